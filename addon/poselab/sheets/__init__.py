@@ -1,0 +1,7 @@
+"""Pictures of a pose or a clip's worst moments, drawn from plain data, never from the user's objects."""
+
+from poselab.sheets.contact import VIEWS, contact_sheet
+from poselab.sheets.moments import moments_sheet
+from poselab.sheets.stage import Eye, Moment, Stage, Surface
+
+__all__ = ["VIEWS", "Eye", "Moment", "Stage", "Surface", "contact_sheet", "moments_sheet"]
