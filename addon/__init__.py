@@ -1,0 +1,11 @@
+"""The extension's entry point. Pose Lab itself is the bundled wheel, so scripts can `import poselab` too."""
+
+import poselab
+
+
+def register() -> None:
+    poselab.register()
+
+
+def unregister() -> None:
+    poselab.unregister()
