@@ -250,7 +250,7 @@ def test_drawing_leaves_the_users_file_as_it_was(contact, row):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="EGL is how Linux renders with no display")
 def test_a_machine_without_egl_still_gets_its_sheet(tmp_path):
-    script = "import sys, pathlib, test_sheets_drawing as t\n"
+    script = "import sys, pathlib, poselab.sheets, test_sheets_drawing as t\n"
     script += "t.contact_sheet(t.STAGE, ['eye'], pathlib.Path(sys.argv[1]), '')"
     folders = [Path(__file__).parent, Path(theme.__file__).parents[2]]
     environment = os.environ | {
