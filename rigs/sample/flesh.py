@@ -75,7 +75,7 @@ def digit(points: Array, name: str) -> Array:
 
 def thumb(points: Array) -> Array:
     knuckle = relaxed_frames("thumb")[1][:3, 3]
-    thenar = _limb(points, (2.7, 1.1, -1.25), knuckle - (0.6, 0.9, 0.1), 1.45, 1.1)
+    thenar = _limb(points, (2.8, 1.3, -1.3), knuckle - (0.5, 0.5, 0.0), 1.5, 0.95)
     return _melt(0.6, digit(points, "thumb"), thenar)
 
 

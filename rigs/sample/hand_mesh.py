@@ -6,7 +6,7 @@ import numpy as np
 
 from . import flesh
 from .digits import DIGITS, FINGERS, relaxed_frames
-from .space import Array, apply, unit
+from .space import Array, Y, apply, turn, unit
 from .surface import Surface, discard, evaluated
 
 CUFF_X = -4.2
@@ -26,7 +26,7 @@ _THUMB_SECTION = 2
 
 # Where a digit has its rings: a bone, and the share of the way along it.
 _FINGER_RINGS = ((0, 0.62), (0, 0.95), (1, 0.25), (1, 0.92), (2, 0.5), (2, 1.22))
-_THUMB_RINGS = ((0, 0.9), (1, 0.35), (1, 0.95), (2, 0.45), (2, 1.2))
+_THUMB_RINGS = ((0, 1.0), (1, 0.4), (1, 0.95), (2, 0.45), (2, 1.2))
 
 
 def _grow_digit(cage: Surface, name: str, root: list[int]) -> None:
@@ -37,7 +37,9 @@ def _grow_digit(cage: Surface, name: str, root: list[int]) -> None:
             (x * radius, share * shape.lengths[bone], z * radius)
             for x, z in ((-1, 1), (1, 1), (1, -1), (-1, -1))
         ]
-        ring = cage.add_points(apply(frames[bone], corners))
+        # The thumb's nail faces sideways, so its rings turn gradually from the square root in the palm.
+        roll = float(np.interp(bone + share, (0.9, 2.0), (40, 0))) if name == "thumb" else 0
+        ring = cage.add_points(apply(frames[bone] @ turn(Y, roll), corners))
         cage.bridge(root, ring, "Skin")
         root = ring
     cage.add_face(root, "Skin")
@@ -96,7 +98,7 @@ def hand_skin() -> Surface:
     discard(cage)
     points = np.array(skin.points)
     cuff = cuff_ring(skin)
-    for relax in (0.3,) * 8 + (0.0,) * 3:
+    for relax in (0.4,) * 14 + (0.0,) * 3:
         step = relax * (skin.neighbour_mean(points) - points)
         step[cuff] = 0
         points = _onto_flesh(points + step)

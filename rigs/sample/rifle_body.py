@@ -113,7 +113,7 @@ def _handguard() -> Surface:
         for y in np.arange(21.9, 41.0, 2.1)
         for side in (-1, 1)
     ]
-    return cut(prism("y", section, (20.0, 43.6), "Magazine", 0.35), *vents, *gills)
+    return cut(prism("y", section, (20.0, 43.6), "Tan Polymer", 0.35), *vents, *gills)
 
 
 def _rail() -> Surface:

@@ -42,7 +42,7 @@ def _magazine_ring(down: float, half_width: float, depth: tuple[float, float], c
 def magazine() -> Surface:
     shell = loft(
         [_magazine_ring(down, 1.25, (-3.15, 3.15), 0.6) for down in (-5.5, *np.linspace(0, 14.5, 11))],
-        "Magazine",
+        "Tan Polymer",
     )
     floor_plate = loft(
         [
@@ -57,7 +57,7 @@ def magazine() -> Surface:
                 _magazine_ring(down, 0.4, (at - 0.55, at + 0.55), 0.35) + 1.47 * side * X
                 for down in np.linspace(1.2, 12.8, 7)
             ],
-            "Magazine",
+            "Tan Polymer",
         )
         for at in (-1.6, 0.0, 1.6)
         for side in (-1, 1)

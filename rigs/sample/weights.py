@@ -19,7 +19,7 @@ def _digit_shares(arm: Surface, points: Array) -> dict[str, Array]:
         fingers = (fingers + arm.neighbour_mean(fingers)) / 2
     rest = np.min([flesh.palm(points), *(flesh.digit(points, name) for name in FINGERS)], axis=0)
     thumb = smoothstep(-1.3, 1.3, rest - flesh.thumb(points))[:, None]
-    for _ in range(8):
+    for _ in range(20):
         thumb = (thumb + arm.neighbour_mean(thumb)) / 2
     return {"thumb": thumb[:, 0], **dict(zip(FINGERS, (fingers * (1 - thumb)).T, strict=True))}
 
