@@ -1,0 +1,22 @@
+"""Pose Lab: a spell checker for first-person animation."""
+
+from poselab._core import VERSION
+from poselab.errors import PoseLabError, PoseLabWarning
+from poselab.lab import Lab
+
+__all__ = ["Lab", "PoseLabError", "PoseLabWarning", "register", "unregister"]
+__version__ = VERSION
+
+
+def register() -> None:
+    """Add the sidebar to Blender."""
+    from poselab import ui
+
+    ui.register()
+
+
+def unregister() -> None:
+    """Remove all that Pose Lab has added to Blender."""
+    from poselab import ui
+
+    ui.unregister()

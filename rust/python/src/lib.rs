@@ -1,1 +1,59 @@
+//! Thin bindings: buffers and JSON in, the core with the GIL released, buffers and JSON out.
 
+mod bridge;
+mod rig;
+mod scene;
+
+#[pyo3::pymodule]
+mod _core {
+    use crate::bridge::{Array, Floats, array, from_json, pose, to_python};
+    use poselab_core::ik::TwoBone;
+    use poselab_core::limits::Limits;
+    use poselab_core::scene::{Channels, RotationMode};
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::rig::{Clip, Pose, Rig};
+    #[pymodule_export]
+    use crate::scene::{Scene, Skeleton};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+    #[pymodule_export]
+    const MAX_FRAMES: usize = poselab_core::scene::MAX_FRAMES;
+    #[pymodule_export]
+    const MAX_TRIANGLES: usize = poselab_core::scene::MAX_TRIANGLES;
+
+    #[pyfunction]
+    fn default_limits(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
+        to_python(py, &Limits::DEFAULT.to_json())
+    }
+
+    #[pyfunction]
+    fn to_channels<'py>(py: Python<'py>, transforms: Floats, modes: &str, before: Floats) -> Array<'py, f32> {
+        let modes: Vec<RotationMode> = from_json("rotation modes", modes)?;
+        let mut latest: Vec<_> =
+            before.as_slice()?.chunks_exact(Channels::WIDTH).map(Channels::from_slice).collect();
+        let mut values = Vec::new();
+        for frame in pose(&transforms)?.nodes.chunks(modes.len().max(1)) {
+            for ((&transform, &mode), channels) in frame.iter().zip(&modes).zip(&mut latest) {
+                *channels = Channels::of(transform, mode, channels);
+                values.extend(channels.values());
+            }
+        }
+        array(py, values, &[modes.len(), Channels::WIDTH])
+    }
+
+    #[pyfunction]
+    fn two_bone_ik(
+        shoulder: [f32; 3],
+        target: [f32; 3],
+        pole: [f32; 3],
+        upper_length: f32,
+        lower_length: f32,
+    ) -> ([f32; 3], [f32; 3]) {
+        let [shoulder, target, pole] = [shoulder, target, pole].map(Into::into);
+        let reached = TwoBone { shoulder, target, pole, upper_length, lower_length }.solve();
+        (reached.elbow.into(), reached.wrist.into())
+    }
+}

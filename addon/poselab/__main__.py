@@ -1,0 +1,3 @@
+from poselab.cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,95 @@
+"""The Rust core. Matrices are float32, (..., 4, 4), column by column, in Blender's world space."""
+
+from collections.abc import Sequence
+from typing import Any, Self, final
+
+import numpy as np
+from numpy.typing import NDArray
+
+__all__ = [
+    "MAX_FRAMES",
+    "MAX_TRIANGLES",
+    "VERSION",
+    "Clip",
+    "Pose",
+    "Rig",
+    "Scene",
+    "Skeleton",
+    "default_limits",
+    "to_channels",
+    "two_bone_ik",
+]
+
+_Floats = NDArray[np.float32]
+_Indices = NDArray[np.uint32]
+_Point = Sequence[float] | NDArray[Any]
+
+VERSION: str
+MAX_FRAMES: int
+MAX_TRIANGLES: int
+
+def default_limits() -> dict[str, Any]: ...
+def to_channels(transforms: _Floats, modes: str, before: _Floats) -> _Floats:
+    """(frames, n, 4, 4) as (frames, n, 10): location, rotation and scale, continuous from `before` on."""
+
+def two_bone_ik(
+    shoulder: _Point, target: _Point, pole: _Point, upper_length: float, lower_length: float
+) -> tuple[list[float], list[float]]:
+    """The elbow and the wrist."""
+
+@final
+class Skeleton:
+    def __new__(cls, nodes: str, rest: _Floats) -> Self: ...
+    def carry(
+        self, source: Skeleton, pairs: list[tuple[int, int]], frames: list[_Floats], present: _Floats
+    ) -> tuple[_Floats, float]:
+        """Another skeleton's frames laid on this one, and how far apart their joints are."""
+
+@final
+class Scene:
+    def __new__(
+        cls,
+        skeleton: Skeleton,
+        meshes: list[tuple[str, _Floats, _Indices, _Indices, _Floats]],
+        present: _Floats,
+        clips: list[tuple[str, _Floats, _Floats]],
+        cm_per_unit: float,
+    ) -> Self: ...
+    def skinned(self, matrices: _Floats) -> _Floats:
+        """Every mesh's vertices in a pose, in world space."""
+    def find_rig(self, setup: str) -> Rig: ...
+
+@final
+class Pose: ...
+
+@final
+class Clip:
+    def __new__(
+        cls, name: str, fps: float, first_frame: float, scene_fps: float, frames: list[tuple[float, Pose]]
+    ) -> Self: ...
+    def refine(self, rig: Rig, between: list[tuple[float, Pose]]) -> list[bool]:
+        """Keeps each pose that blending would miss, and says which were kept."""
+    def pose_at(self, rig: Rig, seconds: float) -> Pose: ...
+
+@final
+class Rig:
+    @property
+    def idle_source(self) -> tuple[int, int] | None:
+        """The clip and its end (0 or 1) that idle comes from; None for the scene's pose."""
+    @property
+    def members(self) -> list[int]: ...
+    @property
+    def part_nodes(self) -> dict[str, list[int]]: ...
+    def describe(self) -> dict[str, Any]: ...
+    def node(self, name: str) -> int: ...
+    def pose(self, matrices: _Floats, drawn: list[tuple[int, _Floats]]) -> Pose: ...
+    def world_matrices(self, pose: Pose) -> _Floats: ...
+    def measure(self, pose: Pose, tool: str, args: str) -> Any: ...
+    def scan(self, clip: Clip, tool: str, args: str) -> Any: ...
+    def vertices(self, pose: Pose) -> _Floats:
+        """Every mesh's vertices, in centimetres: X right, Y forward, Z up."""
+    def triangles(self, of_weapon: bool) -> _Indices: ...
+    def depths(self, pose: Pose) -> _Floats: ...
+    def lower_arms(self) -> NDArray[np.bool_]: ...
+    def seen_cuts(self, pose: Pose, segments: list[str]) -> NDArray[np.bool_]: ...
+    def sketch(self, pose: Pose) -> dict[str, Any]: ...

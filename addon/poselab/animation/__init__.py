@@ -1,0 +1,1 @@
+"""The only code that knows Blender's animation data: actions, slots, curves and NLA strips."""

@@ -1,0 +1,232 @@
+"""Which clips a rig has: actions with all their slots, takes spread over objects, strips and ranges."""
+
+import math
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import bpy
+
+from poselab._core import MAX_FRAMES
+from poselab.animation.owners import Ref, curves_of, owners_of, played_by, strips_of
+from poselab.errors import PoseLabError
+from poselab.plain import number, unknown
+
+# Custom properties of an action that Pose Lab made from a file.
+FPS_KEY = "poselab_fps"
+SOURCE_KEY = "poselab_source"
+MISMATCH_KEY = "poselab_rest_mismatch_cm"
+NAME_KEY = "poselab_clip"
+
+
+@dataclass(frozen=True)
+class Binding:
+    owner: Ref
+    action: Ref
+    slot_handle: int
+
+
+@dataclass(frozen=True)
+class ClipSource:
+    """What to assign, and which scene frames to read, to play one clip."""
+
+    name: str
+    bindings: tuple[Binding, ...]
+    first: float
+    last: float
+    fps: float
+    scene_fps: float
+    source: str = "action"
+    rest_mismatch_cm: float | None = None
+
+    @property
+    def seconds(self) -> float:
+        return (self.last - self.first) / self.scene_fps
+
+    @property
+    def frames(self) -> int:
+        return math.ceil(self.seconds * self.fps - 0.01) + 1
+
+    def scene_frame(self, seconds: float) -> float:
+        return self.first + seconds * self.scene_fps
+
+    def frame_times(self) -> list[float]:
+        """One time for each frame. The last is the clip's true end, even if that falls between frames."""
+        steps = self.frames - 1
+        if steps >= MAX_FRAMES:
+            raise PoseLabError(
+                f"The clip '{self.name}' has {steps + 1} frames; the limit is 100,000. "
+                "Look for a stray key, or check a range of it."
+            )
+        return [step / self.fps for step in range(steps)] + [self.seconds if steps else 0.0]
+
+
+def scene_fps() -> float:
+    render = bpy.context.scene.render
+    return float(render.fps / render.fps_base)
+
+
+@dataclass
+class _Take:
+    """Actions that play together."""
+
+    name: str
+    bindings: list[tuple[Any, Any, Any]]
+    labels: set[str] = field(default_factory=set)
+
+    def owners(self) -> set[Any]:
+        return {owner for owner, _, _ in self.bindings}
+
+
+def find_clips(objects: Sequence[Any], ranges: Mapping[str, Any]) -> dict[str, ClipSource]:
+    """The clips that animate these objects. An action that nothing uses goes to the first that it fits."""
+    owners = owners_of(objects)
+    clips = {}
+    for take in _merged(list(_takes(owners)), owners):
+        clip = _clip(take)
+        clips[clip.name] = clip
+    for clip in list(clips.values()):
+        for part in _parts_of(clip, owners, only_clip=len(clips) == 1):
+            clips.setdefault(part.name, part)
+    for name, entry in ranges.items():
+        clips[name] = _named_range(name, entry, clips)
+    return clips
+
+
+def resolve(name: object, clips: Mapping[str, ClipSource]) -> ClipSource:
+    return clips[resolve_name(name, list(clips))]
+
+
+def resolve_name(name: object, known: Sequence[str]) -> str:
+    """The clip that is meant. The name may differ in case, or leave out what an exporter put before a `|`."""
+    for case in (str, str.casefold):
+        for part in (str, _short):
+            matches = [clip for clip in known if case(part(clip)) == case(str(name))]
+            if len(matches) == 1:
+                return matches[0]
+    raise unknown("clip", name, known)
+
+
+def _short(name: str) -> str:
+    return name.rsplit("|", 1)[-1]
+
+
+def _takes(owners: list[Any]) -> Iterator[_Take]:
+    users: dict[tuple[Any, int], list[Any]] = {}
+    for owner in dict.fromkeys([*owners, *owners_of(bpy.data.objects)]):
+        for action, slot in dict.fromkeys(played_by(owner)):
+            users.setdefault((action, slot.handle), []).append(owner)
+    for action in bpy.data.actions:
+        bindings: dict[Any, tuple[Any, Any, Any]] = {}
+        for slot in action.slots:
+            paths = {curve.data_path for curve in curves_of(action, slot) if not curve.is_empty}
+            using = users.get((action, slot.handle)) or _likely_owner(action, slot, paths, owners)
+            for owner in using if paths else ():
+                if owner in owners:
+                    bindings.setdefault(owner, (owner, action, slot))
+        if bindings:
+            name = action.get(NAME_KEY, action.name)
+            tracks = {f"track {t.name}" for o in bindings for t, s in strips_of(o) if s.action == action}
+            own_tracks = {label for label in tracks if not re.search(r"NlaTrack|Action Stash", label)}
+            yield _Take(name, list(bindings.values()), own_tracks | {_take_label(name, list(bindings))})
+
+
+def _likely_owner(action: Any, slot: Any, paths: set[str], owners: list[Any]) -> list[Any]:
+    """Who an unused slot is meant for: the owner of its name, else the armature that has its bones."""
+
+    def fits(owner: Any) -> bool:
+        return slot.target_id_type in (owner.id_type, "UNSPECIFIED") and _share_found(owner, paths) >= 0.5
+
+    names = (slot.name_display, action.name.split("|")[0])
+    named = [owner for name in names for owner in owners if owner.name == name and fits(owner)]
+    if named or not any(path.startswith("pose.bones") for path in paths):
+        return named[:1] or [owner for owner in owners if owner.name in action.name and fits(owner)][:1]
+    return sorted(filter(fits, owners), key=lambda owner: -_share_found(owner, paths))[:1]
+
+
+def _share_found(owner: Any, paths: set[str]) -> float:
+    def exists(path: str) -> bool:
+        try:
+            owner.path_resolve(path)
+        except ValueError:
+            return False
+        return True
+
+    return sum(map(exists, paths)) / max(len(paths), 1)
+
+
+def _take_label(name: str, owners: list[Any]) -> str:
+    """An action's name without its owner's: `Gun|Reload` and `Reload_Arms` are both `reload`."""
+    for owner in owners:
+        name = re.sub(re.escape(owner.name), "", name, count=1, flags=re.IGNORECASE)
+    return "name " + re.sub(r"[\W_]+", "", name).casefold()
+
+
+def _merged(takes: list[_Take], owners: list[Any]) -> list[_Take]:
+    """Joins actions of different objects that share a name or a track, or that are simply active together."""
+    takes.sort(key=lambda take: min(owners.index(owner) for owner in take.owners()))
+    merged: list[_Take] = []
+    for take in takes:
+        free = [other for other in merged if not other.owners() & take.owners()]
+        partners = [other for other in free if other.labels & take.labels][:1]
+        if not partners and _is_active(take):
+            partners = [other for other in free if _is_active(other)][:1]
+        if partners:
+            partners[0].bindings += take.bindings
+        else:
+            merged.append(take)
+    return merged
+
+
+def _is_active(take: _Take) -> bool:
+    owner, action, _ = take.bindings[0]
+    return bool(owner.animation_data and owner.animation_data.action == action)
+
+
+def _clip(take: _Take) -> ClipSource:
+    actions = [action for _, action, _ in take.bindings]
+    return ClipSource(
+        name=take.name,
+        bindings=tuple(Binding(Ref.to(o), Ref.to(action), slot.handle) for o, action, slot in take.bindings),
+        first=min(action.frame_range[0] for action in actions),
+        last=max(action.frame_range[1] for action in actions),
+        fps=actions[0].get(FPS_KEY, scene_fps()),
+        scene_fps=scene_fps(),
+        source=actions[0].get(SOURCE_KEY, "action"),
+        rest_mismatch_cm=actions[0].get(MISMATCH_KEY),
+    )
+
+
+def _parts_of(clip: ClipSource, owners: list[Any], only_clip: bool) -> Iterator[ClipSource]:
+    """Stretches of a long take: strips that play part of it, and the spans between its markers."""
+    action: Any = clip.bindings[0].action.get()
+    for _, strip in (pair for owner in owners for pair in strips_of(owner)):
+        first, last = strip.action_frame_start, strip.action_frame_end
+        if strip.action == action and last - first < clip.last - clip.first - 1:
+            yield replace(clip, name=strip.name, first=first, last=last, source="strip")
+    markers = list(action.pose_markers) or (list(bpy.context.scene.timeline_markers) if only_clip else [])
+    starts = sorted((m.frame, m.name) for m in markers if clip.first - 1 < m.frame < clip.last)
+    ends = [frame - 1 for frame, _ in starts[1:]] + [clip.last]
+    for (first, name), last in zip(starts, ends, strict=False):
+        # Blender names a marker F_12 until someone gives it a meaning.
+        if last > first and not re.fullmatch(r"F_-?\d+|Marker", name):
+            yield replace(clip, name=name, first=first, last=last, source="markers")
+
+
+def _named_range(name: str, entry: Any, clips: Mapping[str, ClipSource]) -> ClipSource:
+    match entry:
+        case {"frames": [first, last], **rest} if set(rest) <= {"clip"}:
+            takes = [clip for clip in clips.values() if clip.source not in ("range", "markers", "strip")]
+            take = takes[0] if len(takes) == 1 and not rest else resolve(rest.get("clip"), clips)
+        case _:
+            raise PoseLabError(
+                f'The clip \'{name}\' must be a file name, or {{"clip": NAME, "frames": [FIRST, LAST]}}.'
+            )
+    first, last = number(first, "frames"), number(last, "frames")
+    if not take.first - 1 < first <= last < take.last + 1:
+        raise PoseLabError(
+            f"The clip '{name}' asks for frames {first:g} to {last:g} of '{take.name}', "
+            f"which runs from {take.first:g} to {take.last:g}."
+        )
+    return replace(take, name=name, first=first, last=last, source="range")

@@ -1,0 +1,85 @@
+"""The data-blocks that can be animated, and the curves that animate them."""
+
+import zlib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+_COLLECTIONS = {
+    "OBJECT": "objects",
+    "KEY": "shape_keys",
+    "ARMATURE": "armatures",
+    "CAMERA": "cameras",
+    "ACTION": "actions",
+}
+
+
+@dataclass(frozen=True)
+class Ref:
+    """A data-block, held in a way that survives undo and renaming."""
+
+    collection: str
+    uid: int
+
+    @classmethod
+    def to(cls, block: Any) -> "Ref":
+        return cls(_COLLECTIONS[block.id_type], block.session_uid)
+
+    def get(self) -> Any | None:
+        return next((b for b in getattr(bpy.data, self.collection) if b.session_uid == self.uid), None)
+
+
+def owners_of(objects: Iterable[Any]) -> list[Any]:
+    """The objects, and those of their data whose animation changes a measure."""
+    owners = []
+    for thing in objects:
+        data = thing.data if thing.type == "ARMATURE" else getattr(thing.data, "shape_keys", None)
+        owners += [thing] if data is None else [thing, data]
+    return list(dict.fromkeys(owners))
+
+
+def curves_of(action: Any, slot: Any | None = None) -> Iterator[Any]:
+    for layer in action.layers:
+        for strip in layer.strips:
+            for bag in strip.channelbags:
+                if slot is None or bag.slot_handle == slot.handle:
+                    yield from bag.fcurves
+
+
+def strips_of(owner: Any) -> Iterator[tuple[Any, Any]]:
+    """Each NLA track with each of its strips that plays an action, inside meta strips too."""
+    for track in owner.animation_data.nla_tracks if owner.animation_data else ():
+        strips = list(track.strips)
+        for strip in strips:
+            strips += strip.strips
+            if strip.action and strip.action_slot:
+                yield track, strip
+
+
+def played_by(owner: Any) -> list[tuple[Any, Any]]:
+    """The actions and slots that an owner has: the active one, then those of its strips."""
+    data = owner.animation_data
+    active = [(data.action, data.action_slot)] if data and data.action and data.action_slot else []
+    return active + [(strip.action, strip.action_slot) for _, strip in strips_of(owner)]
+
+
+def is_animated(owner: Any) -> bool:
+    return bool(owner and owner.animation_data and (played_by(owner) or owner.animation_data.drivers))
+
+
+def drop_animation(objects: Iterable[Any]) -> None:
+    for owner in owners_of(objects):
+        owner.animation_data_clear()
+
+
+def checksum(action: Any) -> int:
+    """Changes when any key does."""
+    total = 0
+    for curve in curves_of(action):
+        keys = np.empty(len(curve.keyframe_points) * 2, np.float32)
+        curve.keyframe_points.foreach_get("co", keys)
+        total = zlib.crc32(keys.data, total + curve.mute + len(curve.modifiers))
+    return total

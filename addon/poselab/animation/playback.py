@@ -1,0 +1,147 @@
+"""Playing a clip in the scene, and putting everything back afterwards."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import bpy
+
+from poselab.animation.catalogue import ClipSource
+from poselab.animation.owners import Ref, curves_of, owners_of, played_by
+
+Paths = Mapping[Ref, Iterable[str]]
+"""Animatable properties, by owner."""
+
+# What an owner's animation data must be set to, so that its action plays alone and as keyed.
+_ALONE = {"action_influence": 1.0, "action_blend_type": "REPLACE", "action_extrapolation": "HOLD"}
+
+
+class Values:
+    """The values that some properties have now."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._values = {
+            ref: dict(_read(owner, names)) for ref, names in paths.items() if (owner := ref.get())
+        }
+
+    def write(self) -> None:
+        for ref, values in self._values.items():
+            owner = ref.get()
+            present = dict(_read(owner, values)) if owner else {}
+            for path in (path for path, value in present.items() if value != values[path]):
+                _write(owner, path, values[path])
+
+
+def _read(owner: Any, paths: Iterable[str]) -> Iterator[tuple[str, Any]]:
+    for path in paths:
+        try:
+            value = owner.path_resolve(path)
+        except ValueError:
+            continue
+        yield path, value if isinstance(value, int | float | str) else tuple(value)
+
+
+def _write(owner: Any, path: str, value: Any) -> None:
+    if path.endswith('"]'):
+        holder, _, key = path[:-2].rpartition('["')
+        (owner.path_resolve(holder) if holder else owner)[bpy.utils.unescape_identifier(key)] = value
+        owner.update_tag()
+    else:
+        holder, _, name = path.rpartition(".")
+        setattr(owner.path_resolve(holder) if holder else owner, name, value)
+
+
+def keyed_paths(clips: Iterable[ClipSource]) -> dict[Ref, set[str]]:
+    """The properties that any of these clips animates."""
+    paths: dict[Ref, set[str]] = {}
+    for binding in {binding for clip in clips for binding in clip.bindings}:
+        if action := binding.action.get():
+            curves = curves_of(action, _slot(action, binding.slot_handle))
+            paths.setdefault(binding.owner, set()).update(curve.data_path for curve in curves)
+    return paths
+
+
+def _slot(action: Any, handle: int) -> Any:
+    return next((slot for slot in action.slots if slot.handle == handle), None)
+
+
+def set_frame(frame: float) -> None:
+    whole = math.floor(frame + 1e-4)
+    bpy.context.scene.frame_set(whole, subframe=max(frame - whole, 0.0))
+
+
+def assign(clip: ClipSource | None, owners: Iterable[Ref]) -> None:
+    """Makes a clip the only animation of these owners. With None, they have none."""
+    bindings = {binding.owner: binding for binding in clip.bindings} if clip else {}
+    for ref in dict.fromkeys([*owners, *bindings]):
+        owner, binding = ref.get(), bindings.get(ref)
+        if owner is None or (binding is None and owner.animation_data is None):
+            continue
+        data = owner.animation_data or owner.animation_data_create()
+        action = binding.action.get() if binding else None
+        if data.use_tweak_mode:
+            data.use_tweak_mode = False
+        if data.action != action:
+            data.action = action
+        if binding and action:
+            data.action_slot = _slot(action, binding.slot_handle)
+            for name, value in _ALONE.items():
+                setattr(data, name, value)
+        if any(not track.mute or track.is_solo for track in data.nla_tracks):
+            data.use_nla = False
+
+
+def is_assigned(clip: ClipSource) -> bool:
+    owner: Any = clip.bindings[0].owner.get()
+    return bool(owner.animation_data and owner.animation_data.action == clip.bindings[0].action.get())
+
+
+def keep_active_actions(owners: Iterable[Ref]) -> None:
+    """Blender drops an action with no user on saving, so one that is about to be displaced gets a fake one."""
+    for owner in filter(None, (ref.get() for ref in owners)):
+        action = owner.animation_data and owner.animation_data.action
+        if action and action.is_editable and all(other != action for other, _ in played_by(owner)[1:]):
+            action.use_fake_user = True
+
+
+@contextmanager
+def scene_kept(owners: Sequence[Ref]) -> Iterator[None]:
+    """Restores the frame, the owners' animation, and changes not yet keyed on anything in the scene."""
+    scene = bpy.context.scene
+    paths: dict[Ref, set[str]] = {}
+    for owner in owners_of(scene.objects):
+        for action, slot in played_by(owner):
+            paths.setdefault(Ref.to(owner), set()).update(
+                curve.data_path for curve in curves_of(action, slot)
+            )
+    with ExitStack() as undo:
+        undo.callback(bpy.context.view_layer.update)
+        undo.callback(Values(paths).write)
+        undo.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        for owner in filter(None, (ref.get() for ref in owners)):
+            _keep_assignment(owner, undo)
+        yield
+
+
+def _keep_assignment(owner: Any, undo: ExitStack) -> None:
+    data = owner.animation_data
+    if data is None:
+        undo.callback(owner.animation_data_clear)
+        return
+    was_tweaking = data.use_tweak_mode
+    if was_tweaking:
+        data.use_tweak_mode = False
+    settings = {
+        name: getattr(data, name)
+        for name in ("action", "action_slot", "last_slot_identifier", "use_nla", *_ALONE)
+    }
+
+    def restore() -> None:
+        for name, value in settings.items():
+            if getattr(data, name) != value:
+                setattr(data, name, value)
+        if was_tweaking:
+            data.use_tweak_mode = True
+
+    undo.callback(restore)

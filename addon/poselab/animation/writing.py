@@ -1,0 +1,64 @@
+"""Making actions from arrays."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from poselab.animation.catalogue import FPS_KEY, MISMATCH_KEY, NAME_KEY, SOURCE_KEY, scene_fps
+from poselab.plain import Floats
+
+_LINEAR = 1
+
+
+@dataclass(frozen=True)
+class Keys:
+    """A key on every frame for some pose bones of one armature, or for one object."""
+
+    targets: Sequence[Any]
+    channels: Floats
+    """(frames, targets, 10): location, rotation in the target's own mode, scale."""
+
+
+def rotation_property(target: Any) -> tuple[str, int]:
+    """The property that holds a bone's or object's rotation, and its length."""
+    by_mode = {"QUATERNION": ("rotation_quaternion", 4), "AXIS_ANGLE": ("rotation_axis_angle", 4)}
+    return by_mode.get(target.rotation_mode, ("rotation_euler", 3))
+
+
+def write_action(
+    name: str, keys: Mapping[Any, Keys], fps: float, source: str, rest_mismatch_cm: float | None = None
+) -> Any:
+    """A new action with a slot for each object. It starts on frame 0, and keeps its length at any scene rate."""
+    action = bpy.data.actions.new(name)
+    action.use_fake_user = True
+    action[NAME_KEY], action[FPS_KEY], action[SOURCE_KEY] = name, fps, source
+    if rest_mismatch_cm is not None:
+        action[MISMATCH_KEY] = rest_mismatch_cm
+    strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
+    for owner, own in keys.items():
+        bag = strip.channelbag(action.slots.new("OBJECT", owner.name), ensure=True)
+        frames = np.arange(len(own.channels)) * (scene_fps() / fps)
+        for target, channels in zip(own.targets, own.channels.transpose(1, 2, 0), strict=True):
+            group = bag.groups.new(target.name)
+            rotation, length = rotation_property(target)
+            for prop, rows in (
+                ("location", channels[:3]),
+                (rotation, channels[3 : 3 + length]),
+                ("scale", channels[7:]),
+            ):
+                for index, values in enumerate(rows):
+                    curve = bag.fcurves.new(target.path_from_id(prop), index=index)
+                    curve.group = group
+                    _fill(curve, frames, values)
+    return action
+
+
+def _fill(curve: Any, frames: Any, values: Floats) -> None:
+    points = curve.keyframe_points
+    points.add(len(frames))
+    points.foreach_set("co", np.column_stack([frames, values]).astype(np.float32).ravel())
+    points.foreach_set("interpolation", np.full(len(frames), _LINEAR, np.int32))
+    curve.update()

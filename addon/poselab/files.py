@@ -1,0 +1,108 @@
+"""Reading and writing files: tolerant on the way in, whole or not at all on the way out."""
+
+import json
+import os
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from poselab.errors import PoseLabError
+
+MAX_JSON_BYTES = 256 * 1024 * 1024
+MAX_JSON_DEPTH = 64
+
+PathLike = str | os.PathLike[str]
+
+
+def find_file(name: PathLike, base: Path | None = None) -> Path:
+    """The absolute path of a file or folder, which may be written with another system's slashes or case."""
+    path = (base or Path.cwd()) / Path(name).expanduser()
+    if os.path.exists(path):
+        return path.resolve()
+    found = Path(path.anchor)
+    for part in Path(str(path).replace("\\", "/")).parts[1:]:
+        if not os.path.exists(found / part) and os.path.isdir(found):
+            alike = [entry for entry in os.listdir(found) if entry.casefold() == part.casefold()]
+            part = alike[0] if len(alike) == 1 else part  # noqa: PLW2901
+        found /= part
+    if not os.path.exists(found):
+        raise PoseLabError(f"{path} does not exist. Check the name and the folder.")
+    return found.resolve()
+
+
+def read_json(path: Path) -> Any:
+    """Parse a JSON file in UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    try:
+        if path.stat().st_size > MAX_JSON_BYTES:
+            raise PoseLabError(f"{path} is over the limit of 256 MB for a JSON file.")
+        data = path.read_bytes()
+    except OSError as error:
+        raise PoseLabError(f"Cannot read {path}: {error.strerror}.") from error
+    try:
+        text = data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise PoseLabError(f"{path}, line {line}: the text is not UTF-8. Save it as UTF-8.") from error
+    return parse_json(text, str(path))
+
+
+def parse_json(text: str, source: str) -> Any:
+    """Parse JSON text. `source` names it in errors."""
+    if _nesting(text) > MAX_JSON_DEPTH:
+        raise PoseLabError(f"{source} is nested deeper than the limit of {MAX_JSON_DEPTH} levels.")
+
+    def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        table = dict(pairs)
+        if len(table) < len(pairs):
+            for key, value in pairs:
+                if table[key] != value:
+                    raise PoseLabError(f"{source} gives the key {key!r} two values. Remove one.")
+        return table
+
+    def refuse(constant: str) -> None:
+        raise PoseLabError(f"{source} holds {constant}, which is not a number that JSON allows.")
+
+    try:
+        return json.loads(text, object_pairs_hook=without_repeats, parse_constant=refuse)
+    except json.JSONDecodeError as error:
+        raise PoseLabError(f"{source}, line {error.lineno}, column {error.colno}: {error.msg}.") from error
+    except ValueError as error:
+        raise PoseLabError(f"{source}: {error}.") from error
+
+
+def _nesting(text: str) -> int:
+    codes = np.frombuffer(re.sub(r'"(?:[^"\\]++|\\.)*+"?|[^\[\]{}"]++', "", text).encode(), np.uint8)
+    return int(np.cumsum(np.where(np.isin(codes, list(b"[{")), 1, -1)).max(initial=0))
+
+
+@contextmanager
+def staged(path: Path) -> Iterator[Path]:
+    """A scratch path beside `path`, which takes its place once the block has finished."""
+    scratch = path.parent / f".{uuid.uuid4().hex}{path.suffix}"
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            with scratch.open("rb+") as file:
+                os.fsync(file.fileno())
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise PoseLabError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """Write a file so that it appears whole or not at all."""
+    with staged(path) as scratch:
+        scratch.write_bytes(data)
+
+
+def file_stem(name: str) -> str:
+    """A name from a file, made safe as one part of a path on any system."""
+    return re.sub(r"[^\w-]+", "_", name).strip("_")[:60] or "unnamed"

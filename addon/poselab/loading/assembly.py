@@ -1,0 +1,175 @@
+"""Putting a rigs.json entry together in the scene: arms, idle pose, weapon and clips."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from poselab.animation.owners import drop_animation
+from poselab.animation.writing import write_action
+from poselab.errors import PoseLabError
+from poselab.loading import clip_files
+from poselab.loading.importers import add_file, open_file
+from poselab.loading.pose_file import PoseFile
+from poselab.loading.rig_list import Entry
+from poselab.scene import stored_setup, survey
+from poselab.scene.attaching import attach
+from poselab.scene.live_rig import LiveRig
+from poselab.scene.transforms import set_channels
+
+_USUAL_GUN_BONE = "ik_hand_gun"
+# Settings that may name things which only the other files bring.
+_NEEDS_ALL_FILES = ("parts", "point_parts", "weapon_meshes", "clips", "idle_clip", "eye_follows")
+
+
+@dataclass(frozen=True)
+class Assembled:
+    rig: LiveRig
+    adopted_groups: dict[str, list[str]]
+    """For each bone, the vertex groups of missing bones that it took over."""
+
+
+def assemble(entry: Entry) -> Assembled:
+    open_file(entry.arms)
+    if not (entry.idle or entry.gun or entry.clip_files):
+        return Assembled(attach(entry.setup, entry.arms), {})
+    setup, adopted = dict(entry.setup), {}
+    early = {key: value for key, value in setup.items() if key not in _NEEDS_ALL_FILES}
+    if isinstance(early.get("bones"), dict):
+        early["bones"] = {role: bone for role, bone in early["bones"].items() if role != "gun"}
+    rig = attach(early, entry.arms)
+    armature: Any = rig.armature.get()
+    setup["armature"] = armature.name
+    if entry.idle:
+        adopted = _take_idle(entry.idle, armature)
+        setup.setdefault("idle_clip", "")
+    else:
+        rig.show_idle()
+    if entry.gun:
+        setup = stored_setup.merged(_add_gun(entry, armature, rig.found), setup)
+    if entry.clip_files:
+        rig = attach(
+            {key: value for key, value in setup.items() if key not in ("clips", "idle_clip")}
+            | {"idle_clip": ""}
+        )
+        for name, path in entry.clip_files.items():
+            _add_clip(rig, name, path, entry.idle)
+        # The weapon was put in the hands in this pose, so it has to stay the idle one.
+        if entry.gun:
+            setup.setdefault("idle_clip", "")
+    return Assembled(attach(setup), adopted)
+
+
+def _take_idle(path: Path, armature: Any) -> dict[str, list[str]]:
+    """Gives the armature the idle file's bones and first pose. It keeps its own rest pose, which the skin needs."""
+    drop_animation([armature])
+    older = set(bpy.data.actions)
+    with clip_files.borrowed_file(path) as objects:
+        driver = objects[0]
+        # Refuses a file that does not fit before any bone is touched.
+        clip_files.carry(path, objects, None, [armature], [0.0])
+        adopted = _adopt_orphans(armature, set(driver.data.bones.keys()))
+        _match_bones(armature, driver)
+        motion = clip_files.carry(
+            path, objects, clip_files.own_clip(objects, "idle", older), [armature], [0.0]
+        )
+    set_channels(motion.keys[armature].targets, motion.keys[armature].channels[0])
+    bpy.context.view_layer.update()
+    return adopted
+
+
+def _adopt_orphans(armature: Any, kept: set[str]) -> dict[str, list[str]]:
+    """Hands the weights of bones that the idle file lacks to the nearest ancestor that it has."""
+    adopted: dict[str, list[str]] = {}
+    for thing in (t for t in bpy.context.scene.objects if t.type == "MESH" and t.find_armature() == armature):
+        groups, heirs = thing.vertex_groups, {}
+        for bone in (bone for bone in armature.data.bones if bone.name not in kept and bone.name in groups):
+            if heir := next((above.name for above in bone.parent_recursive if above.name in kept), None):
+                heirs[groups[bone.name].index] = groups.get(heir) or groups.new(name=heir)
+                adopted[heir] = sorted({*adopted.get(heir, ()), bone.name})
+        moves = [
+            (v.index, g.group, g.weight) for v in thing.data.vertices for g in v.groups if g.group in heirs
+        ]
+        for vertex, group, weight in moves:
+            heirs[group].add([vertex], weight, "ADD")
+        for group in [groups[index] for index in heirs]:
+            groups.remove(group)
+    return adopted
+
+
+def _match_bones(armature: Any, driver: Any) -> None:
+    """Adds the bones that only `driver` has, and removes the twist bones that it lacks and so never moves."""
+    bones, wanted = armature.data.bones, driver.data.bones
+    missing = [bone for bone in wanted if bone.name not in bones]
+    spare = [bone.name for bone in bones if bone.name not in wanted and "twist" in bone.name.lower()]
+    if not missing and not spare:
+        return
+    bpy.context.view_layer.objects.active = armature
+    bpy.ops.object.mode_set(mode="EDIT")
+    edited = armature.data.edit_bones
+    for bone in missing:
+        added = edited.new(bone.name)
+        added.tail = (0, bone.length, 0)
+        added.parent = edited[bone.parent.name] if bone.parent else None
+        above = (
+            added.parent.matrix @ bone.parent.matrix_local.inverted()
+            if bone.parent
+            else armature.matrix_world.inverted() @ driver.matrix_world
+        )
+        location, rotation, _ = (above @ bone.matrix_local).decompose()
+        added.matrix = Matrix.LocRotScale(location, rotation, None)
+    for name in spare:
+        edited.remove(edited[name])
+    bpy.ops.object.mode_set(mode="OBJECT")
+
+
+def _add_gun(entry: Entry, armature: Any, found: dict[str, Any]) -> dict[str, Any]:
+    """Imports the weapon onto the gun bone, and returns the set-up that says so."""
+    assert entry.gun
+    bones, stated = armature.pose.bones, entry.setup.get("bones", {}).get("gun")
+    usual = [_USUAL_GUN_BONE, found["roles"].get("gun", ""), found["roles"]["hand_r"]]
+    name = next((name for name in ([stated] if stated else usual) if name in bones), None)
+    if name is None:
+        raise PoseLabError(
+            f"The rig's gun bone '{stated}' is not in {entry.arms}. Correct 'gun' in its 'bones'."
+        )
+    render, older = bpy.context.scene.render, set(bpy.data.actions)
+    rate = render.fps, render.fps_base
+    objects = add_file(entry.gun)
+    render.fps, render.fps_base = rate
+    drop_animation(objects)
+    bpy.data.batch_remove(set(bpy.data.actions) - older)
+    meshes = [thing.name for thing in objects if thing.type == "MESH" and thing.data.polygons]
+    if not meshes:
+        raise PoseLabError(f"{entry.gun} holds no mesh, so it cannot be the weapon.")
+
+    forward, up = np.array(found["forward"]), np.array(found["up"])
+    offset = np.array(entry.gun_offset) @ [np.cross(up, forward), forward, up] / found["cm_per_unit"]
+    bone_world = armature.matrix_world @ bones[name].matrix
+    shift = Matrix.Translation(np.array(bone_world.translation) + offset)
+    # A bone's children hang from its tail.
+    mount = bone_world @ Matrix.Translation((0, bones[name].bone.length, 0))
+    for thing in (thing for thing in objects if thing.parent is None):
+        thing.parent, thing.parent_type, thing.parent_bone = armature, "BONE", name
+        thing.matrix_parent_inverse = mount.inverted() @ shift
+    bpy.context.view_layer.update()
+    return {"bones": {"gun": name}, "weapon_meshes": meshes}
+
+
+def _add_clip(rig: LiveRig, name: str, path: Path, idle_file: Path | None) -> None:
+    armatures = sorted(survey.armatures(), key=lambda thing: thing != rig.armature.get())
+    if path.suffix.lower() == ".json":
+        file = PoseFile.read(path)
+        parts = {
+            part: [rig.table.target_of(node) for node in nodes] for part, nodes in rig.core.part_nodes.items()
+        }
+        motion = clip_files.read_pose_file(file, armatures, idle_file if file.bone_names() else None)
+        backward = -np.array(rig.found["forward"]) / rig.found["cm_per_unit"]
+        write_action(name, clip_files.with_parts(motion, file, parts, backward).keys, motion.fps, "bone data")
+    else:
+        motion = clip_files.read_3d_file(path, name, armatures)
+        mismatch_cm = round((motion.mismatch or 0.0) * rig.found["cm_per_unit"], 2)
+        write_action(name, motion.keys, motion.fps, path.suffix.lower()[1:], mismatch_cm)

@@ -1,0 +1,164 @@
+"""Clips from files, as actions on the rig."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from poselab.animation import playback
+from poselab.animation.catalogue import ClipSource, find_clips, resolve
+from poselab.animation.writing import Keys, write_action
+from poselab.errors import PoseLabError, PoseLabWarning
+from poselab.loading.importers import add_file, temporary_data
+from poselab.loading.pose_file import PoseFile
+from poselab.plain import Floats
+from poselab.scene.nodes import NodeTable
+from poselab.scene.transforms import channels_of, to_channels
+
+
+@dataclass(frozen=True)
+class Motion:
+    """Keys for the rig's armatures, not yet in an action."""
+
+    keys: dict[Any, Keys]
+    fps: float
+    mismatch: float | None = None
+    """How far the file's joints are from the rig's, in scene units."""
+
+
+@contextmanager
+def borrowed_file(path: Path) -> Iterator[list[Any]]:
+    """A file's objects, which are gone again afterwards. An FBX file sets the frame rate meanwhile."""
+    scene = bpy.context.scene
+    rate, frame = (scene.render.fps, scene.render.fps_base), scene.frame_current
+    try:
+        with temporary_data():
+            objects = add_file(path)
+            if not any(thing.pose for thing in objects):
+                raise PoseLabError(f"{path} holds no armature, so it cannot be a clip.")
+            yield sorted(objects, key=lambda thing: -len(thing.pose.bones) if thing.pose else 0)
+    finally:
+        scene.render.fps, scene.render.fps_base = rate
+        scene.frame_set(frame)
+
+
+def own_clip(objects: Sequence[Any], name: str, older: set[Any]) -> ClipSource | None:
+    """The clip that a borrowed file brought: the one called `name`, or else the one that is playing."""
+    clips = {key: c for key, c in find_clips(objects, {}).items() if c.bindings[0].action.get() not in older}
+    try:
+        return resolve(name, clips)
+    except PoseLabError:
+        return max(clips.values(), key=lambda clip: (playback.is_assigned(clip), clip.seconds), default=None)
+
+
+def carry(
+    path: Path, objects: Sequence[Any], clip: ClipSource | None, armatures: Sequence[Any], times: list[float]
+) -> Motion:
+    """Lays the motion of borrowed objects on the bones of the same name in the rig's armatures."""
+    source, target = NodeTable(objects), NodeTable(armatures)
+    present, frames = target.read(), []
+    if clip:
+        playback.assign(clip, [])
+    source_skeleton, target_skeleton = source.skeleton(), target.skeleton()
+    for seconds in times:
+        playback.set_frame(clip.scene_frame(seconds) if clip else bpy.context.scene.frame_current)
+        frames.append(source.read())
+    twins: dict[str, int] = {}
+    for node, (_, bone) in enumerate(target.keys):
+        twins.setdefault(_plain_name(bone or ""), node)
+    pairs = {
+        twins[name]: node
+        for node, (_, bone) in enumerate(source.keys)
+        if (name := _plain_name(bone or "")) and name in twins
+    }
+    try:
+        worlds, mismatch = target_skeleton.carry(
+            source_skeleton, [(a, b) for b, a in pairs.items()], frames, present
+        )
+    except PoseLabError as error:
+        raise PoseLabError(f"{path} does not fit this rig: {error}.") from error
+    keys = {}
+    for armature in armatures:
+        nodes = [node for node in pairs if target.object_of(node) == armature]
+        if nodes:
+            bones = [target.target_of(node) for node in nodes]
+            keys[armature] = Keys(bones, to_channels(_bases(target, nodes, worlds), bones))
+    return Motion(keys, clip.fps if clip else 30.0, mismatch)
+
+
+def _plain_name(bone: str) -> str:
+    return bone.rsplit(":", 1)[-1].casefold()
+
+
+def _bases(table: NodeTable, nodes: list[int], worlds: Floats) -> Floats:
+    rest, parents = table.rest().astype(np.float64), [table.parent_of(node) for node in nodes]
+    unposed = rest[nodes] @ np.linalg.inv(rest[parents]) @ worlds[:, parents]
+    bases: Floats = worlds[:, nodes] @ np.linalg.pinv(unposed)
+    return bases
+
+
+def read_3d_file(path: Path, name: str, armatures: Sequence[Any]) -> Motion:
+    older = set(bpy.data.actions)
+    with borrowed_file(path) as objects:
+        clip = own_clip(objects, name, older)
+        if clip is None:
+            raise PoseLabError(f"{path} holds no animation. Export it with animation baked.")
+        return carry(path, objects, clip, armatures, clip.frame_times())
+
+
+def read_pose_file(file: PoseFile, armatures: Sequence[Any], made_for: Path | None) -> Motion:
+    """`made_for` is the file whose armature the values refer to, if that is not the rig's own."""
+    if made_for is None:
+        return Motion(_bone_keys(file, armatures), file.fps)
+    older = set(bpy.data.actions)
+    with borrowed_file(made_for) as objects:
+        if idle := own_clip(objects, "idle", older):
+            playback.assign(idle, [])
+            playback.set_frame(idle.first)
+        older = set(bpy.data.actions)
+        write_action("clip", _bone_keys(file, objects[:1]), file.fps, "bone data")
+        times = [index / file.fps for index in range(len(file.frames))]
+        return Motion(
+            carry(file.path, objects, own_clip(objects, "clip", older), armatures, times).keys, file.fps
+        )
+
+
+def _bone_keys(file: PoseFile, armatures: Sequence[Any]) -> dict[Any, Keys]:
+    names, keys = file.bone_names(), {}
+    for armature in armatures:
+        if bones := [bone for bone in armature.pose.bones if bone.name in names]:
+            keys[armature] = Keys(bones, file.channels(bones))
+            names -= {bone.name for bone in bones}
+    if not keys and (names or not file.part_travel()):
+        raise PoseLabError(f"{file.path} does not fit this rig: it names none of its bones.")
+    return keys
+
+
+def with_parts(motion: Motion, file: PoseFile, parts: dict[str, list[Any]], backward: Any) -> Motion:
+    """Adds the file's sliding parts. `backward` is one cm toward the stock, in world space, at idle."""
+    travel: dict[Any, Any] = {}
+    for part, cm in file.part_travel().items():
+        if part not in parts:
+            warnings.warn(
+                f"{file.path} moves the part '{part}', which the rig does not have.",
+                PoseLabWarning,
+                stacklevel=2,
+            )
+        for target in parts.get(part, ()):
+            travel[target] = np.maximum(travel.get(target, 0.0), cm)
+    keys = dict(motion.keys)
+    for target, cm in travel.items():
+        owner = target.id_data
+        world = target.matrix_world if target == owner else owner.matrix_world @ target.matrix
+        step = np.array(target.matrix_basis.to_3x3() @ world.to_3x3().inverted_safe()) @ backward
+        own = keys.get(owner, Keys([], np.empty((len(cm), 0, 10), np.float32)))
+        if target not in own.targets:
+            still = np.broadcast_to(channels_of([target]), (len(cm), 1, 10))
+            own = keys[owner] = Keys([*own.targets, target], np.concatenate([own.channels, still], axis=1))
+        own.channels[:, list(own.targets).index(target), :3] += np.outer(cm, step)
+    return Motion(keys, motion.fps, motion.mismatch)

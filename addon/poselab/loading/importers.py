@@ -1,0 +1,137 @@
+"""Opening .blend, .fbx, .glb and .gltf files."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from poselab.errors import PoseLabError
+from poselab.plain import Floats
+from poselab.scene.meshes import drawn_vertices
+
+SUFFIXES = (".blend", ".fbx", ".glb", ".gltf")
+_IMPORTED_DATA = (
+    "objects",
+    "meshes",
+    "armatures",
+    "actions",
+    "materials",
+    "images",
+    "cameras",
+    "lights",
+    "collections",
+)
+
+
+def check_file(path: Path) -> None:
+    if path.is_dir() or path.suffix.lower() not in SUFFIXES:
+        what = "a folder" if path.is_dir() else "not a kind of file that Pose Lab reads"
+        raise PoseLabError(f"{path} is {what}. Give a {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]} file.")
+
+
+def open_file(path: Path) -> None:
+    """Makes a file's contents the scene. In a window that is a new scene, beside the user's work."""
+    check_file(path)
+    is_blend = path.suffix.lower() == ".blend"
+    with _reading(path):
+        if bpy.app.background and is_blend:
+            bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
+        elif bpy.app.background:
+            # Not read_factory_settings, which would uninstall the extension's own wheel.
+            bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+        elif is_blend:
+            with bpy.data.libraries.load(str(path)) as (stored, appended):
+                appended.scenes = stored.scenes
+            bpy.context.window.scene = max(
+                appended.scenes, key=lambda s: sum(bool(t.pose) for t in s.objects)
+            )
+        else:
+            bpy.context.window.scene = bpy.data.scenes.new(path.stem)
+    if bpy.context.mode.startswith("EDIT"):
+        bpy.ops.object.mode_set(mode="OBJECT")
+    if not is_blend:
+        add_file(path)
+
+
+def add_file(path: Path) -> list[Any]:
+    """Imports a file into the scene, and returns its objects."""
+    check_file(path)
+    before = set(bpy.data.objects)
+    with _reading(path):
+        match path.suffix.lower():
+            case ".blend":
+                _append(path)
+            case ".fbx":
+                bpy.ops.import_scene.fbx(filepath=str(path))
+            case _:
+                _import_gltf(path)
+    bpy.context.view_layer.update()
+    return [thing for thing in bpy.context.scene.objects if thing not in before]
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (RuntimeError, OSError, ValueError) as error:
+        # An importer's report may be a whole traceback. Its last line has the cause.
+        lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
+        cause = (lines[-1] if lines else type(error).__name__).removeprefix("Error: ").strip().rstrip(".")
+        raise PoseLabError(
+            f"Cannot read {path}: it is damaged, cut short or missing a companion file ({cause}). "
+            "Save or export it again."
+        ) from error
+
+
+@contextmanager
+def temporary_data() -> Iterator[None]:
+    """Removes the objects, and all else an importer makes, that are added in this block."""
+    before = _all_data()
+    try:
+        yield
+    finally:
+        bpy.data.batch_remove(_all_data() - before)
+
+
+def _all_data() -> set[Any]:
+    return {block for kind in _IMPORTED_DATA for block in getattr(bpy.data, kind)}
+
+
+def _append(path: Path) -> None:
+    with bpy.data.libraries.load(str(path)) as (stored, appended):
+        appended.objects, appended.actions = stored.objects, stored.actions
+    for thing in filter(None, appended.objects):
+        bpy.context.scene.collection.objects.link(thing)
+
+
+def _import_gltf(path: Path) -> None:
+    """Uses the file's bind pose as the rest pose, unless that tears a skin apart.
+
+    Without the bind pose, Blender bakes the file's present pose into the meshes. That pose is then exact and
+    every other slightly off, so it serves to judge the better import by.
+    """
+    before = _all_data()
+
+    def skins(use_bind_pose: bool) -> dict[str, Floats]:
+        bpy.data.batch_remove(_all_data() - before)
+        bpy.ops.import_scene.gltf(
+            filepath=str(path), guess_original_bind_pose=use_bind_pose, disable_bone_shape=True, loglevel=50
+        )
+        added = (thing for thing in bpy.data.objects if thing not in before and thing.type == "MESH")
+        return {t.name: drawn_vertices(t) for t in added if t.find_armature() and t.data.vertices}
+
+    exact = skins(use_bind_pose=False)
+    if exact and not _are_alike(skins(use_bind_pose=True), exact):
+        skins(use_bind_pose=False)
+
+
+def _are_alike(meshes: dict[str, Floats], exact: dict[str, Floats]) -> bool:
+    return all(
+        name in meshes
+        and meshes[name].shape == vertices.shape
+        and np.allclose(meshes[name], vertices, atol=0.03 * np.ptp(vertices, axis=0).max() + 1e-6)
+        for name, vertices in exact.items()
+    )

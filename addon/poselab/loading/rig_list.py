@@ -1,0 +1,100 @@
+"""rigs.json: the rigs that can be loaded by name."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from poselab.errors import PoseLabError
+from poselab.files import PathLike, find_file, read_json
+from poselab.loading.importers import SUFFIXES
+from poselab.plain import number, unknown
+
+SAMPLE = "sample"
+SAMPLE_TITLE = "Pose Lab's sample: two arms and a rifle"
+SAMPLE_FILE = Path(__file__).parents[1] / "assets" / "sample.blend"
+
+FILE_KEYS = ("folder", "arms", "idle", "gun", "gun_offset", "builtin")
+"""The keys of an entry that say how to put the scene together. The rest are the rig's set-up."""
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    arms: Path
+    idle: Path | None = None
+    gun: Path | None = None
+    gun_offset: tuple[float, ...] = (0.0, 0.0, 0.0)
+    clip_files: dict[str, Path] = field(default_factory=dict)
+    setup: dict[str, Any] = field(default_factory=dict)
+
+
+class RigList:
+    """Read afresh on each use, so that an edit needs no new Lab."""
+
+    def __init__(self, path: PathLike | None) -> None:
+        self.path = Path(path).expanduser().absolute() if path else None
+
+    def _entries(self) -> dict[str, dict[str, Any]]:
+        listed = read_json(find_file(self.path)) if self.path else {}
+        if not isinstance(listed, dict):
+            raise PoseLabError(f"{self.path} must be a JSON object that maps each rig's name to its entry.")
+        entries = {name: entry for name, entry in listed.items() if not name.startswith("_")}
+        for name, entry in entries.items():
+            if not isinstance(entry, dict):
+                raise PoseLabError(
+                    f"{self.path}: the rig '{name}' must be a JSON object. Start a comment's key with _."
+                )
+        return {SAMPLE: {"builtin": True, "title": SAMPLE_TITLE}} | entries
+
+    def titles(self) -> dict[str, str]:
+        return {name: str(entry.get("title") or "") for name, entry in self._entries().items()}
+
+    def find(self, rig: PathLike) -> Entry:
+        """A listed rig, or else a file."""
+        entries, name = self._entries(), str(rig)
+        if name in entries:
+            return self._entry(name, entries[name])
+        if Path(name).suffix.lower() in SUFFIXES or Path(name).name != name or Path(name).exists():
+            return Entry(name, find_file(name))
+        raise unknown("rig", name, [*entries, f"or the path of a {', '.join(SUFFIXES)} file"])
+
+    def _entry(self, name: str, entry: dict[str, Any]) -> Entry:
+        where = f"{self.path}, rig '{name}'"
+
+        def locate(key: str, value: Any, base: Path | None) -> Path:
+            if not isinstance(value, str):
+                raise PoseLabError(f"{where}: '{key}' must name a file or folder, not {value!r}.")
+            try:
+                return find_file(value, base)
+            except PoseLabError as error:
+                raise PoseLabError(f"{where}, '{key}': {error}") from error
+
+        entry = {key: value for key, value in entry.items() if value is not None}
+        folder = (
+            locate("folder", entry.get("folder", "."), find_file(self.path).parent) if self.path else None
+        )
+        if "arms" not in entry and not entry.get("builtin"):
+            raise PoseLabError(f"{where}: 'arms' is missing. It names the file that holds the arms.")
+        clips, offset = entry.get("clips", {}), entry.get("gun_offset", [0, 0, 0])
+        if not isinstance(clips, dict):
+            raise PoseLabError(f"{where}: 'clips' must map each clip's name to its file.")
+        if not isinstance(offset, list) or len(offset) != 3:
+            raise PoseLabError(f"{where}: 'gun_offset' must be three numbers, not {offset!r}.")
+        files = {key: locate(key, entry[key], folder) for key in ("arms", "idle", "gun") if entry.get(key)}
+        setup = {key: value for key, value in entry.items() if key not in FILE_KEYS}
+        setup["clips"] = {
+            clip: value for clip, value in clips.items() if not isinstance(value, str) and clip[:1] != "_"
+        }
+        return Entry(
+            name=name,
+            arms=SAMPLE_FILE if entry.get("builtin") else locate("arms", entry["arms"], folder),
+            idle=files.get("idle"),
+            gun=files.get("gun"),
+            gun_offset=tuple(number(value, "gun_offset") for value in offset),
+            clip_files={
+                clip: locate(f"clips.{clip}", value, folder)
+                for clip, value in clips.items()
+                if isinstance(value, str) and clip[:1] != "_"
+            },
+            setup={key: value for key, value in setup.items() if value != {}},
+        )

@@ -1,0 +1,106 @@
+"""From a rig and its findings to what the sheets draw."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from poselab import _core, sheets
+from poselab.plain import Floats, Indices, Reply
+from poselab.scene.live_rig import LiveRig
+
+# How much of the rig a close-up shows round a finding, in cm, by the start of its subject.
+_SIZES = {
+    "elbow": 25,
+    "shoulder": 25,
+    "upperarm": 20,
+    "weapon": 25,
+    "arm": 20,
+    "forearm": 14,
+    "wrist": 12,
+    "hand": 12,
+    "palm": 7,
+}
+_DIGIT_SIZE = 4
+
+
+@dataclass(frozen=True)
+class Checked:
+    """A clip and its findings. With no name, it is the present pose."""
+
+    name: str | None
+    clip: _core.Clip
+    findings: list[Reply]
+
+
+def stage(rig: LiveRig, pose: _core.Pose, heat: bool) -> sheets.Stage:
+    core = rig.core
+    vertices = core.vertices(pose)
+    surfaces = []
+    if len(arms := core.triangles(of_weapon=False)):
+        depths = core.depths(pose) if heat else None
+        surfaces.append(
+            sheets.Surface(vertices, arms, "arms", _colours(rig, arms), depths, core.lower_arms())
+        )
+    if len(weapon := core.triangles(of_weapon=True)):
+        focus = np.isin(np.arange(len(vertices)), weapon)
+        surfaces.append(sheets.Surface(vertices, weapon, "weapon", _colours(rig, weapon), focus=focus))
+    return sheets.Stage(surfaces, sheets.Eye(**core.sketch(pose)["eye"]))
+
+
+def _colours(rig: LiveRig, triangles: Indices) -> Floats | None:
+    """Material colours, for a rig that asks for them. A triangle has that of its first corner's."""
+    if not rig.setup.get("styled"):
+        return None
+    starts = np.cumsum([0, *(len(mesh.vertices) for mesh in rig.meshes)])
+    every = np.concatenate([mesh.triangles + start for mesh, start in zip(rig.meshes, starts, strict=False)])
+    row_of = {corners: row for row, corners in enumerate(map(tuple, every.tolist()))}
+    colours: Floats = np.concatenate([mesh.colours for mesh in rig.meshes])
+    return colours[[row_of[tuple(corners)] for corners in triangles.tolist()]]
+
+
+def worst_moments(rig: LiveRig, checked: Sequence[Checked], top: int, path: Path, title: str) -> None:
+    """A sheet of the highest-ranked findings of these clips, or of the first pose if they have none."""
+    ranked = [(finding, one) for one in checked for finding in one.findings]
+    ranked.sort(key=lambda pair: (not pair[0]["on_screen"], -pair[0]["excess"]))
+    # A second finding of one kind on one body part tells less than the first of another.
+    first_of_kind = {
+        (finding["rule"], finding["subject"]): rank
+        for rank, (finding, _) in reversed(list(enumerate(ranked)))
+    }
+    firsts = set(first_of_kind.values())
+    chosen = sorted(
+        sorted(range(len(ranked)), key=lambda rank: (not ranked[rank][0]["on_screen"], rank not in firsts))[
+            :top
+        ]
+    )
+    moments = [_moment(rig, *ranked[rank]) for rank in chosen]
+    if not moments:
+        start = stage(rig, checked[0].clip.pose_at(rig.core, 0.0), heat=False)
+        moments = [sheets.Moment(start, checked[0].name or "The pose", "No findings.")]
+    names = (
+        ", ".join(one.name or "the pose" for one in checked) if len(checked) < 5 else f"{len(checked)} clips"
+    )
+    count = (
+        f"{len(chosen)} of {len(ranked)} findings" if len(chosen) < len(ranked) else f"{len(ranked)} findings"
+    )
+    sheets.moments_sheet(moments, path, title, f"{names}: {count}")
+
+
+def _moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:
+    pose = checked.clip.pose_at(rig.core, finding["worst_at_s"])
+    is_clipping = finding["check"] == "clearance"
+    axes = rig.core.sketch(pose)["axes"]
+    left, forward, up = finding["place_arms_cm"]
+    when = f"{checked.name}  {finding['worst_at_s']:.2f} s  frame {finding['worst_frame']:g}"
+    return sheets.Moment(
+        stage=stage(rig, pose, heat=is_clipping),
+        title=when if checked.name else "The pose",
+        caption=finding["message"],
+        place=(-left, forward, up),
+        size_cm=_SIZES.get(finding["subject"].split("_")[0], _DIGIT_SIZE if finding["side"] else 12),
+        on_screen=finding["on_screen"],
+        bones=[] if is_clipping else [tuple(axes[name]) for name in finding["segments"] if name in axes],
+        seen_mask=rig.core.seen_cuts(pose, finding["segments"]) if finding.get("seen_pixels") else None,
+    )

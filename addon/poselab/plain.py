@@ -1,0 +1,48 @@
+"""Plain data on its way to the core."""
+
+import json
+import os
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poselab.errors import PoseLabError
+
+Floats = NDArray[np.float32]
+Indices = NDArray[np.uint32]
+Reply = dict[str, Any]
+Point = str | Sequence[float]
+"""A point's name, or [x, y, z] in cm."""
+
+
+def to_json(value: Any, what: str = "An argument") -> str:
+    """JSON text, with numpy's and Blender's arrays, sets and paths as the lists and strings they stand for."""
+    try:
+        return json.dumps(value, default=_plain, allow_nan=False)
+    except ValueError as error:
+        raise PoseLabError(f"{what} is NaN or infinite, or contains itself. Give finite numbers.") from error
+    except (TypeError, RecursionError) as error:
+        raise PoseLabError(f"{what} is not plain data: {error}.") from error
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, os.PathLike):
+        return os.fspath(value)
+    if isinstance(value, Mapping):
+        return dict(value)
+    return sorted(value) if isinstance(value, set | frozenset) else list(value)
+
+
+def number(value: Any, name: str) -> float:
+    if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not np.isfinite(value):
+        raise PoseLabError(f"'{name}' must be a finite number, not {value!r}.")
+    return float(value)
+
+
+def unknown(kind: str, name: object, known: Sequence[str]) -> PoseLabError:
+    choices = f"Use one of: {', '.join(known)}." if known else "There are none."
+    return PoseLabError(f"Unknown {kind} {name!r}. {choices}")

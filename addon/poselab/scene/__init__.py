@@ -1,0 +1,1 @@
+"""Blender's objects in and out of buffers."""

@@ -1,0 +1,51 @@
+"""Choosing a rig in the open scene, and its set-up."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from poselab import _core
+from poselab.errors import PoseLabError
+from poselab.scene import stored_setup, survey
+from poselab.scene.live_rig import LiveRig
+from poselab.scene.nodes import NodeTable
+
+
+def attach(overrides: dict[str, Any], file: Path | None = None) -> LiveRig:
+    """The named armature's rig, else the selected one's, else the best in the scene. `file` is named in errors."""
+    try:
+        return _attach(overrides)
+    except PoseLabError as error:
+        if file is None:
+            raise
+        raise PoseLabError(f"{file}: {error}") from error
+
+
+def _attach(overrides: dict[str, Any]) -> LiveRig:
+    if not isinstance(overrides.get("clips") or {}, dict):
+        raise PoseLabError("'clips' must map each clip's name to its file or its range of frames.")
+    if overrides.get("armature") is not None:
+        return _rig_of(bpy.data.objects.get(str(overrides["armature"])), overrides)
+    armatures = survey.armatures()
+    set_up = [thing for thing in armatures if stored_setup.PROPERTY in thing]
+    if len(armatures) > 1:
+        selected = survey.selected_armature()
+        if selected in armatures and selected not in set_up and _has_arms(selected):
+            return _rig_of(selected, overrides)
+        set_up.sort(key=lambda thing: thing != selected)
+    return _rig_of(set_up[0] if set_up else None, overrides)
+
+
+def _has_arms(armature: Any) -> bool:
+    table = NodeTable([armature])
+    try:
+        _core.Scene(table.skeleton(), [], table.rest(), [], 100.0).find_rig("{}")
+    except PoseLabError:
+        return False
+    return True
+
+
+def _rig_of(armature: Any | None, overrides: dict[str, Any]) -> LiveRig:
+    stored = stored_setup.read(armature) | {"armature": armature.name} if armature else {}
+    return LiveRig(stored_setup.merged(stored, overrides))

@@ -1,0 +1,184 @@
+"""A rig in the open scene, kept in step with it."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import Any
+
+import bpy
+import numpy as np
+
+from poselab import _core
+from poselab.animation.catalogue import ClipSource, resolve
+from poselab.animation.owners import Ref, checksum, owners_of
+from poselab.errors import PoseLabError
+from poselab.plain import Floats, to_json
+from poselab.scene import changes, survey
+from poselab.scene.meshes import drawn_vertices, read_meshes
+from poselab.scene.nodes import NodeTable, with_drivers
+from poselab.scene.player import Player, Seek
+from poselab.scene.transforms import Snapshot
+
+# Set-up keys that the core has no use for.
+_OWN_KEYS = ("title", "styled", "clips")
+# Between two frames the animation is read at most this finely, where it leaves the straight path.
+_HALVINGS = 3
+_SKINNING_TOLERANCE_CM = 0.005
+
+
+class LiveRig:
+    """Reads the rig once. `is_current` says when that has to be done again."""
+
+    def __init__(self, setup: dict[str, Any], earlier: "LiveRig | None" = None) -> None:
+        self.setup = setup
+        self._read_clips: dict[ClipSource, tuple[list[int], _core.Clip]] = {}
+        with changes.own_work():
+            objects, meshes = survey.candidates(
+                _named_objects(setup), bpy.data.objects.get(str(setup.get("armature")))
+            )
+            self.player = Player(objects, setup.get("clips", {}))
+            keyed = {binding.owner for clip in self.player.clips.values() for binding in clip.bindings}
+            self.table = NodeTable(objects, [thing for thing in objects if Ref.to(thing) in keyed])
+            self.meshes = read_meshes(meshes, self.table)
+            self._object_nodes = [self.table.index[thing.name_full, None] for thing in objects]
+            # A rig with no idle clip keeps the idle it was attached in.
+            keeps_idle = earlier is not None and earlier.table.keys == self.table.keys
+            self._first_pose: Floats = earlier._first_pose if earlier and keeps_idle else self.table.read()
+            self._find()
+            members = with_drivers(self.table.object_of(node) for node in self.core.members)
+            if self.player.keep_only({Ref.to(owner) for owner in owners_of(members)}):
+                self._find()
+            self._first_transforms: Snapshot = (
+                earlier._first_transforms if earlier and keeps_idle else Snapshot(members)
+            )
+            self.armature = Ref.to(self.table.object_of(self.core.node("hand_r")))
+            self._settle_idle()
+        self._edits = changes.edits()
+        self._object_list, self._shapes = changes.object_list(), changes.shapes(self._objects())
+
+    def _objects(self) -> list[Any]:
+        return [self.table.object_of(node) for node in self._object_nodes]
+
+    def _find(self) -> None:
+        skeleton, clips, drawn = self.table.skeleton(), [], [self._as_drawn()]
+        if self.player.clips:
+            with self.player.borrowed() as play:
+                for clip in self.player.clips.values():
+                    seek, ends = play(clip), []
+                    for seconds in (0.0, clip.seconds):
+                        seek(seconds)
+                        ends.append(self.table.read())
+                    clips.append((clip.name, ends[0], ends[1]))
+                    if len(drawn) < 8:
+                        seek(clip.seconds * 0.4)
+                        drawn.append(self._as_drawn())
+        cm_per_unit = 100 * bpy.context.scene.unit_settings.scale_length
+        setup = to_json(
+            {key: value for key, value in self.setup.items() if key not in _OWN_KEYS}, "The set-up"
+        )
+        while True:
+            scene = _core.Scene(
+                skeleton, [m.for_core() for m in self.meshes], self._first_pose, clips, cm_per_unit
+            )
+            self.core = scene.find_rig(setup)
+            self.found = self.core.describe()
+            if not self._notice_reshaping(scene, drawn):
+                break
+        used = {*self.found["arms_meshes"], *self.found["weapon_meshes"]}
+        self._reshaped = [
+            i for i, m in enumerate(self.meshes) if m.info["reshaped"] and m.info["name"] in used
+        ]
+        source = self.core.idle_source
+        self._idle = (clips[source[0]][0], source[1]) if source else None
+
+    def _as_drawn(self) -> tuple[Floats, list[Floats]]:
+        return self.table.read(), [
+            drawn_vertices(self.table.object_of(mesh.object_node)) for mesh in self.meshes
+        ]
+
+    def _notice_reshaping(self, scene: _core.Scene, poses: list[tuple[Floats, list[Floats]]]) -> bool:
+        """Marks the meshes that Blender draws otherwise than the core skins them. Says whether it found any."""
+        ends = np.cumsum([len(mesh.vertices) for mesh in self.meshes])
+        tolerance, noticed = _SKINNING_TOLERANCE_CM / self.found["cm_per_unit"], False
+        for matrices, drawn in poses:
+            for mesh, ours, theirs in zip(
+                self.meshes, np.split(scene.skinned(matrices), ends), drawn, strict=False
+            ):
+                agrees = ours.shape == theirs.shape and np.allclose(ours, theirs, rtol=2e-6, atol=tolerance)
+                if mesh.is_checkable and not agrees and not mesh.info["reshaped"]:
+                    mesh.info["reshaped"] = noticed = True
+        return noticed
+
+    def _settle_idle(self) -> None:
+        if self._idle:
+            clip = self.player.clips[self._idle[0]]
+            with self.player.borrowed() as play:
+                play(clip)(clip.seconds * self._idle[1])
+                self.player.take_as_idle()
+
+    @property
+    def evaluated_meshes(self) -> list[str]:
+        return [self.meshes[index].info["name"] for index in self._reshaped]
+
+    def is_current(self) -> bool:
+        edits = changes.edits()
+        if edits != self._edits:
+            self._read_clips.clear()
+        is_same = edits[1] == self._edits[1] and changes.object_list() == self._object_list
+        self._edits = (edits[0], self._edits[1])
+        return is_same and changes.shapes(self._objects()) == self._shapes
+
+    def pose(self) -> _core.Pose:
+        """The pose the scene is in."""
+        drawn = [
+            (index, drawn_vertices(self.table.object_of(self.meshes[index].object_node)))
+            for index in self._reshaped
+        ]
+        return self.core.pose(self.table.read(), drawn)
+
+    def clip_source(self, name: str) -> ClipSource:
+        self.player.refresh()
+        return resolve(name, self.player.clips)
+
+    def clip(self, source: ClipSource) -> _core.Clip:
+        """Every frame of a clip as Blender evaluates it, and what it does between them."""
+        keys = [
+            checksum(action.get()) for action in dict.fromkeys(binding.action for binding in source.bindings)
+        ]
+        known = self._read_clips.get(source)
+        if known is None or known[0] != keys:
+            times = source.frame_times()
+            with self.player.borrowed() as play:
+                known = self._read_clips[source] = (keys, self._read(source, times, play(source)))
+        return known[1]
+
+    def _read(self, source: ClipSource, times: list[float], seek: Seek) -> _core.Clip:
+        def sampled(times: list[float]) -> Iterator[tuple[float, _core.Pose]]:
+            for seconds in times:
+                seek(seconds)
+                try:
+                    yield seconds, self.pose()
+                except PoseLabError as error:
+                    raise PoseLabError(
+                        f"'{source.name}', frame {source.scene_frame(seconds):g}: {error}"
+                    ) from error
+
+        clip = _core.Clip(source.name, source.fps, source.first, source.scene_fps, list(sampled(times)))
+        gaps = list(pairwise(times))
+        for _ in range(_HALVINGS):
+            kept = clip.refine(self.core, list(sampled([(start + end) / 2 for start, end in gaps])))
+            halved = (gap for gap, is_kept in zip(gaps, kept, strict=True) if is_kept)
+            gaps = [half for start, end in halved for half in pairwise((start, (start + end) / 2, end))]
+        return clip
+
+    def show_idle(self) -> None:
+        self.player.refresh()
+        clip = self.player.clips.get(self._idle[0]) if self._idle else None
+        self.player.show(clip, clip.seconds * self._idle[1] if clip and self._idle else 0.0)
+        if clip is None:
+            self._first_transforms.restore()
+            bpy.context.view_layer.update()
+
+
+def _named_objects(setup: dict[str, Any]) -> set[str]:
+    listed = [setup.get(key) for key in ("arms_meshes", "weapon_meshes", "eye_follows")]
+    return {str(name) for names in listed for name in (names if isinstance(names, list) else [names])}

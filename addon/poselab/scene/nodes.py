@@ -1,0 +1,174 @@
+"""Objects and bones as the core's one list of nodes, and their matrices as one array."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from poselab import _core
+from poselab.animation.owners import is_animated
+from poselab.plain import Floats, to_json
+
+_ATTACHING = {"CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION", "ARMATURE"}
+
+NodeKey = tuple[str, str | None]
+"""An object's name, and one of its bones or None."""
+
+
+def matrices_of(collection: Any, name: str) -> Floats:
+    """A matrix property of every item, column by column. So `a @ b` here is Blender's `b @ a`."""
+    matrices = np.empty((len(collection), 4, 4), np.float32)
+    collection.foreach_get(name, matrices.ravel())
+    return matrices
+
+
+def constraint_targets(holder: Any, kinds: Iterable[str] | None = None) -> list[tuple[Any, str]]:
+    """The objects and bone names that an object's or bone's constraints point at, the strongest first."""
+    constraints = [c for c in holder.constraints if c.enabled and (kinds is None or c.type in kinds)]
+    found = []
+    for constraint in sorted(constraints, key=lambda constraint: -constraint.influence):
+        for end in getattr(constraint, "targets", [constraint]):
+            found.append((getattr(end, "target", None), getattr(end, "subtarget", "")))
+        found.append((getattr(constraint, "pole_target", None), getattr(constraint, "pole_subtarget", "")))
+    return [(target, bone) for target, bone in found if target]
+
+
+def with_drivers(objects: Iterable[Any]) -> list[Any]:
+    """The objects, and all of the scene that they hang from, follow or are deformed by."""
+    found = dict.fromkeys(objects)
+    waiting = list(found)
+    while waiting:
+        thing = waiting.pop()
+        holders = [thing, *(thing.pose.bones if thing.pose else ())]
+        linked = [thing.parent, *(m.object for m in thing.modifiers if m.type == "ARMATURE")]
+        for other in linked + [target for holder in holders for target, _ in constraint_targets(holder)]:
+            if other and other not in found:
+                found[other] = None
+                waiting.append(other)
+    return list(found)
+
+
+class NodeTable:
+    """Parents come first. The table holds names and indices only, so it outlives undo."""
+
+    def __init__(self, objects: Sequence[Any], animated: Iterable[Any] = ()) -> None:
+        self.keys: list[NodeKey] = []
+        self.index: dict[NodeKey, int] = {}
+        self.objects: list[Any] = []
+        for thing in objects:
+            self._add(thing)
+        moving = set(animated)
+        self._nodes = [node for thing in self.objects for node in self._describe(thing, thing in moving)]
+        rows = {thing: row for row, thing in enumerate(bpy.data.objects)}
+        self._object_rows = np.array([rows[thing] for thing in self.objects])
+        self._object_nodes = np.array([self.index[thing.name_full, None] for thing in self.objects])
+        self._armatures = [
+            (
+                rows[thing],
+                np.array([self.index[thing.name_full, bone.name] for bone in thing.pose.bones], int),
+            )
+            for thing in self.objects
+            if thing.pose
+        ]
+        self._row_of_node = dict(zip(self._object_nodes.tolist(), self._object_rows.tolist(), strict=True))
+        del self.objects
+
+    def _add(self, thing: Any) -> None:
+        if (thing.name_full, None) in self.index:
+            return
+        if thing.parent:
+            self._add(thing.parent)
+        self.objects.append(thing)
+        for key in [(thing.name_full, None)] + [
+            (thing.name_full, bone.name) for bone in _bones_in_order(thing)
+        ]:
+            self.index[key] = len(self.keys)
+            self.keys.append(key)
+
+    def _describe(self, thing: Any, has_clip: bool) -> list[dict[str, Any]]:
+        own = self.index[thing.name_full, None]
+        parent = thing.parent and self.node(
+            thing.parent, thing.parent_bone if thing.parent_type == "BONE" else ""
+        )
+        followed = [self.node(target, bone) for target, bone in constraint_targets(thing, _ATTACHING)]
+        node = {
+            "name": thing.name,
+            "kind": "object",
+            "parent": parent,
+            "owner": own,
+            "animated": has_clip or is_animated(thing) or bool(thing.constraints),
+            "follows": next(iter(followed), None),
+            "lens": _lens(thing),
+        }
+        bones = [
+            {
+                "name": bone.name,
+                "kind": "bone",
+                "parent": self.node(thing, bone.parent.name if bone.parent else ""),
+                "owner": own,
+                "deforms": bone.use_deform,
+            }
+            for bone in _bones_in_order(thing)
+        ]
+        return [node, *bones]
+
+    def node(self, thing: Any, bone: str = "") -> int | None:
+        return self.index.get((thing.name_full, bone), self.index.get((thing.name_full, None)))
+
+    def object_of(self, node: int) -> Any:
+        return bpy.data.objects[self._row_of_node[self.index[self.keys[node][0], None]]]
+
+    def target_of(self, node: int) -> Any:
+        """The pose bone or the object."""
+        thing, bone = self.object_of(node), self.keys[node][1]
+        return thing if bone is None else thing.pose.bones[bone]
+
+    def parent_of(self, node: int) -> int | None:
+        parent: int | None = self._nodes[node]["parent"]
+        return parent
+
+    def read(self) -> Floats:
+        """Every node's world matrix, as last evaluated."""
+        objects = bpy.data.objects
+        worlds = matrices_of(objects, "matrix_world")
+        matrices = np.empty((len(self.keys), 4, 4), np.float32)
+        matrices[self._object_nodes] = worlds[self._object_rows]
+        for row, nodes in self._armatures:
+            matrices[nodes] = matrices_of(objects[row].pose.bones, "matrix") @ worlds[row]
+        return matrices
+
+    def rest(self) -> Floats:
+        """Bones at rest, and objects where they are."""
+        matrices = self.read()
+        for row, _ in self._armatures:
+            thing = bpy.data.objects[row]
+            nodes = [self.index[thing.name_full, bone.name] for bone in thing.data.bones]
+            matrices[nodes] = (
+                matrices_of(thing.data.bones, "matrix_local") @ matrices[self.index[thing.name_full, None]]
+            )
+        return matrices
+
+    def skeleton(self) -> _core.Skeleton:
+        return _core.Skeleton(to_json(self._nodes), self.rest())
+
+
+def _bones_in_order(thing: Any) -> list[Any]:
+    ordered, waiting = (
+        [],
+        [bone for bone in reversed(thing.data.bones) if not bone.parent] if thing.pose else [],
+    )
+    while waiting:
+        ordered.append(waiting.pop())
+        waiting += reversed(ordered[-1].children)
+    return ordered
+
+
+def _lens(thing: Any) -> dict[str, float] | None:
+    if thing.type != "CAMERA" or thing.data.type != "PERSP":
+        return None
+    scene = bpy.context.scene
+    corner, _, opposite, _ = thing.data.view_frame(scene=scene)
+    width, height, distance = abs(corner.x - opposite.x), abs(corner.y - opposite.y), abs(corner.z)
+    return {"fov_deg": math.degrees(2 * math.atan2(width / 2, distance)), "aspect": width / height}

@@ -1,0 +1,91 @@
+"""A rig's clips, played in the scene."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+from poselab.animation import playback
+from poselab.animation.catalogue import ClipSource, find_clips
+from poselab.animation.owners import Ref
+from poselab.scene import changes
+
+Seek = Callable[[float], None]
+"""Goes to a time in the clip, in seconds."""
+
+
+class Player:
+    """Plays each clip from idle, so that what a clip leaves unkeyed does not depend on the one before it."""
+
+    def __init__(self, objects: Sequence[Any], ranges: Mapping[str, Any]) -> None:
+        self._objects = [Ref.to(thing) for thing in objects]
+        self._ranges = ranges
+        self._members: set[Ref] | None = None
+        self.clips: dict[str, ClipSource] = {}
+        self._paths: dict[Ref, set[str]] = {}
+        self.refresh()
+        self._idle = playback.Values(self._paths)
+
+    def refresh(self) -> None:
+        """Lists the clips anew."""
+        objects = [thing for ref in self._objects if (thing := ref.get())]
+        clips = {
+            name: clip
+            for name, clip in find_clips(objects, self._ranges).items()
+            if self._members is None or any(binding.owner in self._members for binding in clip.bindings)
+        }
+        if clips != self.clips:
+            self.clips, self._paths = clips, playback.keyed_paths(clips.values())
+
+    def keep_only(self, members: set[Ref]) -> bool:
+        """Forgets the clips that animate none of these. Says whether there were any."""
+        before, self._members = len(self.clips), members
+        self.refresh()
+        return len(self.clips) < before
+
+    def active_clip(self) -> str | None:
+        """The shortest clip that is assigned and holds the present frame, else the first that is assigned."""
+        assigned = [clip for clip in self.clips.values() if playback.is_assigned(clip)]
+        now = [clip for clip in assigned if clip.first <= bpy.context.scene.frame_current <= clip.last]
+        return next((clip.name for clip in sorted(now, key=lambda clip: clip.seconds) + assigned), None)
+
+    def take_as_idle(self) -> None:
+        self._idle = playback.Values(self._paths)
+
+    def _start(self, clip: ClipSource | None) -> None:
+        playback.assign(clip, self._paths)
+        self._idle.write()
+
+    @contextmanager
+    def borrowed(self) -> Iterator[Callable[[ClipSource], Seek]]:
+        """Lets clips be played, and leaves the scene as it was."""
+
+        def play(clip: ClipSource) -> Seek:
+            self._start(clip)
+            return lambda seconds: playback.set_frame(clip.scene_frame(seconds))
+
+        resting = [
+            t.data for ref in self._objects if (t := ref.get()) and t.pose and t.data.pose_position == "REST"
+        ]
+        with changes.own_work():
+            present = playback.Values(self._paths)
+            try:
+                with playback.scene_kept(list(self._paths)):
+                    for armature in resting:
+                        armature.pose_position = "POSE"
+                    yield play
+            finally:
+                for armature in resting:
+                    armature.pose_position = "REST"
+                present.write()
+
+    def show(self, clip: ClipSource | None, seconds: float = 0.0) -> None:
+        """Leaves the scene at a time in a clip; with None, at idle with no clip."""
+        with changes.own_work():
+            playback.keep_active_actions(self._paths)
+            self._start(clip)
+            for thing in filter(None, (ref.get() for ref in self._objects)):
+                if clip and thing.pose and thing.data.pose_position == "REST":
+                    thing.data.pose_position = "POSE"
+            playback.set_frame(clip.scene_frame(seconds) if clip else bpy.context.scene.frame_current_final)

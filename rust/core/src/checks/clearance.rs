@@ -1,0 +1,49 @@
+//! The arms stay out of the weapon.
+
+use super::{Built, Check, Reading, Request};
+use crate::body::{Names, Segments, Sides};
+use crate::measure::Body;
+use crate::measure::clearance::Dents;
+use crate::rig::Posed;
+use crate::timeline::Grain;
+use crate::timeline::Moment;
+use serde::Deserialize;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Keys {
+    parts: Sides,
+    ignore: Names,
+    max_cm: f32,
+    body: Body,
+}
+
+struct Clearance {
+    segments: Segments,
+    max_cm: f32,
+    body: Body,
+}
+
+pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
+    let Keys { parts, ignore, max_cm, body } = request.keys()?;
+    Ok(Box::new(Clearance {
+        segments: Segments::select(parts, &ignore)?,
+        max_cm,
+        body: body.require(request.rig)?,
+    }))
+}
+
+impl Check for Clearance {
+    fn read(&self, posed: &Posed, moment: &Moment) -> Reading {
+        Reading::at_most(
+            Dents::with_weapon(posed, self.body, self.segments & moment.moving).worst(),
+            self.max_cm,
+            2,
+            2.0,
+        )
+    }
+
+    fn grain(&self) -> Grain {
+        Grain::Fine
+    }
+}

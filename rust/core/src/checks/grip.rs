@@ -1,0 +1,38 @@
+//! Each hand meets the weapon as a hand can.
+
+use super::{Built, Check, Reading, Request};
+use crate::body::{Segments, Sides};
+use crate::measure::grip::{Grip, GripRules};
+use crate::rig::Posed;
+use crate::rig::Rig;
+use crate::timeline::Moment;
+use serde_json::{Map, Value};
+
+struct GripCheck {
+    sides: Sides,
+    rules: GripRules,
+}
+
+/// Reads `side` and the grip's rules from one table.
+pub fn split_sides(
+    rig: &Rig,
+    title: &str,
+    mut keys: Map<String, Value>,
+) -> crate::Result<(Sides, GripRules)> {
+    let sides = keys.shift_remove("side").map_or(Ok(Sides::BOTH), |side| crate::parse(title, side))?;
+    let rules: GripRules = crate::parse(title, keys.into())?;
+    rules.body.require(rig)?;
+    Ok((sides.at_least_one()?, rules))
+}
+
+pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
+    let (sides, rules) = split_sides(request.rig, &request.title(), request.keys()?)?;
+    Ok(Box::new(GripCheck { sides, rules }))
+}
+
+impl Check for GripCheck {
+    fn read(&self, posed: &Posed, moment: &Moment) -> Reading {
+        let moving = self.sides.iter().filter(|&side| !(Segments::hand(side) & moment.moving).is_empty());
+        Reading::count(moving.map(|side| Grip::measure(posed, side, &self.rules).faults().len()).sum())
+    }
+}

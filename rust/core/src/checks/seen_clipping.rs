@@ -1,0 +1,45 @@
+//! The eye sees no skin cutting through the weapon.
+
+use super::{Built, Check, Reading, Request};
+use crate::body::{Names, Segments, Sides};
+use crate::measure::Body;
+use crate::rig::Posed;
+use crate::timeline::Grain;
+use crate::timeline::Moment;
+use serde::Deserialize;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Keys {
+    parts: Sides,
+    ignore: Names,
+    max_pixels: f32,
+}
+
+struct SeenClipping {
+    segments: Segments,
+    max_pixels: f32,
+}
+
+pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
+    Body::Skin.require(request.rig)?;
+    let Keys { parts, ignore, max_pixels } = request.keys()?;
+    Ok(Box::new(SeenClipping { segments: Segments::select(parts, &ignore)?, max_pixels }))
+}
+
+impl Check for SeenClipping {
+    fn read(&self, posed: &Posed, moment: &Moment) -> Reading {
+        // Drawing is slow, so between frames it waits for something that moves to be in the weapon.
+        let sunk = || {
+            crate::measure::clearance::Dents::with_weapon(posed, Body::Skin, self.segments & moment.moving)
+                .worst()
+        };
+        let worth_drawing = moment.grain == Grain::Frame || sunk() > crate::view::GIVE_CM;
+        let pixels = if worth_drawing { crate::view::seen_clipping(posed).count(self.segments) } else { 0 };
+        Reading::at_most(pixels as f32, self.max_pixels, 0, 2000.0)
+    }
+
+    fn grain(&self) -> Grain {
+        Grain::Fine
+    }
+}

@@ -1,0 +1,28 @@
+//! The cut end of an arm stays out of sight.
+
+use super::{Built, Check, Reading, Request};
+use crate::body::Sides;
+use crate::rig::Posed;
+use crate::timeline::Moment;
+use crate::view::sleeve_end_seen;
+use serde::Deserialize;
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct SleeveEnd {
+    side: Sides,
+}
+
+pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
+    request.rig.require_skin()?;
+    let check: SleeveEnd = request.keys()?;
+    check.side.at_least_one()?;
+    Ok(Box::new(check))
+}
+
+impl Check for SleeveEnd {
+    fn read(&self, posed: &Posed, _: &Moment) -> Reading {
+        let shares = self.side.iter().filter_map(|side| sleeve_end_seen(posed, side)).map(|(share, _)| share);
+        Reading::at_most(shares.fold(0.0, f32::max), 0.0, 3, 1.0)
+    }
+}

@@ -1,0 +1,67 @@
+//! What a sheet or an overlay draws, in lab space and by the meshes' own vertices.
+
+use crate::body::{Limb, Segments};
+use crate::geometry::Triangle;
+use crate::measure::Body;
+use crate::measure::clearance::{Dents, skin_depths};
+use crate::rig::{Posed, Rig};
+use glam::Vec3;
+use serde_json::{Map, Value, json};
+
+pub fn triangles(rig: &Rig, of_weapon: bool) -> &[Triangle] {
+    if of_weapon {
+        rig.weapon.as_ref().map_or(&[], |weapon| &weapon.triangles)
+    } else {
+        &rig.skin.source_triangles
+    }
+}
+
+/// Spreads a value for each point of the skin over the vertices that were welded into it.
+fn by_vertex<T: Copy + Default>(rig: &Rig, value: impl Fn(usize) -> T) -> Vec<T> {
+    let mut values = vec![T::default(); rig.meshes.rest.len()];
+    for (&vertex, &point) in rig.skin.source_triangles.as_flattened().iter().zip(&rig.skin.source_points) {
+        values[vertex as usize] = value(point as usize);
+    }
+    values
+}
+
+/// How deep each vertex of the arms is in the weapon or the other arm.
+pub fn depths(posed: &Posed) -> Vec<f32> {
+    let segments = if posed.rig.skin.is_measurable() { Segments::ALL } else { Segments::NONE };
+    let depths = skin_depths(posed, &Dents::with_weapon(posed, Body::Skin, segments));
+    by_vertex(posed.rig, |point| depths[point])
+}
+
+/// Which vertices are on a forearm or a hand.
+pub fn lower_arms(rig: &Rig) -> Vec<bool> {
+    by_vertex(rig, |point| rig.skin.segments[point].is_some_and(|segment| segment.limb >= Limb::Forearm))
+}
+
+/// The eye's screen, row by row, true where one of the named segments is seen to be cut; and its width.
+pub fn seen_cuts(posed: &Posed, segments: &[String]) -> (Vec<bool>, usize) {
+    let wanted = Segments::ALL.filter(|segment| segments.contains(&segment.to_string()));
+    let cuts = crate::view::seen_clipping(posed);
+    let mut mask = vec![false; cuts.screen.element_product() as usize];
+    for (place, _) in cuts.pixels.iter().filter(|(_, segment)| wanted.contains(*segment)) {
+        mask[(place.y * cuts.screen.x + place.x) as usize] = true;
+    }
+    (mask, cuts.screen.x as usize)
+}
+
+/// The eye, and the ends of each segment.
+pub fn sketch(posed: &Posed) -> Value {
+    let eye = posed.eye();
+    let axes =
+        Segments::ALL.iter().filter_map(|segment| Some((segment.to_string(), json!(posed.axis(segment)?))));
+    json!({
+        "eye": {
+            "position": eye.position,
+            "forward": eye.turn * Vec3::Y,
+            "up": eye.turn * Vec3::Z,
+            "fov_deg": eye.fov_deg,
+            "aspect": eye.aspect,
+            "near_cm": eye.near_cm,
+        },
+        "axes": axes.collect::<Map<_, _>>(),
+    })
+}

@@ -1,0 +1,114 @@
+//! Which chain under a hand is which digit, and which of its bones are joints.
+
+use super::hands::{Chain, Hand};
+use super::names::Words;
+use crate::body::Digit;
+use crate::math::{least_by, mean, most_by};
+use crate::scene::{NodeId, Skeleton};
+use glam::Vec3;
+
+/// Each digit with its two or three joints, thumb first. Nothing if the chains are no hand's.
+pub fn name_digits(skeleton: &Skeleton, hand: &Hand) -> Option<Vec<(Digit, Vec<NodeId>)>> {
+    let at = |bone: NodeId| skeleton.rest.at(bone);
+    let wrist = at(hand.bone);
+    let mut chains = own_bones(skeleton, hand);
+    while chains.len() > 5 {
+        let odd = oddest(skeleton, &chains)?;
+        chains.remove(odd);
+    }
+    if chains.len() < 3 {
+        return None;
+    }
+    let named: Vec<_> = chains.iter().map(|chain| named_digit(skeleton, chain)).collect();
+    let knuckles: Vec<_> = chains.iter().map(|chain| at(finger_joints(skeleton, wrist, chain)[0])).collect();
+    let others = |thumb: usize| (0..chains.len()).filter(move |&chain| chain != thumb);
+
+    // Without the thumb, the knuckles stand close together; and the thumb starts nearest the wrist.
+    let thumb = named.iter().position(|&digit| digit == Some(Digit::Thumb)).or_else(|| {
+        least_by(0..chains.len(), |&thumb| {
+            let spans = others(thumb).flat_map(|a| others(thumb).map(move |b| (a, b)));
+            let spread = spans.map(|(a, b)| knuckles[a].distance(knuckles[b])).fold(0.0, f32::max);
+            spread + wrist.distance(at(chains[thumb].bones[0]))
+        })
+    })?;
+
+    let thumb_joints = thumb_joints(skeleton, wrist, &chains[thumb]);
+    let mut fingers: Vec<usize> = others(thumb).collect();
+    let centre = mean(fingers.iter().map(|&finger| knuckles[finger]))?;
+    let outermost =
+        most_by(fingers.iter().map(|&finger| knuckles[finger]), |knuckle| knuckle.distance(centre))?;
+    let across = crate::math::square_to(outermost - centre, crate::math::unit(centre - wrist));
+    let thumb_root = mean(thumb_joints[..2].iter().map(|&joint| at(joint)))?;
+    let from_thumb = across * -across.dot(thumb_root - centre).signum();
+    fingers.sort_by(|&a, &b| knuckles[a].dot(from_thumb).total_cmp(&knuckles[b].dot(from_thumb)));
+
+    let by_name: Option<Vec<Digit>> = fingers.iter().map(|&finger| named[finger]).collect();
+    let distinct =
+        |names: &Vec<Digit>| Digit::ALL.iter().all(|d| names.iter().filter(|name| *name == d).count() < 2);
+    let labels = by_name.filter(|names| distinct(names) && !names.contains(&Digit::Thumb));
+    let labels = labels.unwrap_or_else(|| Digit::ALL[1..].to_vec());
+    let mut digits = vec![(Digit::Thumb, thumb_joints)];
+    digits.extend(
+        labels.into_iter().zip(fingers.iter().map(|&finger| finger_joints(skeleton, wrist, &chains[finger]))),
+    );
+    digits.sort_by_key(|(digit, _)| *digit);
+    Some(digits)
+}
+
+/// The chains without palm bones that several share, or that fan out from one point.
+fn own_bones(skeleton: &Skeleton, hand: &Hand) -> Vec<Chain> {
+    let at = |bone: NodeId| skeleton.rest.at(bone);
+    let trim = |(index, chain): (usize, &Chain)| {
+        let tolerance = 0.01 * at(hand.bone).distance(at(chain.bones[chain.bones.len() - 1]));
+        let others = hand.chains.iter().enumerate().filter(|(other, _)| *other != index);
+        let is_shared = |&bone: &NodeId| {
+            others
+                .clone()
+                .flat_map(|(_, other)| &other.bones)
+                .any(|&other| at(other).distance(at(bone)) <= tolerance)
+        };
+        let mut bones: Vec<_> = chain.bones.iter().copied().skip_while(is_shared).collect();
+        bones.dedup_by(|next, kept| at(*next).distance(at(*kept)) <= tolerance);
+        // An unweighted bone with a tip after it is a joint that the skin happens not to use.
+        if bones.len() == 2 && chain.beyond.len() >= 2 && bones[0] == chain.bones[0] {
+            bones.push(chain.beyond[0]);
+        }
+        (bones.len() >= 2).then(|| Chain { bones, beyond: chain.beyond.clone() })
+    };
+    hand.chains.iter().enumerate().filter_map(trim).collect()
+}
+
+fn named_digit(skeleton: &Skeleton, chain: &Chain) -> Option<Digit> {
+    chain.bones.iter().take(2).find_map(|&bone| Words::of(skeleton.name(bone)).digit())
+}
+
+/// The chain least like a digit: one with no digit's name, and furthest from the usual length.
+fn oddest(skeleton: &Skeleton, chains: &[Chain]) -> Option<usize> {
+    let length = |chain: &Chain| -> f32 {
+        chain.bones.windows(2).map(|pair| skeleton.rest.at(pair[0]).distance(skeleton.rest.at(pair[1]))).sum()
+    };
+    let mut lengths: Vec<f32> = chains.iter().map(length).collect();
+    lengths.sort_by(f32::total_cmp);
+    let usual = lengths[lengths.len() / 2];
+    most_by(0..chains.len(), |&chain| {
+        (length(&chains[chain]) / usual).ln().abs()
+            + if named_digit(skeleton, &chains[chain]).is_some() { 0.0 } else { 9.0 }
+    })
+}
+
+fn finger_joints(skeleton: &Skeleton, wrist: Vec3, chain: &Chain) -> Vec<NodeId> {
+    let (first, second) = (skeleton.rest.at(chain.bones[0]), skeleton.rest.at(chain.bones[1]));
+    // A knuckle is about twice as far from the wrist as its bone is long; a palm bone starts much nearer.
+    let palm_ratio = [0.0, 0.8, 1.4, 1.6][(chain.bones.len() - 2).min(3)];
+    let named_palm = chain.bones.len() > 2 && Words::of(skeleton.name(chain.bones[0])).mention("palm");
+    let has_palm_bone = named_palm || wrist.distance(first) < palm_ratio * first.distance(second);
+    chain.bones.iter().copied().skip(usize::from(has_palm_bone)).take(3).collect()
+}
+
+fn thumb_joints(skeleton: &Skeleton, wrist: Vec3, chain: &Chain) -> Vec<NodeId> {
+    let (first, second) = (skeleton.rest.at(chain.bones[0]), skeleton.rest.at(chain.bones[1]));
+    let starts_at_wrist = wrist.distance(first) < 0.25 * first.distance(second);
+    let named_palm = Words::of(skeleton.name(chain.bones[0])).mention("palm");
+    let has_palm_bone = chain.bones.len() > 3 && (starts_at_wrist || named_palm);
+    chain.bones.iter().copied().skip(usize::from(has_palm_bone)).take(3).collect()
+}

@@ -1,0 +1,84 @@
+//! Joints outside their limits.
+
+use super::{BodyPart, Fault, Scrutiny};
+use crate::body::{Digit, Limb, Segment, Segments, Side};
+use crate::measure::anatomy::{Anatomy, Breach, Rule};
+use crate::measure::grip::Grip;
+
+pub fn faults(scrutiny: &Scrutiny) -> Vec<Fault> {
+    let posed = scrutiny.posed;
+    let breaches = Side::BOTH
+        .into_iter()
+        .flat_map(|side| Anatomy::measure(posed, side, true).breaches(&posed.rig.limits));
+    // A raised elbow is poor style only on an arm that works the gun.
+    let applies = |breach: &Breach| {
+        breach.rule != Rule::ElbowHeight || scrutiny.grip(breach.side).is_some_and(Grip::is_holding)
+    };
+    breaches.filter(applies).map(|breach| fault(scrutiny, &breach)).collect()
+}
+
+fn fault(scrutiny: &Scrutiny, breach: &Breach) -> Fault {
+    let (rig, side) = (scrutiny.posed.rig, breach.side);
+    let of = |limbs: [Limb; 2]| limbs.into_iter().map(|limb| Segment { side, limb }).collect::<Segments>();
+    let digit = |digit: Digit, joint: usize| {
+        let part = BodyPart::digit(side, digit);
+        (part.subject(), Limb::Phalanx(digit, joint as u8), part.segments())
+    };
+    let (subject, limb, segments) = match breach.rule {
+        Rule::ElbowHeight | Rule::ElbowBend => {
+            (format!("elbow_{side}"), Limb::Forearm, of([Limb::UpperArm, Limb::Forearm]))
+        }
+        Rule::ForearmRotation | Rule::ForearmLink(_) => {
+            (format!("forearm_{side}"), Limb::Palm, of([Limb::Forearm, Limb::Palm]))
+        }
+        Rule::Curl(which, joint) | Rule::Sideways(which, joint) => digit(which, joint),
+        Rule::ThumbSpread | Rule::ThumbBehindPalm => digit(Digit::Thumb, 0),
+        _ => (format!("wrist_{side}"), Limb::Palm, of([Limb::Forearm, Limb::Palm])),
+    };
+    let node = rig.arms[side].bone_of(limb).unwrap_or(rig.arms[side].hand);
+    let place = scrutiny.posed.pose.at(node);
+    // The same angle is far plainer on a wrist than on a fingertip.
+    let (unit, plain) = match breach.rule {
+        Rule::ElbowHeight => ("cm", 8.0),
+        rule if rule.digit().is_some() => ("deg", 30.0),
+        _ => ("deg", 20.0),
+    };
+    let is_framed = breach.rule.digit().is_some() || scrutiny.posed.eye().frames(place);
+    Fault {
+        check: "anatomy",
+        rule: breach.rule.name(),
+        side: Some(side),
+        subject,
+        seconds: scrutiny.moment.seconds,
+        value: breach.value,
+        limit: breach.limit,
+        unit,
+        excess: breach.excess() / plain,
+        on_screen: is_framed && scrutiny.shows(segments, place),
+        message: format!("The {} {}. {}", side.word(), breach.text(rig), advice(breach)),
+        node,
+        place,
+        segments,
+        seen_pixels: None,
+    }
+}
+
+fn advice(breach: &Breach) -> &'static str {
+    let is_under = breach.value < breach.limit;
+    match breach.rule {
+        Rule::ElbowHeight => "Swing the elbow down, or raise the shoulder.",
+        Rule::ElbowBend if is_under => "Bring the shoulder closer to the hand.",
+        Rule::ElbowBend => "Move the shoulder away from the hand.",
+        Rule::WristBend | Rule::WristFlexion | Rule::WristDeviation => {
+            "Swing the elbow or slide the shoulder until the forearm lines up with the hand."
+        }
+        Rule::ForearmRotation => "Swing the elbow round, or roll the hand back.",
+        Rule::WristTwist => "Roll the forearm with the hand.",
+        Rule::ForearmLink(_) => "Share the roll along the twist bones.",
+        Rule::Curl(..) if is_under => "Curl the joint toward the palm.",
+        Rule::Curl(..) => "Open the joint, and curl its neighbours instead.",
+        Rule::Sideways(..) => "Turn the joint back into the plane that it curls in.",
+        Rule::ThumbSpread => "Bring the thumb toward the index finger.",
+        Rule::ThumbBehindPalm => "Bring the thumb round to the palm's side.",
+    }
+}

@@ -1,0 +1,221 @@
+//! The default checks, as a short ranked list of what is wrong.
+
+mod clipping;
+mod joints;
+mod pops;
+mod slips;
+mod view;
+
+use crate::body::{Digit, Limb, Pair, Segment, Segments, Side};
+use crate::math::{most_by, printed_seconds, rounded, rounded_vec};
+use crate::measure::Body;
+use crate::measure::grip::{Grip, GripRules};
+use crate::rig::{Frame, NO_SKIN, NO_WEAPON, Posed, Rig};
+use crate::scene::{Clip, NodeId};
+use crate::timeline::{Grain, Moment, sweep};
+use crate::view::Picture;
+use glam::Vec3;
+use indexmap::IndexMap;
+use serde_json::{Value, json};
+use std::cell::OnceCell;
+
+/// A fault that comes back within this time is the same finding.
+const SAME_SPAN_S: f64 = 0.3;
+
+/// One rule broken by one body part at one moment.
+#[derive(Debug, Clone)]
+pub struct Fault {
+    pub check: &'static str,
+    pub rule: &'static str,
+    pub side: Option<Side>,
+    pub subject: String,
+    pub seconds: f64,
+    pub value: f32,
+    pub limit: f32,
+    pub unit: &'static str,
+    /// How far past the limit, where 1 is plain to see whatever the unit.
+    pub excess: f32,
+    pub on_screen: bool,
+    pub message: String,
+    /// The bone or object to select.
+    pub node: NodeId,
+    pub place: Vec3,
+    /// What a close-up should show.
+    pub segments: Segments,
+    pub seen_pixels: Option<usize>,
+}
+
+/// One rule broken by one body part over one span of time.
+#[derive(Debug, Clone)]
+pub struct Finding {
+    pub worst: Fault,
+    pub from_s: f64,
+    pub to_s: f64,
+}
+
+/// A moment, with what several checks ask of it.
+struct Scrutiny<'a, 'rig> {
+    posed: &'a Posed<'rig>,
+    moment: &'a Moment,
+    picture: OnceCell<Picture>,
+    grips: Pair<OnceCell<Option<Grip>>>,
+}
+
+impl<'a, 'rig> Scrutiny<'a, 'rig> {
+    fn new(posed: &'a Posed<'rig>, moment: &'a Moment) -> Self {
+        Self { posed, moment, picture: OnceCell::new(), grips: Pair::default() }
+    }
+
+    fn picture(&self) -> &Picture {
+        self.picture.get_or_init(|| Picture::new(self.posed))
+    }
+
+    /// Whether the eye sees any of these segments. With no skin to draw, their place decides.
+    fn shows(&self, segments: Segments, place: Vec3) -> bool {
+        if self.posed.rig.skin.is_measurable() {
+            !(self.picture().shown & segments).is_empty()
+        } else {
+            self.posed.eye().frames(place)
+        }
+    }
+
+    fn grip(&self, side: Side) -> Option<&Grip> {
+        let rig = self.posed.rig;
+        let rules = GripRules { body: body_of(rig), ..GripRules::default() };
+        self.grips[side]
+            .get_or_init(|| rig.weapon.as_ref().map(|_| Grip::measure(self.posed, side, &rules)))
+            .as_ref()
+    }
+}
+
+fn body_of(rig: &Rig) -> Body {
+    if rig.skin.is_measurable() { Body::Skin } else { Body::Capsules }
+}
+
+/// What a finding is about: a digit counts as one thing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+struct BodyPart(Segment);
+
+impl BodyPart {
+    fn of(segment: Segment) -> Self {
+        match segment.limb {
+            Limb::Phalanx(digit, _) => Self::digit(segment.side, digit),
+            _ => Self(segment),
+        }
+    }
+
+    fn digit(side: Side, digit: Digit) -> Self {
+        Self(Segment { side, limb: Limb::Phalanx(digit, 0) })
+    }
+
+    fn segments(self) -> Segments {
+        Segments::ALL.filter(|segment| Self::of(segment) == self)
+    }
+
+    fn subject(self) -> String {
+        match self.0.limb {
+            Limb::Phalanx(digit, _) => format!("{}_{}", digit.name(), self.0.side),
+            _ => self.0.to_string(),
+        }
+    }
+
+    fn phrase(self) -> String {
+        let name = match self.0.limb {
+            Limb::UpperArm => "upper arm",
+            Limb::Forearm => "forearm",
+            Limb::Palm => "palm",
+            Limb::Phalanx(digit, _) => digit.phrase(),
+        };
+        format!("{} {name}", self.0.side.word())
+    }
+}
+
+/// What is on screen comes first, then what is furthest past its limit.
+pub fn findings(rig: &Rig, clip: &Clip, between_frames: bool) -> Vec<Finding> {
+    let finest = if between_frames { Grain::Fine } else { Grain::Frame };
+    let swept = sweep(rig, clip, finest, |posed, moment| {
+        let scrutiny = Scrutiny::new(posed, moment);
+        let mut faults = clipping::faults(&scrutiny);
+        if moment.grain <= Grain::Coarse {
+            faults.extend(joints::faults(&scrutiny));
+            faults.extend(view::faults(&scrutiny));
+        }
+        (
+            faults,
+            (moment.grain == Grain::Frame).then(|| Pair::from_fn(|side| slips::held_nodes(&scrutiny, side))),
+        )
+    });
+    let (faults, held): (Vec<_>, Vec<_>) = swept.into_iter().map(|(_, answers)| answers).unzip();
+    let mut faults: Vec<Fault> = faults.into_iter().flatten().collect();
+    let pops = pops::faults(rig, clip, between_frames);
+    faults.extend(slips::faults(rig, clip, &held.into_iter().flatten().collect::<Vec<_>>(), &pops));
+    faults.extend(pops);
+
+    let mut findings = merge(faults, SAME_SPAN_S.max(1.01 / clip.fps));
+    findings.sort_by(|a, b| {
+        b.worst.on_screen.cmp(&a.worst.on_screen).then(b.worst.excess.total_cmp(&a.worst.excess))
+    });
+    findings
+}
+
+fn merge(mut faults: Vec<Fault>, gap_s: f64) -> Vec<Finding> {
+    faults.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
+    let mut kinds: IndexMap<(&str, String), Vec<Fault>> = IndexMap::new();
+    for fault in faults {
+        kinds.entry((fault.rule, fault.subject.clone())).or_default().push(fault);
+    }
+    let spans = kinds.values().flat_map(|faults| faults.chunk_by(|a, b| b.seconds - a.seconds <= gap_s));
+    let finding = |span: &[Fault]| {
+        let is_seen = span.iter().any(|fault| fault.on_screen);
+        let worst = most_by(span.iter().filter(|fault| fault.on_screen == is_seen), |fault| fault.excess)?;
+        Some(Finding { worst: worst.clone(), from_s: span[0].seconds, to_s: span[span.len() - 1].seconds })
+    };
+    spans.filter_map(finding).collect()
+}
+
+/// The default checks that this rig cannot have, each with the reason.
+pub fn skipped(rig: &Rig) -> IndexMap<&'static str, &'static str> {
+    let mut skipped = IndexMap::new();
+    if !rig.skin.is_measurable() {
+        skipped.extend(["seen_clipping", "hand_in_hand", "sleeve_end"].map(|check| (check, NO_SKIN)));
+    }
+    if rig.weapon.is_none() {
+        skipped.extend(
+            ["clearance", "seen_clipping", "grip", "hold", "elbow_height"].map(|check| (check, NO_WEAPON)),
+        );
+    }
+    skipped
+}
+
+impl Finding {
+    pub fn to_json(&self, rig: &Rig, clip: &Clip) -> Value {
+        let fault = &self.worst;
+        let frame = |seconds: f64| rounded(clip.scene_frame(seconds) as f32, 2);
+        let mut finding = json!({
+            "id": format!("{}:{}:{:.3}", fault.rule, fault.subject, self.from_s),
+            "check": fault.check,
+            "rule": fault.rule,
+            "side": fault.side,
+            "subject": fault.subject,
+            "from_s": printed_seconds(self.from_s),
+            "to_s": printed_seconds(self.to_s),
+            "worst_at_s": printed_seconds(fault.seconds),
+            "value": rounded(fault.value, 2),
+            "limit": rounded(fault.limit, 2),
+            "unit": fault.unit,
+            "on_screen": fault.on_screen,
+            "message": fault.message,
+            "excess": rounded(fault.excess, 3),
+            "from_frame": frame(self.from_s),
+            "to_frame": frame(self.to_s),
+            "worst_frame": frame(fault.seconds),
+            "bone": rig.skeleton.name(fault.node),
+            "place_arms_cm": rounded_vec(rig.posed(&rig.idle).space(Frame::Arms).point(fault.place), 2),
+            "segments": fault.segments.iter().map(|segment| segment.to_string()).collect::<Vec<_>>(),
+        });
+        if let Some(pixels) = fault.seen_pixels {
+            finding["seen_pixels"] = json!(pixels);
+        }
+        finding
+    }
+}

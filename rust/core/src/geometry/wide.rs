@@ -1,0 +1,100 @@
+//! Four vectors at once, one in each SIMD lane.
+
+use glam::{BVec4A, Vec3, Vec4};
+use std::ops::{Add, Mul, Sub};
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Wide {
+    pub x: Vec4,
+    pub y: Vec4,
+    pub z: Vec4,
+}
+
+impl Wide {
+    #[inline]
+    pub fn splat(v: Vec3) -> Self {
+        Self { x: Vec4::splat(v.x), y: Vec4::splat(v.y), z: Vec4::splat(v.z) }
+    }
+
+    #[inline]
+    pub fn from_lanes([a, b, c, d]: [Vec3; 4]) -> Self {
+        Self {
+            x: Vec4::new(a.x, b.x, c.x, d.x),
+            y: Vec4::new(a.y, b.y, c.y, d.y),
+            z: Vec4::new(a.z, b.z, c.z, d.z),
+        }
+    }
+
+    #[inline]
+    pub fn lane(&self, lane: usize) -> Vec3 {
+        Vec3::new(self.x[lane], self.y[lane], self.z[lane])
+    }
+
+    #[inline]
+    pub fn dot(self, other: Self) -> Vec4 {
+        self.x * other.x + self.y * other.y + self.z * other.z
+    }
+
+    #[inline]
+    pub fn cross(self, other: Self) -> Self {
+        Self {
+            x: self.y * other.z - self.z * other.y,
+            y: self.z * other.x - self.x * other.z,
+            z: self.x * other.y - self.y * other.x,
+        }
+    }
+
+    #[inline]
+    pub fn min(self, other: Self) -> Self {
+        self.zip(other, Vec4::min)
+    }
+
+    #[inline]
+    pub fn max(self, other: Self) -> Self {
+        self.zip(other, Vec4::max)
+    }
+
+    #[inline]
+    pub fn select(mask: BVec4A, yes: Self, no: Self) -> Self {
+        yes.zip(no, |yes, no| Vec4::select(mask, yes, no))
+    }
+
+    #[inline]
+    fn zip(self, other: Self, combine: impl Fn(Vec4, Vec4) -> Vec4) -> Self {
+        Self { x: combine(self.x, other.x), y: combine(self.y, other.y), z: combine(self.z, other.z) }
+    }
+}
+
+impl Add for Wide {
+    type Output = Self;
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        self.zip(other, Vec4::add)
+    }
+}
+
+impl Sub for Wide {
+    type Output = Self;
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        self.zip(other, Vec4::sub)
+    }
+}
+
+impl Mul<Vec4> for Wide {
+    type Output = Self;
+    #[inline]
+    fn mul(self, factor: Vec4) -> Self {
+        Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+}
+
+/// The lanes whose bits are set in a comparison's bitmask.
+#[inline]
+pub fn lanes(mut bits: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (bits != 0).then(|| bits.trailing_zeros() as usize & 3);
+        bits &= bits.wrapping_sub(1);
+        lane
+    })
+}

@@ -1,0 +1,69 @@
+//! Joint angles, and the rules they break.
+
+mod arm;
+mod digits;
+mod rules;
+
+pub use arm::{ArmAngles, Link, LinkEnd, Twist};
+pub use digits::{DigitAngles, JointAngles, ThumbBase};
+pub use rules::{Breach, Rule};
+
+use crate::body::{Digit, Side};
+use crate::math::rounded;
+use crate::rig::{Posed, Rig};
+use serde_json::{Map, Value, json};
+
+#[derive(Debug, Clone)]
+pub struct Anatomy {
+    pub side: Side,
+    pub arm: ArmAngles,
+    /// Empty when fingers are not asked for.
+    pub digits: Vec<DigitAngles>,
+}
+
+impl Anatomy {
+    pub fn measure(posed: &Posed, side: Side, fingers: bool) -> Self {
+        let joints = &posed.joints[side];
+        let digits =
+            joints.digits().filter(|_| fingers).map(|digit| DigitAngles::measure(joints, digit)).collect();
+        Self { side, arm: ArmAngles::measure(posed, side), digits }
+    }
+
+    pub fn to_json(&self, rig: &Rig) -> Value {
+        let whole = |degrees: f32| rounded(degrees, 0) as i64;
+        let arm = &self.arm;
+        let mut reply = json!({
+            "elbow_under_shoulder_cm": rounded(arm.elbow_under_shoulder, 1),
+            "upper_arm_raised_deg": whole(arm.upper_arm_raised),
+            "elbow_bend_deg": whole(arm.elbow_bend),
+            "wrist_bend_deg": whole(arm.wrist_bend),
+            "wrist_flexion_deg": whole(arm.wrist_flexion),
+            "wrist_radial_deg": whole(arm.wrist_radial),
+        });
+        if let Some(rotation) = arm.forearm_rotation {
+            reply["forearm_rotation_deg"] = json!(whole(rotation));
+        }
+        match &arm.twist {
+            Twist::AtWrist(twist) => reply["wrist_twist_deg"] = json!(whole(*twist)),
+            Twist::Shared(links) => {
+                let named =
+                    links.iter().map(|link| (link.end.name(rig).to_string(), json!(whole(link.degrees))));
+                reply["forearm_links_deg"] = named.collect::<Map<_, _>>().into();
+                reply["forearm_roll_deg"] = json!(whole(links.iter().map(|link| link.degrees).sum()));
+            }
+        }
+        for digit in &self.digits {
+            let group = &mut reply[if digit.digit == Digit::Thumb { "thumb" } else { "fingers" }];
+            if let Some(base) = digit.base {
+                group["cmc_spread_deg"] = json!(whole(base.spread));
+                group["cmc_palmar_deg"] = json!(whole(base.palmar));
+            }
+            for (joint, angles) in digit.joints() {
+                group[format!("{}_0{}", digit.digit.name(), joint + 1)] =
+                    json!([whole(angles.curl), whole(angles.sideways)]);
+            }
+        }
+        reply["bad"] = self.breaches(&rig.limits).iter().map(|breach| breach.text(rig)).collect();
+        reply
+    }
+}

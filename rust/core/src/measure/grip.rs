@@ -1,0 +1,252 @@
+//! Whether a hand holds the weapon, and with which side of itself.
+
+use super::clearance::is_on_pad;
+use super::{Body, capsule_radius};
+use crate::body::{Digit, Limb, Segment, Segments, Side};
+use crate::geometry::lowest_along;
+use crate::math::{angle, as_printed, least_by, most_by, unit};
+use crate::rig::{Contact, Posed};
+use glam::Vec3;
+use serde::Deserialize;
+
+/// What a grip is asked to be.
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GripRules {
+    pub body: Body,
+    pub back_max_cm: f32,
+    pub palm_max_cm: f32,
+    pub hold_within_cm: f32,
+    pub palm_within_cm: f32,
+    pub contact_cm: f32,
+    pub friction: f32,
+    /// Not holding is a fault.
+    pub hold: bool,
+    /// Not grasping is a fault.
+    pub grasp: bool,
+}
+
+impl Default for GripRules {
+    fn default() -> Self {
+        Self {
+            body: Body::Capsules,
+            back_max_cm: 0.1,
+            palm_max_cm: 1.0,
+            hold_within_cm: 1.0,
+            palm_within_cm: 1.5,
+            contact_cm: 0.3,
+            friction: 0.5,
+            hold: false,
+            grasp: false,
+        }
+    }
+}
+
+/// One place on the hand, and the surface nearest to it.
+#[derive(Debug, Clone, Copy)]
+pub struct Probe {
+    pub segment: Segment,
+    /// Negative when the hand is in the surface.
+    pub gap: f32,
+    pub surface_point: Vec3,
+    pub outward: Vec3,
+    pub on_pad: bool,
+    pub against: Against,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Against {
+    /// A part, or the body.
+    Weapon(Option<usize>),
+    OtherHand,
+}
+
+#[derive(Debug, Clone)]
+pub struct Grip {
+    pub rules: GripRules,
+    pub probes: Vec<Probe>,
+    pub gap: f32,
+    pub palm_gap: f32,
+    /// 1 when the palm faces the surface squarely, negative when the back of the hand does.
+    pub facing: f32,
+}
+
+impl Grip {
+    pub fn measure(posed: &Posed, side: Side, rules: &GripRules) -> Self {
+        let (probes, palm_gap, facing) = match rules.body {
+            Body::Capsules => by_capsules(posed, side, rules),
+            Body::Skin => by_skin(posed, side, rules),
+        };
+        let gap = probes.iter().map(|probe| probe.gap).fold(f32::INFINITY, f32::min);
+        Self { rules: *rules, probes, gap, palm_gap, facing }
+    }
+
+    pub fn is_touching(&self) -> bool {
+        as_printed(self.gap, 2) <= self.rules.hold_within_cm
+    }
+
+    /// The palm lies on it. Skin can also hold with the fingers alone, as when it pinches a magazine.
+    pub fn is_holding(&self) -> bool {
+        let in_palm = self.facing > 0.0 && as_printed(self.palm_gap, 2) <= self.rules.palm_within_cm;
+        let in_fingers = || {
+            let pads = Digit::ALL.map(|digit| self.digit_contact(digit).is_some_and(|probe| probe.on_pad));
+            self.is_grasping() || self.facing > 0.0 && pads.iter().filter(|&&touches| touches).count() >= 3
+        };
+        self.is_touching() && (in_palm || self.rules.body == Body::Skin && in_fingers())
+    }
+
+    /// The deepest place where the pad side, or the back, is in the weapon.
+    pub fn deepest(&self, on_pad: bool) -> Option<&Probe> {
+        let sunk = self
+            .probes
+            .iter()
+            .filter(|p| p.gap < 0.0 && p.on_pad == on_pad && p.against != Against::OtherHand);
+        least_by(sunk, |probe| probe.gap)
+    }
+
+    pub fn depth(&self, on_pad: bool) -> f32 {
+        self.deepest(on_pad).map_or(0.0, |probe| as_printed(-probe.gap, 2))
+    }
+
+    /// Where a digit's outer bones come nearest, if they touch.
+    pub fn digit_contact(&self, digit: Digit) -> Option<&Probe> {
+        let outer = self
+            .probes
+            .iter()
+            .filter(|probe| matches!(probe.segment.limb, Limb::Phalanx(own, 1..) if own == digit));
+        least_by(outer, |probe| probe.gap).filter(|probe| probe.gap <= self.rules.contact_cm)
+    }
+
+    /// The widest angle between the thumb's push and a finger's.
+    pub fn opposition(&self) -> Option<f32> {
+        let thumb = self.digit_contact(Digit::Thumb)?;
+        let fingers = Digit::ALL[1..].iter().filter_map(|&finger| self.digit_contact(finger));
+        most_by(fingers.map(|finger| angle(thumb.outward, finger.outward)), |&degrees| degrees)
+    }
+
+    /// Thumb and a finger push against each other within their friction cones.
+    pub fn is_grasping(&self) -> bool {
+        self.opposition()
+            .is_some_and(|degrees| degrees >= 180.0 - 2.0 * self.rules.friction.atan().to_degrees())
+    }
+
+    pub fn faults(&self) -> Vec<String> {
+        let (rules, palm, back) = (&self.rules, self.depth(true), self.depth(false));
+        let turned_away = self.is_touching() && self.facing <= 0.0 && !self.is_holding();
+        let faults = [
+            turned_away.then(|| "touches the weapon with the palm turned away".to_string()),
+            (rules.hold && !self.is_holding())
+                .then(|| format!("is not holding: the palm is {:.2} cm from the weapon", self.palm_gap)),
+            (rules.grasp && !self.is_grasping())
+                .then(|| "is not grasping: no finger pushes against the thumb".to_string()),
+            (palm > rules.palm_max_cm).then(|| {
+                format!("has its palm side {palm} cm in the weapon (limit {} cm)", rules.palm_max_cm)
+            }),
+            (back > rules.back_max_cm)
+                .then(|| format!("has its back {back} cm in the weapon (limit {} cm)", rules.back_max_cm)),
+        ];
+        faults.into_iter().flatten().map(|fault| format!("hand {fault}")).collect()
+    }
+}
+
+/// The probes, the palm's gap, and how the palm faces.
+type Survey = (Vec<Probe>, f32, f32);
+
+fn by_capsules(posed: &Posed, side: Side, rules: &GripRules) -> Survey {
+    const STEP_CM: f32 = 0.3;
+    let (hand, weapon) = (&posed.joints[side], posed.weapon());
+    let (mut probes, mut least_gap) = (Vec::new(), f32::INFINITY);
+    for segment in Segments::hand(side).iter() {
+        let (Some([from, to]), Some(radius)) = (hand.axis(segment.limb), capsule_radius(segment.limb)) else {
+            continue;
+        };
+        let probe = |point: Vec3, Contact { touch, part }: Contact| {
+            let outward = touch.outward(point);
+            let on_pad = is_on_pad(hand, segment.limb, point - outward * radius);
+            Probe {
+                segment,
+                gap: touch.distance - radius,
+                surface_point: touch.point,
+                outward,
+                on_pad,
+                against: Against::Weapon(part),
+            }
+        };
+        let ceiling = least_gap.max(rules.contact_cm).max(0.0) + radius + 0.01;
+        let lowest = lowest_along(
+            from,
+            to,
+            ceiling,
+            |point, reach| weapon.contact(point, reach),
+            |c| c.touch.distance,
+        );
+        let Some(nearest) = lowest.map(|(point, contact)| probe(point, contact)) else { continue };
+        least_gap = least_gap.min(nearest.gap);
+        probes.push(nearest);
+        if nearest.gap < 0.0 {
+            // The other side of the segment may be in the weapon too.
+            let steps = (from.distance(to) / STEP_CM).clamp(2.0, 200.0) as u32;
+            let samples = (0..=steps).map(|step| from.lerp(to, step as f32 / steps as f32));
+            probes.extend(samples.filter_map(|point| Some(probe(point, weapon.contact(point, radius)?))));
+        }
+    }
+    let (centre, normal) = (hand.palm_centre(), hand.palm_normal());
+    let palm = centre + normal * capsule_radius(Limb::Palm).unwrap_or_default();
+    let palm_gap = weapon.touch(palm, f32::INFINITY).map_or(f32::INFINITY, |touch| touch.distance);
+    (
+        probes,
+        palm_gap,
+        weapon.touch(centre, f32::INFINITY).map_or(0.0, |touch| normal.dot(unit(touch.point - centre))),
+    )
+}
+
+fn by_skin(posed: &Posed, side: Side, rules: &GripRules) -> Survey {
+    let (hand, weapon) = (&posed.joints[side], posed.weapon());
+    let (centre, normal) = (hand.palm_centre(), hand.palm_normal());
+    let other = &posed.joints[side.other()];
+    let other_hand = (other.palm_centre().distance(centre) < 20.0).then(|| posed.skin(side.other()).volume());
+    let probe = |segment: Segment, point: Vec3, reach: f32| {
+        let on_pad = is_on_pad(hand, segment.limb, point);
+        let on_weapon =
+            weapon.contact(point, reach).map(|contact| (contact.touch, Against::Weapon(contact.part)));
+        let reach = on_weapon.map_or(reach, |(touch, _)| touch.distance);
+        let on_hand =
+            other_hand.filter(|_| on_pad && reach > 0.0).and_then(|other| other.touch(point, reach));
+        let (touch, against) = on_hand.map(|touch| (touch, Against::OtherHand)).or(on_weapon)?;
+        Some(Probe {
+            segment,
+            gap: touch.distance,
+            surface_point: touch.point,
+            outward: touch.outward(point),
+            on_pad,
+            against,
+        })
+    };
+    let skin = || posed.skin(side).labelled().filter(|(segment, _)| segment.is_hand());
+    let near = rules.hold_within_cm.max(rules.contact_cm).max(0.0) + 0.01;
+    let mut probes: Vec<Probe> = skin().filter_map(|(segment, point)| probe(segment, point, near)).collect();
+
+    let nearest_of = |points: &mut dyn Iterator<Item = (Segment, Vec3)>| {
+        points.fold(None, |best: Option<Probe>, (segment, point)| {
+            let reach = best.map_or(f32::INFINITY, |best| best.gap);
+            probe(segment, point, reach).filter(|probe| probe.gap < reach).or(best)
+        })
+    };
+    if probes.is_empty() {
+        probes.extend(nearest_of(&mut skin()));
+    }
+    // The palm proper: its face, not its edges, and not the wrist.
+    let palm_length = hand.wrist.distance(hand.middle_knuckle());
+    let is_palm = |&(segment, point): &(Segment, Vec3)| {
+        let offset = point - centre;
+        segment.limb == Limb::Palm
+            && offset.dot(normal) > 0.0
+            && offset.dot(hand.hand_direction()) > -0.35 * palm_length
+    };
+    let palm = Segment { side, limb: Limb::Palm };
+    let palm_gap = nearest_of(&mut skin().filter(is_palm).chain([(palm, centre + normal)]))
+        .map_or(f32::INFINITY, |p| p.gap);
+    let facing =
+        probe(palm, centre + normal * 0.1, f32::INFINITY).map_or(0.0, |probe| -normal.dot(probe.outward));
+    (probes, palm_gap, facing)
+}

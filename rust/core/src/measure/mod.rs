@@ -1,0 +1,39 @@
+//! Measures of one pose. Each has one implementation, which tools, checks and findings all share.
+
+pub mod anatomy;
+pub mod clearance;
+pub mod grip;
+
+use crate::body::Limb;
+use serde::{Deserialize, Serialize};
+
+/// What stands for the arms in a measure of contact.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Body {
+    #[default]
+    #[serde(alias = "capsule")]
+    Capsules,
+    Skin,
+}
+
+impl Body {
+    /// Refuses a rig that lacks what this measure needs.
+    pub fn require(self, rig: &crate::rig::Rig) -> crate::Result<Self> {
+        rig.require_weapon()?;
+        if self == Self::Skin {
+            rig.require_skin()?;
+        }
+        Ok(self)
+    }
+}
+
+/// The upper arm has no capsule.
+pub fn capsule_radius(limb: Limb) -> Option<f32> {
+    match limb {
+        Limb::UpperArm => None,
+        Limb::Forearm => Some(3.0),
+        Limb::Palm => Some(1.8),
+        Limb::Phalanx(..) => Some(0.75),
+    }
+}

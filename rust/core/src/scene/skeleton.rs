@@ -1,0 +1,149 @@
+//! Bones and objects in one hierarchy.
+
+use super::Pose;
+use crate::error::refuse;
+use crate::math::{inverse_of, rotation_of};
+use crate::{Error, Result};
+use glam::{Affine3A, Quat};
+use serde::Deserialize;
+
+pub type NodeId = usize;
+
+pub const MAX_BONES: usize = 2000;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Bone,
+    Object,
+}
+
+#[derive(Debug, Clone, Copy, Deserialize)]
+pub struct Lens {
+    /// Horizontal.
+    pub fov_deg: f32,
+    pub aspect: f32,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Node {
+    pub name: String,
+    pub kind: Kind,
+    pub parent: Option<NodeId>,
+    /// A bone's armature; an object itself.
+    pub owner: NodeId,
+    /// A bone that is set to deform meshes.
+    #[serde(default)]
+    pub deforms: bool,
+    /// An object with keys, drivers or constraints of its own.
+    #[serde(default)]
+    pub animated: bool,
+    /// What a constraint makes this node follow.
+    #[serde(default)]
+    pub follows: Option<NodeId>,
+    /// Cameras have one. They look along their -Z, with +Y up.
+    #[serde(default)]
+    pub lens: Option<Lens>,
+}
+
+/// Parents come before their children.
+#[derive(Debug, Clone)]
+pub struct Skeleton {
+    pub nodes: Vec<Node>,
+    /// Where bones are when they deform nothing, and where objects were when their meshes were read.
+    pub rest: Pose,
+    inverse_rest: Vec<Affine3A>,
+    children: Vec<Vec<NodeId>>,
+}
+
+impl Skeleton {
+    pub fn new(nodes: Vec<Node>, mut rest: Pose) -> Result<Self> {
+        let mut children = vec![Vec::new(); nodes.len()];
+        for (id, node) in nodes.iter().enumerate() {
+            let linked =
+                [node.follows, Some(node.owner)].into_iter().flatten().all(|other| other < nodes.len());
+            if node.parent.is_some_and(|parent| parent >= id) || !linked {
+                refuse!("'{}' is linked to a node that is missing or out of order.", node.name);
+            }
+            if let Some(parent) = node.parent {
+                children[parent].push(id);
+            }
+        }
+        rest.validate(&nodes)?;
+        for matrix in rest.nodes.iter_mut().filter(|matrix| inverse_of(matrix).is_none()) {
+            *matrix = Affine3A::IDENTITY;
+        }
+        let inverse_rest = rest.nodes.iter().map(Affine3A::inverse).collect();
+        Ok(Self { nodes, rest, inverse_rest, children })
+    }
+
+    pub fn transform(&mut self, by: Affine3A) {
+        self.rest.transform(by);
+        self.inverse_rest = self.rest.nodes.iter().map(Affine3A::inverse).collect();
+    }
+
+    pub fn ids(&self) -> std::ops::Range<NodeId> {
+        0..self.nodes.len()
+    }
+
+    pub fn name(&self, node: NodeId) -> &str {
+        &self.nodes[node].name
+    }
+
+    pub fn is_bone(&self, node: NodeId) -> bool {
+        self.nodes[node].kind == Kind::Bone
+    }
+
+    pub fn children(&self, node: NodeId) -> &[NodeId] {
+        &self.children[node]
+    }
+
+    pub fn child_bones(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        self.children[node].iter().copied().filter(|&child| self.is_bone(child))
+    }
+
+    /// The node, then its parent, and so on to the root.
+    pub fn lineage(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&node| self.nodes[node].parent)
+    }
+
+    /// The bones above a node in its own armature, nearest first.
+    pub fn bones_above(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        self.lineage(node).skip(1).take_while(|&above| self.is_bone(above))
+    }
+
+    /// As [`Self::lineage`], but an object that a constraint attaches counts as its target's child.
+    pub fn attachment(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        let above = |&node: &NodeId| {
+            self.nodes[node].follows.filter(|_| !self.is_bone(node)).or(self.nodes[node].parent)
+        };
+        std::iter::successors(Some(node), above).take(self.nodes.len())
+    }
+
+    pub fn is_under(&self, node: NodeId, ancestor: NodeId) -> bool {
+        self.lineage(node).any(|above| above == ancestor)
+    }
+
+    /// How a node has moved from rest.
+    pub fn motion(&self, pose: &Pose, node: NodeId) -> Affine3A {
+        pose.nodes[node] * self.inverse_rest[node]
+    }
+
+    /// How a node has turned from rest.
+    pub fn turn(&self, pose: &Pose, node: NodeId) -> Quat {
+        rotation_of(self.motion(pose, node).matrix3)
+    }
+
+    /// A node by name: bones before objects, those of the armature `home` first, and the exact case first.
+    pub fn find(&self, name: &str, home: Option<NodeId>) -> Option<NodeId> {
+        let named = self.ids().filter(|&node| self.name(node).eq_ignore_ascii_case(name));
+        named.min_by_key(|&node| {
+            (self.name(node) != name, !self.is_bone(node), Some(self.nodes[node].owner) != home)
+        })
+    }
+
+    pub fn require(&self, name: &str, home: Option<NodeId>) -> Result<NodeId> {
+        self.find(name, home)
+            .ok_or_else(|| Error::unknown("bone", name, self.ids().map(|node| self.name(node))))
+    }
+}

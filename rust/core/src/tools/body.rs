@@ -1,0 +1,115 @@
+//! `anatomy`, `clearance` and `grip`.
+
+use crate::body::{Digit, Names, Segments, Sides};
+use crate::math::{as_printed, rounded, rounded_vec};
+use crate::measure::Body;
+use crate::measure::anatomy::Anatomy;
+use crate::measure::clearance::{Dent, Dents, Overlap};
+use crate::measure::grip::Grip;
+use crate::rig::{Frame, Posed};
+use crate::{Result, parse};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+/// A reply for each side, with `ok` when none has anything `bad`.
+fn by_side(sides: Sides, reply_for: impl Fn(crate::body::Side) -> Value) -> Value {
+    let replies: Map<_, _> = sides.iter().map(|side| (side.to_string(), reply_for(side))).collect();
+    let ok = replies.values().all(|reply| reply["bad"] == json!([]));
+    [("ok".to_string(), json!(ok))].into_iter().chain(replies).collect()
+}
+
+#[derive(Deserialize)]
+pub struct AnatomyArgs {
+    side: Sides,
+    fingers: bool,
+}
+
+pub fn anatomy(posed: &Posed, args: AnatomyArgs) -> Result<Value> {
+    let mut reply = by_side(args.side.at_least_one()?, |side| {
+        Anatomy::measure(posed, side, args.fingers).to_json(posed.rig)
+    });
+    reply["limits"] = posed.rig.limits.to_json();
+    Ok(reply)
+}
+
+#[derive(Deserialize)]
+pub struct ClearanceArgs {
+    parts: Sides,
+    ignore: Names,
+    frame: Frame,
+    top: usize,
+    body: Body,
+}
+
+pub fn clearance(posed: &Posed, args: ClearanceArgs) -> Result<Value> {
+    let (body, segments) = (args.body.require(posed.rig)?, Segments::select(args.parts, &args.ignore)?);
+    let (space, weapon) = (posed.space(args.frame), posed.rig.require_weapon()?);
+    let dents = Dents::with_weapon(posed, body, segments);
+    let listed = |dents: &Dents, describe: &dyn Fn(&Dent, &mut Value)| {
+        let real = dents.ranked().into_iter().filter(|dent| as_printed(dent.depth, 2) > 0.0);
+        let contact = |dent: Dent| {
+            let mut contact =
+                json!({"segment": dent.segment.to_string(), "depth_cm": rounded(dent.depth, 2)});
+            describe(&dent, &mut contact);
+            contact
+        };
+        real.take(args.top).map(contact).collect::<Value>()
+    };
+    let on_skin = |dent: &Dent, contact: &mut Value| {
+        contact["kind"] = json!(dent.overlap.name());
+        contact["skin_point"] = json!(rounded_vec(space.point(dent.body_point), 1));
+    };
+    let on_weapon = |dent: &Dent, contact: &mut Value| {
+        contact["rifle_point"] = json!(rounded_vec(space.point(dent.other_point), 1));
+        contact["part"] = json!(dent.part.map(|part| &weapon.parts[part].name));
+        if body == Body::Skin {
+            on_skin(dent, contact);
+        }
+    };
+    let mut reply = json!({"worst_cm": rounded(dents.worst(), 2), "contacts": listed(&dents, &on_weapon)});
+    if body == Body::Skin {
+        let between = Dents::between_arms(posed, segments);
+        reply["hand_contacts"] = listed(&between, &on_skin);
+        let all = Dents([dents.0, between.0].concat());
+        for overlap in Overlap::ALL {
+            reply[format!("{}_cm", overlap.name())] = json!(rounded(all.worst_of(overlap), 2));
+        }
+        for dent in all.ranked().iter().filter(|dent| as_printed(dent.depth, 2) > 0.0) {
+            reply["by_segment"][dent.segment.to_string()][format!("{}_cm", dent.overlap.name())] =
+                json!(rounded(dent.depth, 2));
+        }
+        if reply["by_segment"].is_null() {
+            reply["by_segment"] = json!({});
+        }
+    }
+    Ok(reply)
+}
+
+pub fn grip(posed: &Posed, mut args: Map<String, Value>) -> Result<Value> {
+    let frame: Frame = parse("grip, 'frame'", args.shift_remove("frame").unwrap_or(json!("gun")))?;
+    let (sides, rules) = crate::checks::split_sides(posed.rig, "grip", args)?;
+    Ok(by_side(sides, |side| {
+        let grip = Grip::measure(posed, side, &rules);
+        let mut touching: Vec<_> =
+            Digit::ALL.into_iter().filter(|&d| grip.digit_contact(d).is_some()).map(Digit::name).collect();
+        touching.sort_unstable();
+        let mut reply = json!({
+            "holding": grip.is_holding(),
+            "touching": grip.is_touching(),
+            "gap_cm": rounded(grip.gap, 2),
+            "palm_gap_cm": rounded(grip.palm_gap, 2),
+            "palm_faces_rifle": rounded(grip.facing, 3),
+            "palm_contact_cm": rounded(grip.depth(true), 2),
+            "back_contact_cm": rounded(grip.depth(false), 2),
+            "grasping": grip.is_grasping(),
+            "grasp_opposition_deg": grip.opposition().map(|degrees| rounded(degrees, 1)),
+            "digits_touching": touching,
+            "bad": grip.faults(),
+        });
+        if let Some(probe) = grip.deepest(false).filter(|_| grip.depth(false) > 0.0) {
+            let point = rounded_vec(posed.space(frame).point(probe.surface_point), 1);
+            reply["back_contact"] = json!({"segment": probe.segment.to_string(), "rifle_point": point});
+        }
+        reply
+    }))
+}

@@ -1,0 +1,49 @@
+//! The Lab's measuring tools: JSON arguments in, JSON replies out.
+
+mod body;
+mod places;
+mod sight;
+
+use crate::rig::{Posed, Rig};
+use crate::scene::Clip;
+use crate::{Error, Result, checks, findings, parse};
+use serde::Deserialize;
+use serde_json::Value;
+
+/// Runs a tool on one pose.
+pub fn on_pose(posed: &Posed, tool: &str, args: Value) -> Result<Value> {
+    match tool {
+        "where" => places::where_(posed, parse(tool, args)?),
+        "distance" => places::distance(posed, parse(tool, args)?),
+        "anatomy" => body::anatomy(posed, parse(tool, args)?),
+        "clearance" => body::clearance(posed, parse(tool, args)?),
+        "grip" => body::grip(posed, parse(tool, args)?),
+        "faces_eye" => sight::faces_eye(posed, parse(tool, args)?),
+        "visible" => sight::visible(posed, parse(tool, args)?),
+        "screen" => sight::screen(posed, parse(tool, args)?),
+        "view_cover" => sight::view_cover(posed),
+        "seen_clipping" => sight::seen_clipping(posed),
+        _ => Err(Error(format!("There is no tool '{tool}' for a pose."))),
+    }
+}
+
+#[derive(Deserialize)]
+struct FindingsArgs {
+    between_frames: bool,
+}
+
+/// Runs a tool on a whole clip.
+pub fn on_clip(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Value> {
+    match tool {
+        "scan_clip" => checks::scan_clip(rig, clip, parse(tool, args)?),
+        "check_set" => checks::check_set(rig, clip, parse(tool, args)?),
+        "findings" => {
+            let FindingsArgs { between_frames } = parse(tool, args)?;
+            Ok(findings::findings(rig, clip, between_frames)
+                .iter()
+                .map(|finding| finding.to_json(rig, clip))
+                .collect())
+        }
+        _ => Err(Error(format!("There is no tool '{tool}' for a clip."))),
+    }
+}

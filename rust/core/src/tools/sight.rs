@@ -1,0 +1,77 @@
+//! The tools that ask what the eye sees.
+
+use crate::body::Segments;
+use crate::checks::Surface;
+use crate::error::refuse;
+use crate::math::rounded;
+use crate::measure::Body;
+use crate::rig::{Frame, PointRef, Posed};
+use crate::{Result, view};
+use glam::Vec3;
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+#[derive(Deserialize)]
+pub struct SightArgs {
+    point: PointRef,
+    normal: Option<Vec3>,
+    #[serde(default)]
+    radius_cm: f32,
+}
+
+pub fn faces_eye(posed: &Posed, args: SightArgs) -> Result<Value> {
+    let surface = Surface::new(posed.rig, &args.point, args.normal)?;
+    let facing = surface.facing(posed);
+    Ok(json!({
+        "facing": rounded(facing, 3),
+        "angle_from_square_deg": rounded(facing.clamp(-1.0, 1.0).acos().to_degrees(), 1),
+        "distance_cm": rounded(surface.point.at(posed).distance(posed.eye().position), 2),
+    }))
+}
+
+pub fn visible(posed: &Posed, args: SightArgs) -> Result<Value> {
+    if args.radius_cm < 0.0 {
+        refuse!("visible, 'radius_cm': {} is less than 0.", args.radius_cm);
+    }
+    let share =
+        view::visible_share(posed, posed.rig.point(&args.point, Frame::Gun)?.at(posed), args.radius_cm);
+    Ok(json!({"visible": rounded(share, 3), "samples": view::DISC_SAMPLES}))
+}
+
+pub fn screen(posed: &Posed, args: SightArgs) -> Result<Value> {
+    let (eye, point) = (posed.eye(), posed.rig.point(&args.point, Frame::Gun)?.at(posed));
+    Ok(match eye.screen(point) {
+        Some(place) => {
+            json!({"on_screen": eye.frames(point), "x": rounded(place.x, 3), "y": rounded(place.y, 3)})
+        }
+        None => json!({"on_screen": false, "behind_eye": true}),
+    })
+}
+
+pub fn view_cover(posed: &Posed) -> Result<Value> {
+    posed.rig.require_skin()?;
+    let cover = view::view_cover(posed);
+    Ok(json!({
+        "total": rounded(cover.total, 3),
+        "lower_left": rounded(cover.lower_left, 3),
+        "bottom_middle": rounded(cover.bottom_middle, 3),
+        "hand_l_shown": cover.left_hand_shown.map(|share| rounded(share, 3)),
+    }))
+}
+
+pub fn seen_clipping(posed: &Posed) -> Result<Value> {
+    Body::Skin.require(posed.rig)?;
+    let cuts = view::seen_clipping(posed);
+    let counts = Segments::ALL.iter().map(|segment| (segment, cuts.count(Segments::from_iter([segment]))));
+    let mut counts: Vec<_> = counts.filter(|(_, count)| *count > 0).collect();
+    counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
+    let spoilers =
+        crate::body::Side::BOTH.into_iter().filter(|&side| view::sleeve_end_seen(posed, side).is_some());
+    Ok(json!({
+        "pixels": cuts.pixels.len(),
+        "by_segment": counts.into_iter().map(|(segment, count)| (segment.to_string(), json!(count))).collect::<Map<_, _>>(),
+        "screen": cuts.screen.to_array(),
+        "sleeve_ends_on_screen": spoilers.collect::<Vec<_>>(),
+        "through_near_plane_cm": view::near_plane_cut(posed).map_or(0.0, |cut| rounded(cut.depth, 2)),
+    }))
+}

@@ -1,0 +1,158 @@
+//! Carrying motion from one copy of a skeleton to another, such as a clip's FBX file to the rig.
+
+use crate::Result;
+use crate::error::refuse;
+use crate::math::{mean, rotation_of, turn_between, unit};
+use crate::scene::{NodeId, Pose, Skeleton};
+use glam::{Affine3A, Mat3, Quat, Vec3};
+
+/// How one skeleton's motion is laid on another that has the same bones.
+pub struct Transfer {
+    /// For each node of the target: its twin in the source, and what takes the twin's matrix to its own.
+    twins: Vec<Option<(NodeId, Affine3A)>>,
+    placement: Affine3A,
+    /// The furthest that a joint of the fitted source is from the target's, in the target's units.
+    pub mismatch: f32,
+}
+
+impl Transfer {
+    /// `pairs` holds a source bone and its twin in the target.
+    pub fn new(source: &Skeleton, target: &Skeleton, pairs: &[(NodeId, NodeId)]) -> Result<Self> {
+        if pairs.len() < 3
+            || pairs.iter().any(|&(from, to)| from >= source.nodes.len() || to >= target.nodes.len())
+        {
+            refuse!("only {} of its bones have the name of a bone in the rig, and 3 are needed", pairs.len());
+        }
+        let (placement, mismatch, same_axes) = match with_same_axes(source, target, pairs) {
+            Some((placement, mismatch)) => (placement, mismatch, true),
+            None => {
+                let heads: Vec<_> =
+                    pairs.iter().map(|&(from, to)| (source.rest.at(from), target.rest.at(to))).collect();
+                let placement = fit_similarity(&heads);
+                (
+                    placement,
+                    heads
+                        .iter()
+                        .map(|&(from, to)| placement.transform_point3(from).distance(to))
+                        .fold(0.0, f32::max),
+                    false,
+                )
+            }
+        };
+        let mut twins = vec![None; target.nodes.len()];
+        for &(from, to) in pairs {
+            let (fitted, own) = (placement * source.rest.nodes[from], target.rest.nodes[to]);
+            let rescale = Affine3A::from_scale(Vec3::splat(own.y_axis.length() / fitted.y_axis.length()));
+            twins[to] = Some((from, if same_axes { rescale } else { fitted.inverse() * own }));
+        }
+        Ok(Self { twins, placement, mismatch })
+    }
+
+    /// The target's pose. A node with no twin keeps its place on its parent, as `present` has it.
+    pub fn apply(&self, source: &Pose, target: &Skeleton, present: &Pose) -> Pose {
+        let mut nodes: Vec<Affine3A> = Vec::with_capacity(self.twins.len());
+        for (node, twin) in self.twins.iter().enumerate() {
+            nodes.push(match (twin, target.nodes[node].parent) {
+                (Some((from, adjust)), _) => self.placement * source.nodes[*from] * *adjust,
+                (None, Some(parent)) => nodes[parent] * present.nodes[parent].inverse() * present.nodes[node],
+                (None, None) => present.nodes[node],
+            });
+        }
+        Pose { nodes, shapes: Vec::new() }
+    }
+}
+
+/// The placement and mismatch, if each bone has its children where its twin has them, in its own axes.
+///
+/// That holds in any pose, which matters: an FBX file with no mesh stores whatever pose it was saved in as
+/// its rest pose. Matrices can then be copied as they are.
+fn with_same_axes(
+    source: &Skeleton,
+    target: &Skeleton,
+    pairs: &[(NodeId, NodeId)],
+) -> Option<(Affine3A, f32)> {
+    let offset = |skeleton: &Skeleton, bone: NodeId, parent: NodeId| {
+        rotation_of(skeleton.rest.nodes[parent].matrix3).conjugate()
+            * (skeleton.rest.at(bone) - skeleton.rest.at(parent))
+    };
+    let offsets = pairs.iter().filter_map(|&(from, to)| {
+        let parents = (source.nodes[from].parent?, target.nodes[to].parent?);
+        pairs.contains(&parents).then(|| (offset(source, from, parents.0), offset(target, to, parents.1)))
+    });
+    let offsets: Vec<_> = offsets.filter(|(from, to)| from.length() > 1e-6 && to.length() > 1e-6).collect();
+    let mut scales: Vec<f32> = offsets.iter().map(|(from, to)| to.length() / from.length()).collect();
+    scales.sort_by(f32::total_cmp);
+    let scale = *scales.get(scales.len() / 2)?;
+    // Shoulders and the gun bone slide, so a few may differ.
+    let alike: Vec<_> =
+        offsets.iter().filter(|(from, to)| (*from * scale).distance(*to) < 0.01 * to.length()).collect();
+    if alike.len() * 4 < offsets.len() * 3 {
+        return None;
+    }
+    let mismatch = alike.iter().map(|(from, to)| (*from * scale).distance(*to)).fold(0.0, f32::max);
+    // In one rest pose, the bones show how the two files' spaces differ. Otherwise they are taken to be one.
+    let turns: Vec<Quat> = pairs
+        .iter()
+        .map(|&(from, to)| {
+            rotation_of(target.rest.nodes[to].matrix3)
+                * rotation_of(source.rest.nodes[from].matrix3).conjugate()
+        })
+        .collect();
+    let heads: Vec<_> = pairs.iter().map(|&(from, to)| (source.rest.at(from), target.rest.at(to))).collect();
+    let same_rest = turns.iter().all(|&turn| turn_between(turn, turns[0]) < 0.1);
+    let scale = if (scale - 1.0).abs() < 1e-3 { 1.0 } else { scale };
+    Some((
+        if same_rest { fit_similarity(&heads) } else { Affine3A::from_scale(Vec3::splat(scale)) },
+        mismatch,
+    ))
+}
+
+/// The turn, uniform scale and shift that take each first point nearest to its second.
+pub fn fit_similarity(pairs: &[(Vec3, Vec3)]) -> Affine3A {
+    let centres = (
+        mean(pairs.iter().map(|pair| pair.0)).unwrap_or_default(),
+        mean(pairs.iter().map(|pair| pair.1)).unwrap_or_default(),
+    );
+    let centred: Vec<_> = pairs.iter().map(|&(from, to)| (from - centres.0, to - centres.1)).collect();
+    let covariance: Mat3 =
+        centred.iter().map(|&(from, to)| Mat3::from_cols(to * from.x, to * from.y, to * from.z)).sum();
+    // The best turn lines its axes up with the covariance's columns. Steps down the torque reach it, and
+    // four starts cover the half turns at which the torque vanishes.
+    let agreement =
+        |turn: &Quat| (0..3).map(|axis| (*turn * Vec3::AXES[axis]).dot(covariance.col(axis))).sum::<f32>();
+    let size: f32 = (0..3).map(|axis| covariance.col(axis).length()).sum();
+    let settle = |start: Quat| {
+        (0..2000).fold(start, |turn, _| {
+            let torque: Vec3 = (0..3).map(|axis| (turn * Vec3::AXES[axis]).cross(covariance.col(axis))).sum();
+            (Quat::from_scaled_axis(torque / size.max(f32::MIN_POSITIVE)) * turn).normalize()
+        })
+    };
+    let starts = [Quat::IDENTITY]
+        .into_iter()
+        .chain(Vec3::AXES.map(|axis| Quat::from_axis_angle(unit(axis), std::f32::consts::PI)));
+    let turn = crate::math::most_by(starts.map(settle), agreement).unwrap_or_default();
+    let scale = agreement(&turn)
+        / centred.iter().map(|pair| pair.0.length_squared()).sum::<f32>().max(f32::MIN_POSITIVE);
+    Affine3A::from_scale_rotation_translation(Vec3::splat(scale), turn, centres.1 - turn * centres.0 * scale)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_similarity_is_recovered() {
+        let mut random = fastrand::Rng::with_seed(3);
+        let mut point = || Vec3::new(random.f32(), random.f32(), random.f32()) * 2.0 - 1.0;
+        for _ in 0..50 {
+            let truth = Affine3A::from_scale_rotation_translation(
+                Vec3::splat(2.54),
+                Quat::from_scaled_axis(point() * 3.0),
+                point(),
+            );
+            let points = (0..12).map(|_| point() * Vec3::new(1.0, 0.3, 0.05));
+            let pairs: Vec<_> = points.map(|from| (from, truth.transform_point3(from))).collect();
+            assert!(fit_similarity(&pairs).abs_diff_eq(truth, 1e-3));
+        }
+    }
+}

@@ -1,0 +1,16 @@
+//! What the player sees. Every answer comes from one depth rasteriser.
+
+mod cover;
+mod cuts;
+mod depth_image;
+mod eye;
+mod picture;
+mod spoilers;
+mod visible;
+
+pub use cover::{Cover, view_cover};
+pub use cuts::{Cuts, GIVE_CM, seen_clipping};
+pub use eye::Eye;
+pub use picture::Picture;
+pub use spoilers::{NearCut, near_plane_cut, sleeve_end_seen};
+pub use visible::{DISC_SAMPLES, facing, visible_share};

@@ -1,0 +1,136 @@
+//! A found rig, and the poses and clips that are measured against it.
+
+use crate::bridge::{
+    Array, Floats, array, from_json, matrix_array, point_array, points, pose, refusal, run, to_python,
+};
+use poselab_core::find::IdleSource;
+use poselab_core::scene::{self, ClipSample};
+use poselab_core::{drawing, timeline, tools};
+use pyo3::prelude::*;
+
+#[pyclass(frozen, module = "poselab._core")]
+pub struct Pose(pub scene::Pose);
+
+#[pyclass(module = "poselab._core")]
+pub struct Clip(pub scene::Clip);
+
+#[pyclass(frozen, module = "poselab._core")]
+pub struct Rig(pub poselab_core::rig::Rig);
+
+fn samples(timed: Vec<(f64, PyRef<Pose>)>) -> Vec<ClipSample> {
+    timed.into_iter().map(|(seconds, pose)| ClipSample { seconds, pose: pose.0.clone() }).collect()
+}
+
+#[pymethods]
+impl Clip {
+    #[new]
+    fn new(
+        name: String,
+        fps: f64,
+        first_frame: f64,
+        scene_fps: f64,
+        frames: Vec<(f64, PyRef<Pose>)>,
+    ) -> PyResult<Self> {
+        scene::Clip::new(name, fps, scene::Timeline { first_frame, fps: scene_fps }, samples(frames))
+            .map(Self)
+            .map_err(refusal)
+    }
+
+    fn refine(&mut self, py: Python<'_>, rig: &Rig, between: Vec<(f64, PyRef<Pose>)>) -> PyResult<Vec<bool>> {
+        let between = samples(between);
+        run(py, || Ok(timeline::refine(&rig.0, &mut self.0, between)))
+    }
+
+    fn pose_at(&self, py: Python<'_>, rig: &Rig, seconds: f64) -> PyResult<Pose> {
+        run(py, || Ok(Pose(self.0.pose_at(seconds, &rig.0.skeleton).into_owned())))
+    }
+}
+
+#[pymethods]
+impl Rig {
+    fn describe<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &run(py, || Ok(self.0.describe()))?)
+    }
+
+    #[getter]
+    fn idle_source(&self) -> Option<(usize, usize)> {
+        match self.0.idle_source {
+            IdleSource::Scene => None,
+            IdleSource::Clip { clip, end } => Some((clip, end)),
+        }
+    }
+
+    #[getter]
+    fn members(&self) -> Vec<usize> {
+        self.0.members()
+    }
+
+    #[getter]
+    fn part_nodes(&self) -> std::collections::BTreeMap<&str, &[usize]> {
+        self.0
+            .weapon
+            .iter()
+            .flat_map(|weapon| &weapon.parts)
+            .map(|part| (&*part.name, &*part.nodes))
+            .collect()
+    }
+
+    fn node(&self, name: &str) -> PyResult<usize> {
+        self.0.require_node(name).map_err(refusal)
+    }
+
+    fn pose(&self, matrices: Floats, drawn: Vec<(usize, Floats)>) -> PyResult<Pose> {
+        let drawn = drawn
+            .iter()
+            .map(|(mesh, vertices)| Ok((*mesh, points(vertices)?)))
+            .collect::<PyResult<Vec<_>>>()?;
+        self.0.pose_from_world(pose(&matrices)?, &drawn).map(Pose).map_err(refusal)
+    }
+
+    fn world_matrices<'py>(&self, py: Python<'py>, pose: &Pose) -> Array<'py, f32> {
+        let mut pose = pose.0.clone();
+        pose.transform(self.0.from_world.inverse());
+        matrix_array(py, &pose)
+    }
+
+    fn measure<'py>(
+        &self,
+        py: Python<'py>,
+        pose: &Pose,
+        tool: &str,
+        args: &str,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let args = from_json(tool, args)?;
+        to_python(py, &run(py, || tools::on_pose(&self.0.posed(&pose.0), tool, args))?)
+    }
+
+    fn scan<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> PyResult<Bound<'py, PyAny>> {
+        let args = from_json(tool, args)?;
+        to_python(py, &run(py, || tools::on_clip(&self.0, &clip.0, tool, args))?)
+    }
+
+    fn vertices<'py>(&self, py: Python<'py>, pose: &Pose) -> Array<'py, f32> {
+        point_array(py, &run(py, || Ok(self.0.posed(&pose.0).skinner().place_all()))?)
+    }
+
+    fn triangles<'py>(&self, py: Python<'py>, of_weapon: bool) -> Array<'py, u32> {
+        array(py, drawing::triangles(&self.0, of_weapon).as_flattened().to_vec(), &[3])
+    }
+
+    fn depths<'py>(&self, py: Python<'py>, pose: &Pose) -> Array<'py, f32> {
+        array(py, run(py, || Ok(drawing::depths(&self.0.posed(&pose.0))))?, &[])
+    }
+
+    fn lower_arms<'py>(&self, py: Python<'py>) -> Array<'py, bool> {
+        array(py, drawing::lower_arms(&self.0), &[])
+    }
+
+    fn seen_cuts<'py>(&self, py: Python<'py>, pose: &Pose, segments: Vec<String>) -> Array<'py, bool> {
+        let (mask, width) = run(py, || Ok(drawing::seen_cuts(&self.0.posed(&pose.0), &segments)))?;
+        array(py, mask, &[width])
+    }
+
+    fn sketch<'py>(&self, py: Python<'py>, pose: &Pose) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &run(py, || Ok(drawing::sketch(&self.0.posed(&pose.0))))?)
+    }
+}
