@@ -1,0 +1,57 @@
+"""Fixtures for tests in real Blender."""
+
+from pathlib import Path
+
+import bpy
+import pytest
+
+import poselab
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+PUBLISHED = {
+    "glock": "fp-glock17/scene.gltf",
+    "kriss": "fp-kriss/scene.gltf",
+    "ak74": "fp-ak74-djmaesen/scene.gltf",
+    "ak47": "fp-ak47-kursat/scene.gltf",
+    "akm": "fp-akm-jtoastie/FpsRig.glb",
+    "wrad.blend": "fp-wrad-ik/arms.blend",
+    "wrad.fbx": "fp-wrad-ik/arms.fbx",
+    "wrad.glb": "fp-wrad-ik/arms.glb",
+    "body": "body-quaternius-ue/human-male.glb",
+}
+
+
+@pytest.fixture(autouse=True)
+def own_folders(tmp_path, monkeypatch):
+    monkeypatch.setenv("POSELAB_OUT", str(tmp_path / "out"))
+    monkeypatch.delenv("POSELAB_RIGS", raising=False)
+
+
+@pytest.fixture
+def lab():
+    """A Lab with no rig, in an empty file."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    return poselab.Lab()
+
+
+@pytest.fixture
+def sample(lab):
+    """A Lab with the sample rig at idle."""
+    lab.load_rig("sample")
+    return lab
+
+
+@pytest.fixture(scope="session")
+def rig_file():
+    """Gives what `load_rig` takes for "sample" or a key of PUBLISHED, and skips the test if that is absent."""
+
+    def find(name):
+        if name == "sample":
+            return name
+        path = DATA / PUBLISHED[name]
+        if not path.exists():
+            pytest.skip(f"the published rig {PUBLISHED[name]} is not in ../shared/data")
+        return path
+
+    return find
