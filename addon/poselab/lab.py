@@ -33,6 +33,7 @@ class Lab:
         self._out_dir = Path(out_dir or os.environ.get("POSELAB_OUT") or "~/.poselab").expanduser().absolute()
         self._live: LiveRig | None = None
         self._name = ""
+        self._last_checked: dict[str | None, pictures.Checked] = {}
         self._adopted_groups: dict[str, list[str]] = {}
 
     # Choosing a rig
@@ -212,7 +213,7 @@ class Lab:
 
     def findings(self, clip: str | None = None, between_frames: bool = True) -> list[Reply]:
         """What the default checks find in a clip or the present pose, worst first."""
-        return self._checked(clip, between_frames).findings
+        return copy.deepcopy(self._checked(clip, between_frames).findings)
 
     # Pictures
 
@@ -232,7 +233,7 @@ class Lab:
         if not isinstance(top, int) or not 1 <= top <= 50:
             raise PoseLabError(f"'top' must be a whole number from 1 to 50, not {top!r}.")
         names = [clips] if isinstance(clips, str) else list(clips or [])
-        checked = [self._checked(name) for name in names] or [self._checked(None)]
+        checked = [self._checked(name, reuse=True) for name in names] or [self._checked(None)]
         target = self._picture_path(path, names[0] if len(names) == 1 else "findings")
         pictures.worst_moments(self._rig(), checked, top, target, self._title())
         return {"path": str(target), "findings": sum(len(one.findings) for one in checked)}
@@ -241,6 +242,7 @@ class Lab:
 
     def _use(self, rig: LiveRig, name: str, adopted_groups: dict[str, list[str]]) -> None:
         self._live, self._name, self._adopted_groups = rig, name, adopted_groups
+        self._last_checked.clear()
         stored_setup.write(rig.armature.get(), rig.setup)
         for warning in rig.found["warnings"]:
             warnings.warn(warning, PoseLabWarning, stacklevel=3)
@@ -269,7 +271,10 @@ class Lab:
         rig = self._rig()
         return rig.core.scan(rig.clip(rig.clip_source(clip)), tool, to_json(args))
 
-    def _checked(self, clip: str | None, between_frames: bool = True) -> pictures.Checked:
+    def _checked(
+        self, clip: str | None, between_frames: bool = True, reuse: bool = False
+    ) -> pictures.Checked:
+        """With `reuse`, a clip that has not changed since it was last checked is not checked again."""
         rig = self._rig()
         if clip is None:
             frame = bpy.context.scene.frame_current_final
@@ -277,9 +282,12 @@ class Lab:
         else:
             source = rig.clip_source(clip)
             name, read = source.name, rig.clip(source)
-        return pictures.Checked(
-            name, read, rig.core.scan(read, "findings", to_json({"between_frames": between_frames}))
-        )
+        last = self._last_checked.get(name)
+        if reuse and last and last.clip is read:
+            return last
+        findings = rig.core.scan(read, "findings", to_json({"between_frames": between_frames}))
+        self._last_checked[name] = pictures.Checked(name, read, findings)
+        return self._last_checked[name]
 
     def _title(self) -> str:
         file = Path(self._name)

@@ -23,6 +23,8 @@ _SIZES = {
     "palm": 7,
 }
 _DIGIT_SIZE = 4
+# Skin that presses in no further than this is only touching.
+_GIVE_CM = 0.2
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ def stage(rig: LiveRig, pose: _core.Pose, heat: bool) -> sheets.Stage:
     surfaces = []
     if len(arms := core.triangles(of_weapon=False)):
         depths = core.depths(pose) if heat else None
+        depths = depths if depths is not None and depths.max() > _GIVE_CM else None
         surfaces.append(
             sheets.Surface(vertices, arms, "arms", _colours(rig, arms), depths, core.lower_arms())
         )

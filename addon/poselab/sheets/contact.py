@@ -32,13 +32,15 @@ def contact_sheet(stage: Stage, views: Sequence[str], path: Path, title: str) ->
         cause = f"There is no view {unknown[0]!r}" if unknown else "A sheet needs at least one view"
         raise PoseLabError(f"{cause}. Choose from {', '.join(VIEWS)}.")
     scale_cm = heat_scale([stage])
+    # Heat shows through everything, which would hide what the player sees.
+    heated = [view for view in views if view != "eye"] or ["eye"]
     with open_studio() as studio, photographer_of(studio, stage) as photographer:
         tiles = [
-            view_tile(photographer, view, scale_cm, "" if index else title)
+            view_tile(photographer, view, scale_cm * (view in heated), "" if index else title)
             for index, view in enumerate(views)
         ]
     if scale_cm:
-        heat_legend(tiles[0], scale_cm)
+        heat_legend(tiles[list(views).index(heated[0])], scale_cm)
     sheet = Canvas.blank(TILE_WIDTH * min(len(tiles), 2), TILE_HEIGHT * math.ceil(len(tiles) / 2), PAPER)
     for index, tile in enumerate(tiles):
         sheet.paste(tile, index % 2 * TILE_WIDTH, index // 2 * TILE_HEIGHT)

@@ -28,7 +28,7 @@ fn by_vertex<T: Copy + Default>(rig: &Rig, value: impl Fn(usize) -> T) -> Vec<T>
 /// How deep each vertex of the arms is in the weapon or the other arm.
 pub fn depths(posed: &Posed) -> Vec<f32> {
     let segments = if posed.rig.skin.is_measurable() { Segments::ALL } else { Segments::NONE };
-    let depths = skin_depths(posed, &Dents::with_weapon(posed, Body::Skin, segments));
+    let depths = skin_depths(posed, &Dents::with_weapon(posed, Body::Skin, segments, 0.0));
     by_vertex(posed.rig, |point| depths[point])
 }
 
@@ -42,7 +42,7 @@ pub fn seen_cuts(posed: &Posed, segments: &[String]) -> (Vec<bool>, usize) {
     let wanted = Segments::ALL.filter(|segment| segments.contains(&segment.to_string()));
     let cuts = crate::view::seen_clipping(posed);
     let mut mask = vec![false; cuts.screen.element_product() as usize];
-    for (place, _) in cuts.pixels.iter().filter(|(_, segment)| wanted.contains(*segment)) {
+    for place in cuts.on(wanted).map(|pixel| pixel.place) {
         mask[(place.y * cuts.screen.x + place.x) as usize] = true;
     }
     (mask, cuts.screen.x as usize)

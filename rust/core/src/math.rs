@@ -68,11 +68,13 @@ pub fn uniform_scale(matrix: Mat3A) -> Option<f32> {
 }
 
 /// How far along `from` to `to` the nearest point to `point` lies, from 0 to 1.
+#[inline]
 pub fn share_along(point: Vec3, from: Vec3, to: Vec3) -> f32 {
     let span = to - from;
     ((point - from).dot(span) / span.length_squared().max(f32::MIN_POSITIVE)).clamp(0.0, 1.0)
 }
 
+#[inline]
 pub fn distance_to_segment(point: Vec3, from: Vec3, to: Vec3) -> f32 {
     point.distance(from.lerp(to, share_along(point, from, to)))
 }

@@ -3,7 +3,7 @@
 use super::{Built, Check, Reading, Request};
 use crate::body::{Names, Segments, Sides};
 use crate::measure::Body;
-use crate::measure::clearance::Dents;
+use crate::measure::clearance::worst_with_weapon;
 use crate::rig::Posed;
 use crate::timeline::Grain;
 use crate::timeline::Moment;
@@ -36,7 +36,7 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
 impl Check for Clearance {
     fn read(&self, posed: &Posed, moment: &Moment) -> Reading {
         Reading::at_most(
-            Dents::with_weapon(posed, self.body, self.segments & moment.moving).worst(),
+            worst_with_weapon(posed, self.body, self.segments & moment.moving),
             self.max_cm,
             2,
             2.0,

@@ -6,7 +6,7 @@ use crate::body::{Names, Pair, Segments, Side, Sides};
 use crate::math::{as_printed, most_by, printed_seconds, rounded};
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
-use crate::measure::clearance::Dents;
+use crate::measure::clearance::worst_with_weapon;
 use crate::measure::grip::{Grip, GripRules};
 use crate::rig::{NO_WEAPON, Posed, Rig};
 use crate::scene::Clip;
@@ -38,7 +38,7 @@ struct Sample {
 impl SetArgs {
     fn sample(&self, posed: &Posed, moment: &Moment, segments: Segments) -> Sample {
         let rig = posed.rig;
-        let clearance = Dents::with_weapon(posed, self.body, segments & moment.moving).worst();
+        let clearance = worst_with_weapon(posed, self.body, segments & moment.moving);
         let mut sample = Sample { clearance: as_printed(clearance, 2), ..Sample::default() };
         for side in Side::BOTH.into_iter().filter(|_| moment.grain <= Grain::Coarse) {
             let is_checked = self.sides.0[side];

@@ -6,7 +6,7 @@ use super::names::Words;
 use crate::Result;
 use crate::body::{Pair, Side};
 use crate::math::{angle, least_by, mean, rotation_of};
-use crate::rig::{Arm, EyeMount, flip_left};
+use crate::rig::{Arm, EyeMount, Joints, flip_left};
 use crate::scene::{Lens, NodeId, Pose, Scene, Skinner};
 use crate::setup::Setup;
 use crate::view::Eye;
@@ -63,7 +63,7 @@ pub fn find(
     let position = match (setup.eye, node) {
         (Some(stated), _) => flip_left(stated),
         (None, Some(node)) => clear_of_face(scene, idle, node),
-        (None, None) => estimate(chest, hands, weapon),
+        (None, None) => estimate(&joints, weapon),
     };
     if setup.eye.is_none() && setup.eye_follows.as_ref().is_none_or(String::is_empty) {
         guessed.note(
@@ -114,8 +114,14 @@ fn clear_of_face(scene: &Scene, idle: &Pose, node: NodeId) -> Vec3 {
 }
 
 /// Games show a weapon fired from the hip a forearm's length ahead, a little low and to the side.
-fn estimate(chest: Vec3, hands: Vec3, weapon: Option<&Landmarks>) -> Vec3 {
-    let Some(weapon) = weapon else { return chest + vec3(0.0, 0.0, 18.0) };
-    let inward = if weapon.sight.x < chest.x - 5.0 && hands.x < chest.x { 1.0 } else { -1.0 };
-    weapon.sight + vec3(inward * 10.0, -24.0, 4.0)
+fn estimate(joints: &[Joints; 2], weapon: Option<&Landmarks>) -> Vec3 {
+    const HIGHEST_SIGHT_CM: f32 = 9.0;
+    let Some(weapon) = weapon else {
+        return joints[0].shoulder.midpoint(joints[1].shoulder) + Vec3::Z * 18.0;
+    };
+    let firing = least_by(joints, |hand| hand.palm_centre().y).map_or(Side::Right, |hand| hand.side);
+    // A pistol is held out at arm's length, and a long gun is pulled into the shoulder.
+    let back = if weapon.muzzle.distance(weapon.stock) < 40.0 { 36.0 } else { 24.0 };
+    let sight = weapon.bore + (weapon.sight - weapon.bore).clamp_length_max(HIGHEST_SIGHT_CM);
+    sight + vec3(-10.0 * firing.sign(), -back, 4.0)
 }

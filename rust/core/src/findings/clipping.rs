@@ -1,11 +1,13 @@
 //! Skin and weapon inside each other, and one arm inside the other.
 
 use super::{BodyPart, Fault, Scrutiny, body_of};
-use crate::body::{Limb, Segments};
+use crate::body::Limb;
 use crate::math::{as_printed, most_by};
 use crate::measure::Body;
 use crate::measure::clearance::{Dent, Dents, Overlap};
-use crate::timeline::Grain;
+use crate::rig::Rig;
+use crate::scene::Clip;
+use crate::timeline::{Grain, Moment};
 use crate::view::{GIVE_CM, seen_clipping};
 use indexmap::IndexMap;
 
@@ -21,56 +23,57 @@ pub fn faults(scrutiny: &Scrutiny) -> Vec<Fault> {
     faults
 }
 
+/// Drawing is slow, so it is left out between frames. A finding whose worst is there is drawn afterwards.
+pub fn look_again(rig: &Rig, clip: &Clip, fault: &Fault) -> Option<Fault> {
+    if fault.rule != "clipping" || fault.seen_pixels.is_some() {
+        return None;
+    }
+    let pose = clip.pose_at(fault.seconds, &rig.skeleton);
+    let moment = Moment { seconds: fault.seconds, moving: fault.segments, ..Moment::STILL };
+    in_weapon(&Scrutiny::new(&rig.posed(&pose), &moment)).pop()
+}
+
 fn in_weapon(scrutiny: &Scrutiny) -> Vec<Fault> {
     let (posed, body) = (scrutiny.posed, body_of(scrutiny.posed.rig));
     let mut by_part: IndexMap<BodyPart, Vec<Dent>> = IndexMap::new();
-    for dent in Dents::with_weapon(posed, body, scrutiny.moment.moving).0 {
-        if as_printed(dent.depth, 2) > GIVE_CM {
-            by_part.entry(BodyPart::of(dent.segment)).or_default().push(dent);
-        }
+    for dent in Dents::with_weapon(posed, body, scrutiny.moment.moving, GIVE_CM).0 {
+        by_part.entry(BodyPart::of(dent.segment)).or_default().push(dent);
     }
-    // Only frames and the moments halfway are drawn in full; a small picture does for the rest.
-    let is_drawn = body == Body::Skin && scrutiny.moment.grain <= Grain::Coarse && !by_part.is_empty();
+    let is_drawn = body == Body::Skin && scrutiny.moment.grain == Grain::Frame && !by_part.is_empty();
     let cuts = is_drawn.then(|| seen_clipping(posed));
     let fault = |(part, dents): (BodyPart, Vec<Dent>)| {
         let seen_pixels = cuts.as_ref().map(|cuts| cuts.count(part.segments()));
-        let is_cut = seen_pixels.is_some_and(|pixels| pixels >= NOTICED_PIXELS);
-        let limit = |dent: &Dent| if dent.on_pad && !is_cut { HIDDEN_PRESS_CM } else { GIVE_CM };
-        let dent =
-            most_by(dents.iter().filter(|dent| as_printed(dent.depth, 2) > limit(dent)), |dent| dent.depth)?;
-        let on_screen = seen_pixels
-            .map_or_else(|| body == Body::Capsules && posed.eye().frames(dent.other_point), |_| is_cut);
+        let noticed = seen_pixels.filter(|&pixels| pixels >= NOTICED_PIXELS);
+        let limit = |dent: &Dent| if dent.on_pad && noticed.is_none() { HIDDEN_PRESS_CM } else { GIVE_CM };
+        let too_deep = dents.iter().filter(|dent| as_printed(dent.depth, 2) > limit(dent));
+        let dent = most_by(too_deep, |dent| dent.depth)?;
+        let on_screen = noticed.is_some() || body == Body::Capsules && posed.eye().frames(dent.other_point);
         // A long cut in plain view matters more than a deep one seen through a chink.
-        let prominence =
-            seen_pixels.filter(|_| is_cut).map_or(0.5, |pixels| (pixels as f32 / 1000.0).sqrt().min(3.0));
+        let prominence = noticed.map_or(0.5, |pixels| (pixels as f32 / 500.0).sqrt().min(4.0));
+        let plain = base(scrutiny, dent, limit(dent));
         Some(Fault {
-            rule: "clipping",
             on_screen,
-            seen_pixels: seen_pixels.or((body == Body::Skin).then_some(0)),
-            excess: (dent.depth - limit(dent)) * prominence,
+            seen_pixels,
+            excess: plain.excess * prominence,
             message: message(scrutiny, part, dent, on_screen),
-            segments: part.segments(),
-            ..base(scrutiny, dent, limit(dent))
+            place: noticed.and_then(|_| cuts.as_ref()?.centre(part.segments())).unwrap_or(plain.place),
+            ..plain
         })
     };
     by_part.into_iter().filter_map(fault).collect()
 }
 
 fn message(scrutiny: &Scrutiny, part: BodyPart, dent: &Dent, on_screen: bool) -> String {
-    let thing = scrutiny.posed.rig.weapon.as_ref().map(|weapon| weapon.phrase(dent.part)).unwrap_or_default();
-    let (depth, sight) = (dent.depth, if on_screen { "in view" } else { "out of sight" });
+    let weapon = scrutiny.posed.rig.weapon.as_ref();
+    let thing = weapon.map(|weapon| weapon.phrase(dent.part)).unwrap_or_default();
+    let sight = if on_screen { "and the cut shows" } else { "out of sight" };
     let advice = match dent.segment.limb {
         Limb::UpperArm | Limb::Forearm => "Swing the elbow or slide the shoulder clear.",
-        Limb::Palm => "Move the hand out along the surface's normal.",
+        Limb::Palm => "Lift the hand off the surface.",
         Limb::Phalanx(..) if dent.on_pad => "Open it until it rests on the surface.",
         Limb::Phalanx(..) => "Move it clear.",
     };
-    match dent.overlap {
-        Overlap::WeaponInSkin => {
-            format!("The {} has {thing} {depth:.2} cm inside it, {sight}. {advice}", part.phrase())
-        }
-        _ => format!("The {} is {depth:.2} cm inside {thing}, {sight}. {advice}", part.phrase()),
-    }
+    format!("The {} overlaps {thing} by {:.2} cm, {sight}. {advice}", part.phrase(), dent.depth)
 }
 
 fn in_other_arm(scrutiny: &Scrutiny) -> Option<Fault> {
@@ -90,7 +93,6 @@ fn in_other_arm(scrutiny: &Scrutiny) -> Option<Fault> {
             part.phrase(),
             dent.depth
         ),
-        segments: part.segments(),
         ..base(scrutiny, dent, limit(dent))
     })
 }
@@ -99,19 +101,19 @@ fn base(scrutiny: &Scrutiny, dent: &Dent, limit: f32) -> Fault {
     let arm = &scrutiny.posed.rig.arms[dent.segment.side];
     Fault {
         check: "clearance",
-        rule: "",
+        rule: "clipping",
         side: Some(dent.segment.side),
         subject: BodyPart::of(dent.segment).subject(),
         seconds: scrutiny.moment.seconds,
         value: dent.depth,
         limit,
         unit: "cm",
-        excess: 0.0,
+        excess: dent.depth - limit,
         on_screen: false,
         message: String::new(),
         node: arm.bone_of(dent.segment.limb).unwrap_or(arm.hand),
         place: dent.other_point.midpoint(dent.body_point),
-        segments: Segments::NONE,
+        segments: BodyPart::of(dent.segment).segments(),
         seen_pixels: None,
     }
 }

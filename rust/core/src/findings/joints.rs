@@ -40,6 +40,7 @@ fn fault(scrutiny: &Scrutiny, breach: &Breach) -> Fault {
     // The same angle is far plainer on a wrist than on a fingertip.
     let (unit, plain) = match breach.rule {
         Rule::ElbowHeight => ("cm", 8.0),
+        Rule::Sideways(..) => ("deg", 60.0),
         rule if rule.digit().is_some() => ("deg", 30.0),
         _ => ("deg", 20.0),
     };

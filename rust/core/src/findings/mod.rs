@@ -16,6 +16,7 @@ use crate::timeline::{Grain, Moment, sweep};
 use crate::view::Picture;
 use glam::Vec3;
 use indexmap::IndexMap;
+use rayon::prelude::*;
 use serde_json::{Value, json};
 use std::cell::OnceCell;
 
@@ -152,6 +153,11 @@ pub fn findings(rig: &Rig, clip: &Clip, between_frames: bool) -> Vec<Finding> {
     faults.extend(pops);
 
     let mut findings = merge(faults, SAME_SPAN_S.max(1.01 / clip.fps));
+    findings.par_iter_mut().for_each(|finding| {
+        if let Some(drawn) = clipping::look_again(rig, clip, &finding.worst) {
+            finding.worst = drawn;
+        }
+    });
     findings.sort_by(|a, b| {
         b.worst.on_screen.cmp(&a.worst.on_screen).then(b.worst.excess.total_cmp(&a.worst.excess))
     });

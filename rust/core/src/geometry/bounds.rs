@@ -15,6 +15,7 @@ impl Bounds {
         points.into_iter().fold(Self::EMPTY, |bounds, p| bounds.with(Self { min: p.into(), max: p.into() }))
     }
 
+    #[inline]
     pub fn with(self, other: Self) -> Self {
         Self { min: self.min.min(other.min), max: self.max.max(other.max) }
     }
@@ -32,12 +33,14 @@ impl Bounds {
         size.x * size.y + size.y * size.z + size.z * size.x
     }
 
+    #[inline]
     pub fn contains(&self, point: Vec3) -> bool {
         let point = Vec3A::from(point);
         (point.cmpge(self.min) & point.cmple(self.max)).all()
     }
 
     /// 0 inside the box.
+    #[inline]
     pub fn distance(&self, point: Vec3) -> f32 {
         let point = Vec3A::from(point);
         (self.min - point).max(point - self.max).max(Vec3A::ZERO).length()

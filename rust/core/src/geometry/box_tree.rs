@@ -5,7 +5,7 @@
 
 use super::Bounds;
 use super::wide::{Wide, lanes};
-use glam::{Vec3, Vec4};
+use glam::{Vec3, Vec3A, Vec4};
 
 const LEAF: u32 = 1 << 31;
 const NONE: u32 = u32::MAX;
@@ -21,22 +21,25 @@ pub struct Boxes {
 }
 
 impl Boxes {
-    fn new(bounds: [Bounds; 4]) -> Self {
+    #[inline]
+    fn new([a, b, c, d]: [Bounds; 4]) -> Self {
         Self {
-            min: Wide::from_lanes(bounds.map(|b| b.min.into())),
-            max: Wide::from_lanes(bounds.map(|b| b.max.into())),
+            min: Wide::from_lanes([a.min.into(), b.min.into(), c.min.into(), d.min.into()]),
+            max: Wide::from_lanes([a.max.into(), b.max.into(), c.max.into(), d.max.into()]),
         }
     }
 
+    #[inline]
     pub(super) fn spanning(min: Wide, max: Wide) -> Self {
         Self { min, max }
     }
 
+    #[inline]
     pub(super) fn union(&self) -> Bounds {
         let (min, max) = (self.min, self.max);
         Bounds {
-            min: [min.x, min.y, min.z].map(Vec4::min_element).into(),
-            max: [max.x, max.y, max.z].map(Vec4::max_element).into(),
+            min: Vec3A::new(min.x.min_element(), min.y.min_element(), min.z.min_element()),
+            max: Vec3A::new(max.x.max_element(), max.y.max_element(), max.z.max_element()),
         }
     }
 
@@ -99,11 +102,15 @@ impl BoxTree {
     pub fn refitted(&self, leaf_bounds: impl Fn(usize) -> Bounds) -> Self {
         let mut nodes = self.nodes.clone();
         for index in (0..nodes.len()).rev() {
-            nodes[index].boxes = Boxes::new(nodes[index].children.map(|child| match child {
-                NONE => Bounds::EMPTY,
-                leaf if leaf & LEAF != 0 => leaf_bounds((leaf & !LEAF) as usize),
-                inner => nodes[inner as usize].boxes.union(),
-            }));
+            let mut bounds = [Bounds::EMPTY; 4];
+            for (bounds, &child) in bounds.iter_mut().zip(&nodes[index].children) {
+                match child {
+                    NONE => {}
+                    leaf if leaf & LEAF != 0 => *bounds = leaf_bounds((leaf & !LEAF) as usize),
+                    inner => *bounds = nodes[inner as usize].boxes.union(),
+                }
+            }
+            nodes[index].boxes = Boxes::new(bounds);
         }
         Self { nodes }
     }

@@ -70,7 +70,9 @@ impl Volume {
     }
 
     pub fn contains(&self, point: Vec3) -> bool {
-        self.bounds.contains(point) && self.winding(point) > 0.5
+        let is_closed = self.rim.is_empty();
+        self.bounds.contains(point)
+            && if is_closed { self.tree.net_crossings(point) > 0 } else { self.winding(point) > 0.5 }
     }
 
     /// The nearest way out, if the point is inside.
@@ -81,7 +83,8 @@ impl Volume {
 
     /// The nearest surface, if the point is inside or within `reach`.
     pub fn touch(&self, point: Vec3, reach: f32) -> Option<Touch> {
-        self.exit(point).or_else(|| Some(Touch::new(self.tree.nearest(point, reach.max(0.0))?, false)))
+        let outside = || self.tree.nearest(point, reach).map(|nearest| Touch::new(nearest, false));
+        self.exit(point).or_else(|| (reach > 0.0).then(outside)?)
     }
 }
 

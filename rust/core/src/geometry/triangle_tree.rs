@@ -89,17 +89,19 @@ impl TriangleTree {
     #[inline]
     pub fn visit(&self, wanted: impl Fn(&Boxes) -> u32, mut triangle: impl FnMut(u32, [Vec3; 3])) {
         self.tree.visit(&wanted, |leaf| {
-            let packet = &self.packets[leaf];
+            let packet @ Packet([a, b, c]) = &self.packets[leaf];
             for lane in lanes(wanted(&packet.boxes()) & self.leaves[leaf].used) {
-                triangle(self.leaves[leaf].ids[lane], packet.0.map(|corner| corner.lane(lane)));
+                triangle(self.leaves[leaf].ids[lane], [a.lane(lane), b.lane(lane), c.lane(lane)]);
             }
         });
     }
 }
 
 fn pack(leaves: &[Leaf], points: &[Vec3]) -> Vec<Packet> {
-    let corner =
-        |leaf: &Leaf, corner: usize| Wide::from_lanes(leaf.triangles.map(|t| points[t[corner] as usize]));
+    let corner = |leaf: &Leaf, corner: usize| {
+        let at = |lane: usize| points[leaf.triangles[lane][corner] as usize];
+        Wide::from_lanes([at(0), at(1), at(2), at(3)])
+    };
     leaves.iter().map(|leaf| Packet([corner(leaf, 0), corner(leaf, 1), corner(leaf, 2)])).collect()
 }
 

@@ -4,7 +4,8 @@ use crate::body::{Limb, Pair, Segment, Side};
 use crate::geometry::{Shell, Touch, Triangle, Volume, boundary_edges, islands, shells_of, weld};
 use crate::math::least_by;
 use crate::scene::{Pose, Scene, Skinner};
-use glam::Vec3;
+use glam::{IVec3, Vec3};
+use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use std::cell::OnceCell;
 
@@ -31,6 +32,8 @@ pub struct ArmSkin {
     pub segments: Vec<Segment>,
     /// The index of each point in the whole [`Skin`].
     pub skin_points: Vec<u32>,
+    /// The points in small groups, each of one segment, with its most central point first.
+    pub patches: Vec<Vec<u32>>,
     pub shell: Shell,
     at_idle: Volume,
 }
@@ -66,9 +69,11 @@ impl Skin {
             let (skin_points, own) = compact(&own);
             let points: Vec<Vec3> = skin_points.iter().map(|&point| points[point as usize]).collect();
             let shell = Shell::merged(shells_of(&points, &own));
+            let segments: Vec<_> = skin_points.iter().filter_map(|&point| of_side(point)).collect();
             ArmSkin {
+                patches: patches(&points, &segments),
                 vertices: skin_points.iter().map(|&point| vertices[point as usize]).collect(),
-                segments: skin_points.iter().filter_map(|&point| of_side(point)).collect(),
+                segments,
                 at_idle: Volume::new(&points, &shell),
                 skin_points,
                 shell,
@@ -91,6 +96,23 @@ impl Skin {
     pub fn is_measurable(&self) -> bool {
         self.arms.0.iter().all(|arm| arm.shell.drawn > 0)
     }
+}
+
+fn patches(points: &[Vec3], segments: &[Segment]) -> Vec<Vec<u32>> {
+    const PATCH_CM: f32 = 1.5;
+    let mut by_cell: IndexMap<(Segment, IVec3), Vec<u32>> = IndexMap::new();
+    for (index, (&point, &segment)) in points.iter().zip(segments).enumerate() {
+        let size = if segment.is_hand() { PATCH_CM } else { 3.0 * PATCH_CM };
+        by_cell.entry((segment, (point / size).floor().as_ivec3())).or_default().push(index as u32);
+    }
+    let central_first = |mut patch: Vec<u32>| {
+        let centre = crate::math::mean(patch.iter().map(|&point| points[point as usize])).unwrap_or_default();
+        patch.sort_by(|&a, &b| {
+            points[a as usize].distance(centre).total_cmp(&points[b as usize].distance(centre))
+        });
+        patch
+    };
+    by_cell.into_values().map(central_first).collect()
 }
 
 /// The same triangles in the same order, each wound as its shell is. A mirrored mesh arrives inside out.

@@ -44,7 +44,7 @@ pub struct ClearanceArgs {
 pub fn clearance(posed: &Posed, args: ClearanceArgs) -> Result<Value> {
     let (body, segments) = (args.body.require(posed.rig)?, Segments::select(args.parts, &args.ignore)?);
     let (space, weapon) = (posed.space(args.frame), posed.rig.require_weapon()?);
-    let dents = Dents::with_weapon(posed, body, segments);
+    let dents = Dents::with_weapon(posed, body, segments, 0.0);
     let listed = |dents: &Dents, describe: &dyn Fn(&Dent, &mut Value)| {
         let real = dents.ranked().into_iter().filter(|dent| as_printed(dent.depth, 2) > 0.0);
         let contact = |dent: Dent| {

@@ -6,6 +6,7 @@
 
 use super::depth_image::{DepthImage, Window};
 use crate::body::{Segment, Segments};
+use crate::math::{least_by, mean};
 use crate::rig::Posed;
 use glam::{IVec3, UVec2, Vec3};
 use rustc_hash::FxHashMap;
@@ -26,13 +27,32 @@ const STRETCH_CM: f32 = 1.0;
 #[derive(Debug, Clone)]
 pub struct Cuts {
     pub screen: UVec2,
-    /// Column and row of each pixel, from the top left, with the segment that is cut there.
-    pub pixels: Vec<(UVec2, Segment)>,
+    pub pixels: Vec<CutPixel>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct CutPixel {
+    /// Column and row, from the top left.
+    pub place: UVec2,
+    pub segment: Segment,
+    /// The point of the seam that the pixel lies beside.
+    pub seam: Vec3,
 }
 
 impl Cuts {
+    pub fn on(&self, segments: Segments) -> impl Iterator<Item = &CutPixel> {
+        self.pixels.iter().filter(move |pixel| segments.contains(pixel.segment))
+    }
+
     pub fn count(&self, segments: Segments) -> usize {
-        self.pixels.iter().filter(|(_, segment)| segments.contains(*segment)).count()
+        self.on(segments).count()
+    }
+
+    /// The point of a seam that is nearest to the middle of what is seen of these segments' cuts.
+    pub fn centre(&self, segments: Segments) -> Option<Vec3> {
+        let seams = || self.on(segments).map(|pixel| pixel.seam);
+        let middle = mean(seams())?;
+        least_by(seams(), |seam| seam.distance_squared(middle))
     }
 }
 
@@ -40,7 +60,7 @@ pub fn seen_clipping(posed: &Posed) -> Cuts {
     let screen = Window::screen(&posed.eye(), SCREEN_WIDTH);
     let pixels = busy_area(posed, &screen).map(|(corner, size)| {
         let pixels = Layers::new(posed, screen.part(corner, size)).cut_pixels(posed);
-        pixels.into_iter().map(|(place, segment)| (corner + place, segment)).collect()
+        pixels.into_iter().map(|pixel| CutPixel { place: corner + pixel.place, ..pixel }).collect()
     });
     Cuts { screen: screen.size, pixels: pixels.unwrap_or_default() }
 }
@@ -126,7 +146,7 @@ impl Layers {
         exit.is_some_and(|exit| -exit.distance > GIVE_CM)
     }
 
-    fn cut_pixels(&self, posed: &Posed) -> Vec<(UVec2, Segment)> {
+    fn cut_pixels(&self, posed: &Posed) -> Vec<CutPixel> {
         let (window, skin) = (self.skin.window, &posed.rig.skin);
         let segment_at =
             |pixel: usize| skin.segments[skin.triangles[self.skin.tag(pixel)? as usize][0] as usize];
@@ -146,7 +166,7 @@ impl Layers {
                 continue;
             }
             if from_seam <= BAND_CM {
-                band.push((place, segment, stretch));
+                band.push((CutPixel { place, segment, seam }, stretch));
             }
             let worth_asking =
                 !is_deep[stretch] && (place.x + 2 * place.y) % 5 == 0 && self.gap(pixel).abs() > GIVE_CM;
@@ -157,9 +177,6 @@ impl Layers {
                 }
             }
         }
-        band.into_iter()
-            .filter(|&(_, _, stretch)| is_deep[stretch])
-            .map(|(place, segment, _)| (place, segment))
-            .collect()
+        band.into_iter().filter(|&(_, stretch)| is_deep[stretch]).map(|(pixel, _)| pixel).collect()
     }
 }

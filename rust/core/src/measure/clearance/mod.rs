@@ -1,14 +1,16 @@
 //! How deep the arms are in the weapon, the weapon in the arms, and one arm in the other.
 
+mod collectors;
+mod skin;
+
+use self::collectors::{BySegment, Worst};
+use self::skin::{skin_in_weapon, weapon_in_skin};
 use super::{Body, capsule_radius};
 use crate::body::{Digit, Limb, Segment, Segments, Side};
 use crate::geometry::{Bounds, lowest_along};
-use crate::math::{distance_to_segment, least_by, share_along, unit};
-use crate::rig::{Joints, PlacedPiece, Posed};
+use crate::math::{least_by, share_along, unit};
+use crate::rig::{Joints, Posed};
 use glam::Vec3;
-
-/// The search for the weapon's deepest point stops when no patch could be this much deeper.
-const TOLERANCE_CM: f32 = 0.05;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Overlap {
@@ -45,21 +47,17 @@ pub struct Dent {
 pub struct Dents(pub Vec<Dent>);
 
 impl Dents {
-    /// The arms against the weapon, for these segments.
-    pub fn with_weapon(posed: &Posed, body: Body, segments: Segments) -> Self {
-        let mut dents = Self::default();
-        match body {
-            Body::Capsules => {
-                dents.0.extend(segments.iter().filter_map(|segment| capsule_dent(posed, segment)))
-            }
-            Body::Skin => {
-                for side in sides_in(segments) {
-                    dents.add_skin_in_weapon(posed, side, segments);
-                    dents.add_weapon_in_skin(posed, side, segments);
-                }
-            }
+    /// The arms against the weapon, for these segments, wherever that is deeper than `floor`.
+    pub fn with_weapon(posed: &Posed, body: Body, segments: Segments, floor: f32) -> Self {
+        if body == Body::Capsules {
+            return Self(segments.iter().filter_map(|segment| capsule_dent(posed, segment, floor)).collect());
         }
-        dents
+        let mut found = BySegment::deeper_than(floor);
+        for side in sides_in(segments) {
+            skin_in_weapon(posed, side, segments, &mut found);
+            weapon_in_skin(posed, side, segments, &mut found);
+        }
+        found.dents
     }
 
     /// The skin of these segments inside the other arm.
@@ -119,122 +117,34 @@ impl Dents {
             None => self.0.push(dent),
         }
     }
-
-    fn add_skin_in_weapon(&mut self, posed: &Posed, side: Side, segments: Segments) {
-        let weapon = posed.weapon();
-        for (segment, point) in posed.skin(side).labelled().filter(|(segment, _)| segments.contains(*segment))
-        {
-            if let Some(contact) = weapon.contact(point, 0.0) {
-                self.add(Dent {
-                    overlap: Overlap::SkinInWeapon,
-                    segment,
-                    depth: -contact.touch.distance,
-                    other_point: contact.touch.point,
-                    body_point: point,
-                    part: contact.part,
-                    on_pad: is_on_pad(&posed.joints[side], segment.limb, point),
-                });
-            }
-        }
-    }
-
-    fn add_weapon_in_skin(&mut self, posed: &Posed, side: Side, segments: Segments) {
-        let skin = posed.skin(side);
-        let reach = Reach::new(posed, side, segments);
-        let mut deepest = [0f32; Segment::COUNT];
-        let mut look = |piece: &PlacedPiece, point: Vec3, radius: f32| {
-            let (point, radius) = (piece.to_lab.transform_point3(point), radius * piece.scale);
-            if !reach.meets(point, radius) {
-                return false;
-            }
-            // A large patch is nearly always split anyway, and far look-ups are the slow ones.
-            if radius > 2.0 {
-                return true;
-            }
-            let Some(touch) = skin.volume().touch(point, radius) else { return false };
-            let (segment, depth) = (segment_under(posed, side, &touch), -touch.distance);
-            if depth > deepest[segment.index()] && segments.contains(segment) {
-                deepest[segment.index()] = depth;
-                let (overlap, on_pad) =
-                    (Overlap::WeaponInSkin, is_on_pad(&posed.joints[side], segment.limb, touch.point));
-                self.add(Dent {
-                    overlap,
-                    segment,
-                    depth,
-                    other_point: point,
-                    body_point: touch.point,
-                    part: piece.part,
-                    on_pad,
-                });
-            }
-            depth + radius > deepest[segment.index()] + TOLERANCE_CM
-        };
-        for piece in &posed.weapon().pieces {
-            let bounds = piece.shape.solid.bounds();
-            if reach.meets(
-                piece.to_lab.transform_point3(bounds.centre()),
-                bounds.size().length() * piece.scale / 2.0,
-            ) {
-                piece.shape.samples().descend(|point, radius| look(piece, point, radius));
-            }
-        }
-    }
 }
 
-/// Capsules that together hold the skin of some segments of one arm.
-struct Reach(Vec<([Vec3; 2], f32)>);
-
-impl Reach {
-    fn new(posed: &Posed, side: Side, segments: Segments) -> Self {
-        let (skin, joints) = (posed.skin(side), &posed.joints[side]);
-        let axes = [
-            [joints.shoulder, joints.elbow],
-            [joints.elbow, joints.wrist],
-            [joints.wrist, joints.middle_knuckle()],
-        ];
-        let group = |segment: Segment| (segment.index() % (Segment::COUNT / 2)).min(2);
-        let mut radii = [0f32; 3];
-        for (segment, point) in skin.labelled() {
-            let [from, to] = axes[group(segment)];
-            radii[group(segment)] = radii[group(segment)].max(distance_to_segment(point, from, to));
-        }
-        // A coarse forearm may have no vertices of its own, and its faces reach up to the elbow's.
-        radii[1] = radii[1].max(radii[0].min(9.0));
-        let wanted = |index: &usize| {
-            (segments & Segments::of_side(side)).iter().any(|segment| group(segment) == *index)
-        };
-        Self((0..3).filter(wanted).map(|index| (axes[index], radii[index])).collect())
+/// The greatest depth of [`Dents::with_weapon`]. Whatever cannot beat the deepest so far is passed over.
+pub fn worst_with_weapon(posed: &Posed, body: Body, segments: Segments) -> f32 {
+    if body == Body::Capsules {
+        let deeper =
+            |worst: f32, segment| capsule_dent(posed, segment, worst).map_or(worst, |dent| dent.depth);
+        return segments.iter().fold(0.0, deeper);
     }
-
-    #[inline]
-    fn meets(&self, point: Vec3, radius: f32) -> bool {
-        self.0.iter().any(|&([from, to], own)| distance_to_segment(point, from, to) < own + radius)
-    }
-}
-
-/// The segment whose skin a touch is on. A long face can span a whole forearm, so there the bones decide.
-fn segment_under(posed: &Posed, side: Side, touch: &crate::geometry::Touch) -> Segment {
-    let skin = posed.skin(side);
-    let limbs = skin.arm.shell.triangles[touch.triangle as usize]
-        .map(|corner| skin.arm.segments[corner as usize].limb);
-    if limbs[0] == limbs[1] && limbs[1] == limbs[2] {
-        return Segment { side, limb: limbs[0] };
-    }
-    let spanned = limbs.contains(&Limb::UpperArm).then_some(Limb::Forearm);
-    let distance = |&limb: &Limb| {
-        posed.joints[side].axis(limb).map_or(f32::MAX, |[a, b]| distance_to_segment(touch.point, a, b))
-    };
-    Segment { side, limb: least_by(limbs.into_iter().chain(spanned), distance).unwrap_or(limbs[0]) }
+    let mut worst = Worst(0.0);
+    sides_in(segments).for_each(|side| skin_in_weapon(posed, side, segments, &mut worst));
+    sides_in(segments).for_each(|side| weapon_in_skin(posed, side, segments, &mut worst));
+    worst.0
 }
 
 fn sides_in(segments: Segments) -> impl Iterator<Item = Side> {
     Side::BOTH.into_iter().filter(move |&side| !(segments & Segments::of_side(side)).is_empty())
 }
 
-fn capsule_dent(posed: &Posed, segment: Segment) -> Option<Dent> {
+fn capsule_dent(posed: &Posed, segment: Segment, floor: f32) -> Option<Dent> {
     let ([from, to], radius, weapon) = (posed.axis(segment)?, capsule_radius(segment.limb)?, posed.weapon());
-    let (point, contact) =
-        lowest_along(from, to, radius, |point, reach| weapon.contact(point, reach), |c| c.touch.distance)?;
+    let (point, contact) = lowest_along(
+        from,
+        to,
+        radius - floor,
+        |point, reach| weapon.contact(point, reach),
+        |c| c.touch.distance,
+    )?;
     let on_pad =
         is_on_pad(&posed.joints[segment.side], segment.limb, point - contact.touch.outward(point) * radius);
     let (depth, other_point) = (radius - contact.touch.distance, contact.touch.point);
