@@ -67,17 +67,7 @@ def worst_moments(rig: LiveRig, checked: Sequence[Checked], top: int, path: Path
     """A sheet of the highest-ranked findings of these clips, or of the first pose if they have none."""
     ranked = [(finding, one) for one in checked for finding in one.findings]
     ranked.sort(key=lambda pair: (not pair[0]["on_screen"], -pair[0]["excess"]))
-    # A second finding of one kind on one body part tells less than the first of another.
-    first_of_kind = {
-        (finding["rule"], finding["subject"]): rank
-        for rank, (finding, _) in reversed(list(enumerate(ranked)))
-    }
-    firsts = set(first_of_kind.values())
-    chosen = sorted(
-        sorted(range(len(ranked)), key=lambda rank: (not ranked[rank][0]["on_screen"], rank not in firsts))[
-            :top
-        ]
-    )
+    chosen = _varied([finding for finding, _ in ranked], top)
     moments = [_moment(rig, *ranked[rank]) for rank in chosen]
     if not moments:
         start = stage(rig, checked[0].clip.pose_at(rig.core, 0.0), heat=False)
@@ -89,6 +79,16 @@ def worst_moments(rig: LiveRig, checked: Sequence[Checked], top: int, path: Path
         f"{len(chosen)} of {len(ranked)} findings" if len(chosen) < len(ranked) else f"{len(ranked)} findings"
     )
     sheets.moments_sheet(moments, path, title, f"{names}: {count}")
+
+
+def _varied(ranked: list[Reply], top: int) -> list[int]:
+    """The ranks to show. A second finding on one body part tells less than the first on another."""
+    subjects = [finding["subject"] for finding in ranked]
+
+    def worth(rank: int) -> tuple[bool, bool]:
+        return not ranked[rank]["on_screen"], subjects.index(subjects[rank]) < rank
+
+    return sorted(sorted(range(len(ranked)), key=worth)[:top])
 
 
 def _moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:

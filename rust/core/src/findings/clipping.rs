@@ -4,7 +4,7 @@ use super::{BodyPart, Fault, Scrutiny, body_of};
 use crate::body::Limb;
 use crate::math::{as_printed, most_by};
 use crate::measure::Body;
-use crate::measure::clearance::{Dent, Dents, Overlap};
+use crate::measure::clearance::{Dent, Dents};
 use crate::rig::Rig;
 use crate::scene::Clip;
 use crate::timeline::{Grain, Moment};

@@ -6,18 +6,24 @@ use crate::measure::anatomy::{Anatomy, Breach, Rule};
 use crate::measure::grip::Grip;
 
 pub fn faults(scrutiny: &Scrutiny) -> Vec<Fault> {
-    let posed = scrutiny.posed;
-    let breaches = Side::BOTH
-        .into_iter()
-        .flat_map(|side| Anatomy::measure(posed, side, true).breaches(&posed.rig.limits));
-    // A raised elbow is poor style only on an arm that works the gun.
-    let applies = |breach: &Breach| {
-        breach.rule != Rule::ElbowHeight || scrutiny.grip(breach.side).is_some_and(Grip::is_holding)
-    };
-    breaches.filter(applies).map(|breach| fault(scrutiny, &breach)).collect()
+    Side::BOTH.into_iter().flat_map(|side| of_arm(scrutiny, side)).collect()
 }
 
-fn fault(scrutiny: &Scrutiny, breach: &Breach) -> Fault {
+fn of_arm(scrutiny: &Scrutiny, side: Side) -> Vec<Fault> {
+    let rig = scrutiny.posed.rig;
+    let mut breaches = Anatomy::measure(scrutiny.posed, side, true).breaches(&rig.limits);
+    // A raised elbow is poor style only on an arm that works the gun.
+    breaches.retain(|b| b.rule != Rule::ElbowHeight || scrutiny.grip(side).is_some_and(Grip::is_holding));
+    // A wrist that is off the forearm's line and out of its range too has one fault, with one cure.
+    let is_off_line = breaches.iter().any(|breach| breach.rule == Rule::WristBend);
+    let is_range = |breach: &mut Breach| is_off_line && breach.rule.name() == "wrist_range";
+    let range = breaches.extract_if(.., is_range).next();
+    let with_range =
+        |breach: &Breach| fault(scrutiny, breach, range.filter(|_| breach.rule == Rule::WristBend));
+    breaches.iter().map(with_range).collect()
+}
+
+fn fault(scrutiny: &Scrutiny, breach: &Breach, also: Option<Breach>) -> Fault {
     let (rig, side) = (scrutiny.posed.rig, breach.side);
     let of = |limbs: [Limb; 2]| limbs.into_iter().map(|limb| Segment { side, limb }).collect::<Segments>();
     let digit = |digit: Digit, joint: usize| {
@@ -41,9 +47,11 @@ fn fault(scrutiny: &Scrutiny, breach: &Breach) -> Fault {
     let (unit, plain) = match breach.rule {
         Rule::ElbowHeight => ("cm", 8.0),
         Rule::Sideways(..) => ("deg", 60.0),
+        Rule::ForearmRotation | Rule::ForearmLink(_) | Rule::WristTwist => ("deg", 40.0),
         rule if rule.digit().is_some() => ("deg", 30.0),
         _ => ("deg", 20.0),
     };
+    let also_text = also.map(|also| also.text(rig).replacen("wrist is", " and", 1)).unwrap_or_default();
     let is_framed = breach.rule.digit().is_some() || scrutiny.posed.eye().frames(place);
     Fault {
         check: "anatomy",
@@ -54,9 +62,9 @@ fn fault(scrutiny: &Scrutiny, breach: &Breach) -> Fault {
         value: breach.value,
         limit: breach.limit,
         unit,
-        excess: breach.excess() / plain,
+        excess: breach.excess().max(also.map_or(0.0, |also| also.excess())) / plain,
         on_screen: is_framed && scrutiny.shows(segments, place),
-        message: format!("The {} {}. {}", side.word(), breach.text(rig), advice(breach)),
+        message: format!("The {} {}{also_text}. {}", side.word(), breach.text(rig), advice(breach)),
         node,
         place,
         segments,

@@ -19,9 +19,11 @@ use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use std::cell::OnceCell;
+use std::ops::Range;
 
 /// A fault that comes back within this time is the same finding.
 const SAME_SPAN_S: f64 = 0.3;
+const LONGEST_BREAK_S: f64 = 1.5;
 
 /// One rule broken by one body part at one moment.
 #[derive(Debug, Clone)]
@@ -170,13 +172,34 @@ fn merge(mut faults: Vec<Fault>, gap_s: f64) -> Vec<Finding> {
     for fault in faults {
         kinds.entry((fault.rule, fault.subject.clone())).or_default().push(fault);
     }
-    let spans = kinds.values().flat_map(|faults| faults.chunk_by(|a, b| b.seconds - a.seconds <= gap_s));
+    let spans = kinds.values().flat_map(|faults| spans_of(faults, gap_s));
     let finding = |span: &[Fault]| {
         let is_seen = span.iter().any(|fault| fault.on_screen);
         let worst = most_by(span.iter().filter(|fault| fault.on_screen == is_seen), |fault| fault.excess)?;
         Some(Finding { worst: worst.clone(), from_s: span[0].seconds, to_s: span[span.len() - 1].seconds })
     };
     spans.filter_map(finding).collect()
+}
+
+/// Splits one kind of fault, in order of time, where it is away for more than `gap_s`. A fault that lasts
+/// is also followed across a longer break, if that is shorter than the stretches on both sides.
+fn spans_of(faults: &[Fault], gap_s: f64) -> Vec<&[Fault]> {
+    let length = |span: &Range<usize>| faults[span.end - 1].seconds - faults[span.start].seconds;
+    let mut spans: Vec<Range<usize>> = Vec::new();
+    for run in faults.chunk_by(|a, b| b.seconds - a.seconds <= gap_s) {
+        let start = spans.last().map_or(0, |last| last.end);
+        let next = start..start + run.len();
+        match spans.last_mut() {
+            Some(last)
+                if length(&(start - 1..start + 1))
+                    <= length(last).min(length(&next)).min(LONGEST_BREAK_S) =>
+            {
+                last.end = next.end;
+            }
+            _ => spans.push(next),
+        }
+    }
+    spans.into_iter().map(|span| &faults[span]).collect()
 }
 
 /// The default checks that this rig cannot have, each with the reason.
