@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from poselab._core import MAX_FRAMES
-from poselab.animation.owners import Ref, curves_of, owners_of, played_by, strips_of
+from poselab.animation.owners import Ref, checksum, curves_of, owners_of, played_by, strips_of
 from poselab.errors import PoseLabError
 from poselab.plain import number, unknown
 
@@ -18,6 +18,9 @@ FPS_KEY = "poselab_fps"
 SOURCE_KEY = "poselab_source"
 MISMATCH_KEY = "poselab_rest_mismatch_cm"
 NAME_KEY = "poselab_clip"
+
+IDLE_POSE = "(idle pose)"
+"""A one-frame action that holds the pose a rig was put together in. It can be played, but is not listed."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,14 @@ class ClipSource:
     @property
     def frames(self) -> int:
         return math.ceil(self.seconds * self.fps - 0.01) + 1
+
+    def checksums(self) -> list[int]:
+        """These change when any key does."""
+        actions = dict.fromkeys(binding.action.get() for binding in self.bindings)
+        return [checksum(action) for action in actions if action]
+
+    def is_among(self, actions: set[Any]) -> bool:
+        return self.bindings[0].action.get() in actions
 
     def scene_frame(self, seconds: float) -> float:
         return self.first + seconds * self.scene_fps
@@ -86,12 +97,14 @@ def find_clips(objects: Sequence[Any], ranges: Mapping[str, Any]) -> dict[str, C
     for take in _merged(list(_takes(owners)), owners):
         clip = _clip(take)
         clips[clip.name] = clip
+    pose = {IDLE_POSE: clips.pop(IDLE_POSE)} if IDLE_POSE in clips else {}
+    only_clip = len(clips) == 1
     for clip in list(clips.values()):
-        for part in _parts_of(clip, owners, only_clip=len(clips) == 1):
+        for part in _parts_of(clip, owners, only_clip):
             clips.setdefault(part.name, part)
     for name, entry in ranges.items():
         clips[name] = _named_range(name, entry, clips)
-    return clips
+    return clips | pose
 
 
 def resolve(name: object, clips: Mapping[str, ClipSource]) -> ClipSource:
@@ -218,7 +231,9 @@ def _named_range(name: str, entry: Any, clips: Mapping[str, ClipSource]) -> Clip
     match entry:
         case {"frames": [first, last], **rest} if set(rest) <= {"clip"}:
             takes = [clip for clip in clips.values() if clip.source not in ("range", "markers", "strip")]
-            take = takes[0] if len(takes) == 1 and not rest else resolve(rest.get("clip"), clips)
+            if not rest and len(takes) != 1:
+                raise PoseLabError(f"The range '{name}' must say which clip it is part of. Give it a 'clip'.")
+            take = resolve(rest["clip"], clips) if rest else takes[0]
         case _:
             raise PoseLabError(
                 f'The clip \'{name}\' must be a file name, or {{"clip": NAME, "frames": [FIRST, LAST]}}.'

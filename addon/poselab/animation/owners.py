@@ -2,7 +2,9 @@
 
 import zlib
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import bpy
@@ -13,6 +15,7 @@ _COLLECTIONS = {
     "KEY": "shape_keys",
     "ARMATURE": "armatures",
     "CAMERA": "cameras",
+    "LIGHT": "lights",
     "ACTION": "actions",
 }
 
@@ -66,6 +69,14 @@ def played_by(owner: Any) -> list[tuple[Any, Any]]:
     return active + [(strip.action, strip.action_slot) for _, strip in strips_of(owner)]
 
 
+def playing_on(owner: Any) -> list[tuple[Any, Any]]:
+    """Those of an owner's actions and slots that Blender evaluates."""
+    data = owner.animation_data
+    active = [(data.action, data.action_slot)] if data and data.action and data.action_slot else []
+    heard = [strip for track, strip in strips_of(owner) if data.use_nla and not (track.mute or strip.mute)]
+    return active + [(strip.action, strip.action_slot) for strip in heard]
+
+
 def is_animated(owner: Any) -> bool:
     return bool(owner and owner.animation_data and (played_by(owner) or owner.animation_data.drivers))
 
@@ -73,6 +84,28 @@ def is_animated(owner: Any) -> bool:
 def drop_animation(objects: Iterable[Any]) -> None:
     for owner in owners_of(objects):
         owner.animation_data_clear()
+
+
+def action_names() -> list[str]:
+    return list(bpy.data.actions.keys())
+
+
+def actions_now() -> set[Any]:
+    return set(bpy.data.actions)
+
+
+@contextmanager
+def appending_with_actions(path: Path) -> Iterator[tuple[Any, Any]]:
+    """Appends what the block asks for from a .blend, and all its actions: unassigned ones are clips too."""
+    with bpy.data.libraries.load(str(path)) as (stored, appended):
+        appended.actions = stored.actions
+        yield stored, appended
+    for action in filter(None, appended.actions):
+        action.use_fake_user = True
+
+
+def remove_actions_since(older: set[Any]) -> None:
+    bpy.data.batch_remove(actions_now() - older)
 
 
 def checksum(action: Any) -> int:

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import bpy
 
 from poselab.animation.catalogue import ClipSource
-from poselab.animation.owners import Ref, curves_of, owners_of, played_by
+from poselab.animation.owners import Ref, curves_of, owners_of, played_by, playing_on
 
 Paths = Mapping[Ref, Iterable[str]]
 """Animatable properties, by owner."""
@@ -24,6 +25,11 @@ class Values:
         self._values = {
             ref: dict(_read(owner, names)) for ref, names in paths.items() if (owner := ref.get())
         }
+
+    def fill_from(self, other: "Values") -> None:
+        """Takes the values of the properties that it does not have yet."""
+        for ref, values in other._values.items():
+            self._values[ref] = values | self._values.get(ref, {})
 
     def write(self) -> None:
         for ref, values in self._values.items():
@@ -62,6 +68,47 @@ def keyed_paths(clips: Iterable[ClipSource]) -> dict[Ref, set[str]]:
     return paths
 
 
+def unplayed_values(clips: Iterable[ClipSource], paths: Paths) -> Values:
+    """The present values, except where the active action has put them there.
+
+    What such a property was before is lost. Clips leave from idle or come back to it, so it gets the value
+    nearest to its default that any clip starts or ends with.
+    """
+    values, ends = Values(paths), dict[tuple[Ref, str], list[dict[int, float]]]()
+    clips = list(clips)
+    keyed = [keyed_paths([clip]) for clip in clips]
+    for ref, names in paths.items():
+        owner: Any = ref.get()
+        played = {curve.data_path for pair in playing_on(owner) for curve in curves_of(*pair)}
+        for name in played.intersection(names) - set.intersection(*(own.get(ref, set()) for own in keyed)):
+            ends[ref, name] = []
+    for clip in clips if ends else ():
+        for binding in clip.bindings:
+            action = binding.action.get()
+            curves = [c for c in curves_of(action, _slot(action, binding.slot_handle)) if not c.is_empty]
+            for frame in (clip.first, clip.last):
+                at_end: dict[str, dict[int, float]] = {}
+                for curve in (curve for curve in curves if (binding.owner, curve.data_path) in ends):
+                    at_end.setdefault(curve.data_path, {})[curve.array_index] = curve.evaluate(frame)
+                for name, end in at_end.items():
+                    ends[binding.owner, name].append(end)
+    for (ref, name), choices in ends.items():
+        present = values._values[ref].get(name)
+        if choices and isinstance(present, float | tuple):
+            end = min(choices, key=partial(_from_default, name))
+            values._values[ref][name] = (
+                end.get(0, present)
+                if isinstance(present, float)
+                else tuple(type(value)(end.get(index, value)) for index, value in enumerate(present))
+            )
+    return values
+
+
+def _from_default(path: str, value: dict[int, float]) -> float:
+    ones = {"scale": (0, 1, 2), "rotation_quaternion": (0,)}.get(path.rpartition(".")[2], ())
+    return sum((abs(part) - (index in ones)) ** 2 for index, part in value.items())
+
+
 def _slot(action: Any, handle: int) -> Any:
     return next((slot for slot in action.slots if slot.handle == handle), None)
 
@@ -98,7 +145,7 @@ def is_assigned(clip: ClipSource) -> bool:
 
 
 def keep_active_actions(owners: Iterable[Ref]) -> None:
-    """Blender drops an action with no user on saving, so one that is about to be displaced gets a fake one."""
+    """Blender drops an action with no user on saving, so one about to be displaced gets a fake one."""
     for owner in filter(None, (ref.get() for ref in owners)):
         action = owner.animation_data and owner.animation_data.action
         if action and action.is_editable and all(other != action for other, _ in played_by(owner)[1:]):
@@ -110,7 +157,7 @@ def scene_kept(owners: Sequence[Ref]) -> Iterator[None]:
     """Restores the frame, the owners' animation, and changes not yet keyed on anything in the scene."""
     scene = bpy.context.scene
     paths: dict[Ref, set[str]] = {}
-    for owner in owners_of(scene.objects):
+    for owner in (*owners_of(scene.objects), *bpy.data.cameras, *bpy.data.lights):
         for action, slot in played_by(owner):
             paths.setdefault(Ref.to(owner), set()).update(
                 curve.data_path for curve in curves_of(action, slot)

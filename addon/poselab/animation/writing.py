@@ -31,7 +31,7 @@ def rotation_property(target: Any) -> tuple[str, int]:
 def write_action(
     name: str, keys: Mapping[Any, Keys], fps: float, source: str, rest_mismatch_cm: float | None = None
 ) -> Any:
-    """A new action with a slot for each object. It starts on frame 0, and keeps its length at any scene rate."""
+    """A new action with a slot for each object. It starts on frame 0, and is timed to the scene's rate."""
     action = bpy.data.actions.new(name)
     action.use_fake_user = True
     action[NAME_KEY], action[FPS_KEY], action[SOURCE_KEY] = name, fps, source

@@ -1,7 +1,9 @@
-"""The command line. Exit 0: passed. 1: findings. 2: a bad call or unreadable input."""
+"""The command line."""
 
 import argparse
+import os
 import sys
+import traceback
 import warnings
 from collections.abc import Sequence
 from typing import NoReturn
@@ -13,6 +15,8 @@ from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.lab import Lab
 from poselab.sheets import VIEWS
 
+_EXIT_CODES = "Exit 0: passed. 1: findings. 2: a bad call or unreadable input."
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -21,7 +25,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
-        prog="poselab", description="A spell checker for first-person animation.", epilog=__doc__
+        prog="poselab", description="A spell checker for first-person animation.", epilog=_EXIT_CODES
     )
     parser.add_argument("--version", action="version", version=f"poselab {VERSION}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
@@ -77,9 +81,18 @@ def main(argv: Sequence[str] | None = None) -> int:
             code: int = arguments.command(Lab(arguments.rigs, arguments.out_dir), arguments, console.say)
             return code
     except PoseLabError as error:
-        print(f"poselab: {error}", file=sys.stderr)
-        return 2
+        return _refuse(str(error))
     except KeyboardInterrupt:
         return 130
     except SystemExit as leaving:
         return int(leaving.code or 0)
+    except Exception as error:
+        # Left to Python, this would exit with 1, which a build takes for findings.
+        if os.environ.get("POSELAB_VERBOSE"):
+            traceback.print_exc()
+        return _refuse(f"Unexpected {type(error).__name__}: {error}. Set POSELAB_VERBOSE=1 for the details.")
+
+
+def _refuse(message: str) -> int:
+    print("poselab:", *message.splitlines(), file=sys.stderr)
+    return 2

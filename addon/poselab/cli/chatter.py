@@ -4,7 +4,7 @@ import ctypes
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,16 +37,20 @@ def _flush() -> None:
 
 @contextmanager
 def without_chatter() -> Iterator[Console]:
-    """Discards all that is not written to the console. With POSELAB_VERBOSE set, it goes to standard error."""
+    """Discards all that is not written to the console. POSELAB_VERBOSE sends it to standard error."""
     _flush()
     console = Console(os.dup(1), os.dup(2))
     with Path(os.devnull).open("wb") as nowhere:
         for descriptor in (1, 2):
             os.dup2(console.err if os.environ.get("POSELAB_VERBOSE") else nowhere.fileno(), descriptor)
     try:
-        yield console
+        # A host, such as Blender's console, may have put streams of its own in place of the real ones.
+        with redirect_stdout(sys.__stdout__), redirect_stderr(sys.__stderr__):
+            try:
+                yield console
+            finally:
+                _flush()
     finally:
-        _flush()
         for saved, descriptor in ((console.out, 1), (console.err, 2)):
             os.dup2(saved, descriptor)
             os.close(saved)

@@ -11,6 +11,7 @@ from poselab.files import find_file, read_json, write_whole
 from poselab.lab import Lab
 from poselab.loading.importers import SUFFIXES
 from poselab.loading.rig_list import SAMPLE
+from poselab.plain import Reply
 
 Say = Callable[[str], None]
 Command = Callable[[Lab, Namespace, Say], int]
@@ -36,7 +37,11 @@ def check(lab: Lab, arguments: Namespace, say: Say) -> int:
     inputs = [lab.list_rigs()["rigs_file"], arguments.checks]
     if arguments.json:
         _refuse_overwriting(Path(arguments.json), inputs)
-    checks = read_json(find_file(arguments.checks)) if arguments.checks else None
+    if arguments.sheet and Path(arguments.sheet).suffix.lower() != ".png":
+        raise PoseLabError(
+            f"A sheet is a PNG picture, so its name must end in .png, unlike {arguments.sheet}."
+        )
+    checks = _read_checks(find_file(arguments.checks)) if arguments.checks else None
     entries = []
     for number, rig in enumerate(arguments.rig, 1):
         lab.load_rig(rig)
@@ -53,7 +58,16 @@ def check(lab: Lab, arguments: Namespace, say: Say) -> int:
     return 0 if result["passed"] else 1
 
 
+def _read_checks(path: Path) -> list[Reply]:
+    checks = read_json(path)
+    if not isinstance(checks, list):
+        raise PoseLabError(f'{path} must be a list of checks, such as [{{"type": "anatomy"}}].')
+    return checks
+
+
 def _refuse_overwriting(output: Path, inputs: list[str | None]) -> None:
+    if output.is_dir():
+        raise PoseLabError(f"{output} is a folder. Name a file to write.")
     is_rig_file = output.name.lower().endswith((*SUFFIXES, ".bin", ".pose.json"))
     if is_rig_file or output.resolve() in {Path(name).resolve() for name in inputs if name}:
         raise PoseLabError(f"{output} is the name of an input, which is never written to. Name another file.")

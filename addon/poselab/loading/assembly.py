@@ -8,17 +8,18 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from poselab.animation.owners import drop_animation
-from poselab.animation.writing import write_action
+from poselab.animation.catalogue import IDLE_POSE, scene_fps
+from poselab.animation.owners import actions_now, drop_animation, remove_actions_since
+from poselab.animation.writing import Keys, write_action
 from poselab.errors import PoseLabError
 from poselab.loading import clip_files
-from poselab.loading.importers import add_file, open_file
+from poselab.loading.importers import add_file, editing_bones, open_file
 from poselab.loading.pose_file import PoseFile
 from poselab.loading.rig_list import Entry
 from poselab.scene import stored_setup, survey
 from poselab.scene.attaching import attach
 from poselab.scene.live_rig import LiveRig
-from poselab.scene.transforms import set_channels
+from poselab.scene.transforms import channels_of, set_channels
 
 _USUAL_GUN_BONE = "ik_hand_gun"
 # Settings that may name things which only the other files bring.
@@ -40,33 +41,45 @@ def assemble(entry: Entry) -> Assembled:
     early = {key: value for key, value in setup.items() if key not in _NEEDS_ALL_FILES}
     if isinstance(early.get("bones"), dict):
         early["bones"] = {role: bone for role, bone in early["bones"].items() if role != "gun"}
+    if not entry.idle and setup.get("idle_clip") not in (None, *entry.clip_files, *setup.get("clips", ())):
+        early["idle_clip"] = setup["idle_clip"]
     rig = attach(early, entry.arms)
     armature: Any = rig.armature.get()
     setup["armature"] = armature.name
     if entry.idle:
         adopted = _take_idle(entry.idle, armature)
-        setup.setdefault("idle_clip", "")
     else:
         rig.show_idle()
     if entry.gun:
         setup = stored_setup.merged(_add_gun(entry, armature, rig.found), setup)
+    moved = []
     if entry.clip_files:
         rig = attach(
             {key: value for key, value in setup.items() if key not in ("clips", "idle_clip")}
             | {"idle_clip": ""}
         )
         for name, path in entry.clip_files.items():
-            _add_clip(rig, name, path, entry.idle)
-        # The weapon was put in the hands in this pose, so it has to stay the idle one.
-        if entry.gun:
-            setup.setdefault("idle_clip", "")
+            moved += _add_clip(rig, name, path, entry.idle)
+    # The weapon was put in the hands in this pose, so it has to stay the idle one.
+    if (entry.idle or entry.gun) and not setup.get("idle_clip"):
+        _store_idle([*armature.pose.bones, *moved])
+        setup["idle_clip"] = IDLE_POSE
     return Assembled(attach(setup), adopted)
 
 
+def _store_idle(targets: list[Any]) -> None:
+    """Keeps the present pose as an action, so that it is still known in a .blend saved in another pose."""
+    by_owner: dict[Any, list[Any]] = {}
+    for target in dict.fromkeys(targets):
+        by_owner.setdefault(target.id_data, []).append(target)
+    keys = {owner: Keys(own, channels_of(own)[None]) for owner, own in by_owner.items()}
+    write_action(IDLE_POSE, keys, scene_fps(), "idle pose")
+
+
 def _take_idle(path: Path, armature: Any) -> dict[str, list[str]]:
-    """Gives the armature the idle file's bones and first pose. It keeps its own rest pose, which the skin needs."""
+    """Gives the armature the idle file's bones and first pose. Its rest pose stays, for the skin."""
     drop_animation([armature])
-    older = set(bpy.data.actions)
+    older = actions_now()
     with clip_files.borrowed_file(path) as objects:
         driver = objects[0]
         # Refuses a file that does not fit before any bone is touched.
@@ -107,23 +120,20 @@ def _match_bones(armature: Any, driver: Any) -> None:
     spare = [bone.name for bone in bones if bone.name not in wanted and "twist" in bone.name.lower()]
     if not missing and not spare:
         return
-    bpy.context.view_layer.objects.active = armature
-    bpy.ops.object.mode_set(mode="EDIT")
-    edited = armature.data.edit_bones
-    for bone in missing:
-        added = edited.new(bone.name)
-        added.tail = (0, bone.length, 0)
-        added.parent = edited[bone.parent.name] if bone.parent else None
-        above = (
-            added.parent.matrix @ bone.parent.matrix_local.inverted()
-            if bone.parent
-            else armature.matrix_world.inverted() @ driver.matrix_world
-        )
-        location, rotation, _ = (above @ bone.matrix_local).decompose()
-        added.matrix = Matrix.LocRotScale(location, rotation, None)
-    for name in spare:
-        edited.remove(edited[name])
-    bpy.ops.object.mode_set(mode="OBJECT")
+    with editing_bones(armature) as edited:
+        for bone in missing:
+            added = edited.new(bone.name)
+            added.tail = (0, bone.length, 0)
+            added.parent = edited[bone.parent.name] if bone.parent else None
+            above = (
+                added.parent.matrix @ bone.parent.matrix_local.inverted()
+                if bone.parent
+                else armature.matrix_world.inverted() @ driver.matrix_world
+            )
+            location, rotation, _ = (above @ bone.matrix_local).decompose()
+            added.matrix = Matrix.LocRotScale(location, rotation, None)
+        for name in spare:
+            edited.remove(edited[name])
 
 
 def _add_gun(entry: Entry, armature: Any, found: dict[str, Any]) -> dict[str, Any]:
@@ -136,12 +146,12 @@ def _add_gun(entry: Entry, armature: Any, found: dict[str, Any]) -> dict[str, An
         raise PoseLabError(
             f"The rig's gun bone '{stated}' is not in {entry.arms}. Correct 'gun' in its 'bones'."
         )
-    render, older = bpy.context.scene.render, set(bpy.data.actions)
+    render, older = bpy.context.scene.render, actions_now()
     rate = render.fps, render.fps_base
     objects = add_file(entry.gun)
     render.fps, render.fps_base = rate
     drop_animation(objects)
-    bpy.data.batch_remove(set(bpy.data.actions) - older)
+    remove_actions_since(older)
     meshes = [thing.name for thing in objects if thing.type == "MESH" and thing.data.polygons]
     if not meshes:
         raise PoseLabError(f"{entry.gun} holds no mesh, so it cannot be the weapon.")
@@ -159,7 +169,8 @@ def _add_gun(entry: Entry, armature: Any, found: dict[str, Any]) -> dict[str, An
     return {"bones": {"gun": name}, "weapon_meshes": meshes}
 
 
-def _add_clip(rig: LiveRig, name: str, path: Path, idle_file: Path | None) -> None:
+def _add_clip(rig: LiveRig, name: str, path: Path, idle_file: Path | None) -> list[Any]:
+    """Makes an action of a file, and returns the bones and objects that it moves."""
     armatures = sorted(survey.armatures(), key=lambda thing: thing != rig.armature.get())
     if path.suffix.lower() == ".json":
         file = PoseFile.read(path)
@@ -168,8 +179,12 @@ def _add_clip(rig: LiveRig, name: str, path: Path, idle_file: Path | None) -> No
         }
         motion = clip_files.read_pose_file(file, armatures, idle_file if file.bone_names() else None)
         backward = -np.array(rig.found["forward"]) / rig.found["cm_per_unit"]
-        write_action(name, clip_files.with_parts(motion, file, parts, backward).keys, motion.fps, "bone data")
+        motion = clip_files.with_parts(motion, file, parts, backward)
+        if not motion.keys:
+            raise PoseLabError(f"{path} moves no bone and no part of this rig. Check the rig's 'parts'.")
+        write_action(name, motion.keys, motion.fps, "bone data")
     else:
         motion = clip_files.read_3d_file(path, name, armatures)
         mismatch_cm = round((motion.mismatch or 0.0) * rig.found["cm_per_unit"], 2)
         write_action(name, motion.keys, motion.fps, path.suffix.lower()[1:], mismatch_cm)
+    return [target for keys in motion.keys.values() for target in keys.targets]

@@ -12,6 +12,7 @@ import numpy as np
 
 from poselab.animation import playback
 from poselab.animation.catalogue import ClipSource, find_clips, resolve
+from poselab.animation.owners import actions_now
 from poselab.animation.writing import Keys, write_action
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.loading.importers import add_file, temporary_data
@@ -35,7 +36,7 @@ class Motion:
 def borrowed_file(path: Path) -> Iterator[list[Any]]:
     """A file's objects, which are gone again afterwards. An FBX file sets the frame rate meanwhile."""
     scene = bpy.context.scene
-    rate, frame = (scene.render.fps, scene.render.fps_base), scene.frame_current
+    rate, frame = (scene.render.fps, scene.render.fps_base), scene.frame_current_final
     try:
         with temporary_data():
             objects = add_file(path)
@@ -44,12 +45,12 @@ def borrowed_file(path: Path) -> Iterator[list[Any]]:
             yield sorted(objects, key=lambda thing: -len(thing.pose.bones) if thing.pose else 0)
     finally:
         scene.render.fps, scene.render.fps_base = rate
-        scene.frame_set(frame)
+        playback.set_frame(frame)
 
 
 def own_clip(objects: Sequence[Any], name: str, older: set[Any]) -> ClipSource | None:
     """The clip that a borrowed file brought: the one called `name`, or else the one that is playing."""
-    clips = {key: c for key, c in find_clips(objects, {}).items() if c.bindings[0].action.get() not in older}
+    clips = {key: c for key, c in find_clips(objects, {}).items() if not c.is_among(older)}
     try:
         return resolve(name, clips)
     except PoseLabError:
@@ -64,18 +65,13 @@ def carry(
     present, frames = target.read(), []
     if clip:
         playback.assign(clip, [])
-    source_skeleton, target_skeleton = source.skeleton(), target.skeleton()
+    # A weapon's own bones are at rest only when the bone that carries it is.
+    with _at_rest([*armatures, *(thing for thing in objects if thing.pose)]):
+        source_skeleton, target_skeleton = source.skeleton(), target.skeleton()
     for seconds in times:
         playback.set_frame(clip.scene_frame(seconds) if clip else bpy.context.scene.frame_current)
         frames.append(source.read())
-    twins: dict[str, int] = {}
-    for node, (_, bone) in enumerate(target.keys):
-        twins.setdefault(_plain_name(bone or ""), node)
-    pairs = {
-        twins[name]: node
-        for node, (_, bone) in enumerate(source.keys)
-        if (name := _plain_name(bone or "")) and name in twins
-    }
+    pairs = _pairs(source, target)
     try:
         worlds, mismatch = target_skeleton.carry(
             source_skeleton, [(a, b) for b, a in pairs.items()], frames, present
@@ -91,6 +87,33 @@ def carry(
     return Motion(keys, clip.fps if clip else 30.0, mismatch)
 
 
+@contextmanager
+def _at_rest(armatures: Sequence[Any]) -> Iterator[None]:
+    positions = {armature.data: armature.data.pose_position for armature in armatures}
+    try:
+        for data in positions:
+            data.pose_position = "REST"
+        bpy.context.view_layer.update()
+        yield
+    finally:
+        for data, position in positions.items():
+            data.pose_position = position
+        bpy.context.view_layer.update()
+
+
+def _pairs(source: NodeTable, target: NodeTable) -> dict[int, int]:
+    """The source's bone for each of the target's. Bones that share a name, like `root`, pair in order."""
+    waiting: dict[str, list[int]] = {}
+    for node, (_, bone) in enumerate(source.keys):
+        if bone:
+            waiting.setdefault(_plain_name(bone), []).append(node)
+    return {
+        node: twins.pop(0)
+        for node, (_, bone) in enumerate(target.keys)
+        if bone and (twins := waiting.get(_plain_name(bone)))
+    }
+
+
 def _plain_name(bone: str) -> str:
     return bone.rsplit(":", 1)[-1].casefold()
 
@@ -103,7 +126,7 @@ def _bases(table: NodeTable, nodes: list[int], worlds: Floats) -> Floats:
 
 
 def read_3d_file(path: Path, name: str, armatures: Sequence[Any]) -> Motion:
-    older = set(bpy.data.actions)
+    older = actions_now()
     with borrowed_file(path) as objects:
         clip = own_clip(objects, name, older)
         if clip is None:
@@ -115,12 +138,12 @@ def read_pose_file(file: PoseFile, armatures: Sequence[Any], made_for: Path | No
     """`made_for` is the file whose armature the values refer to, if that is not the rig's own."""
     if made_for is None:
         return Motion(_bone_keys(file, armatures), file.fps)
-    older = set(bpy.data.actions)
+    older = actions_now()
     with borrowed_file(made_for) as objects:
         if idle := own_clip(objects, "idle", older):
             playback.assign(idle, [])
             playback.set_frame(idle.first)
-        older = set(bpy.data.actions)
+        older = actions_now()
         write_action("clip", _bone_keys(file, objects[:1]), file.fps, "bone data")
         times = [index / file.fps for index in range(len(file.frames))]
         return Motion(

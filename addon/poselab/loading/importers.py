@@ -1,5 +1,6 @@
 """Opening .blend, .fbx, .glb and .gltf files."""
 
+import codecs
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from poselab.animation.owners import appending_with_actions
 from poselab.errors import PoseLabError
 from poselab.plain import Floats
 from poselab.scene.meshes import drawn_vertices
@@ -30,6 +32,19 @@ def check_file(path: Path) -> None:
     if path.is_dir() or path.suffix.lower() not in SUFFIXES:
         what = "a folder" if path.is_dir() else "not a kind of file that Pose Lab reads"
         raise PoseLabError(f"{path} is {what}. Give a {', '.join(SUFFIXES[:-1])} or {SUFFIXES[-1]} file.")
+    try:
+        with path.open("rb") as file:
+            start = file.read(32)
+    except OSError as error:
+        raise PoseLabError(f"Cannot read {path}: {error.strerror}.") from error
+    if not start:
+        raise PoseLabError(f"{path} is empty. Save or export it again.")
+    if start.startswith(b"version https://git-lfs"):
+        raise PoseLabError(f"{path} is only a Git LFS pointer. Run 'git lfs pull' to fetch the file itself.")
+    if path.suffix.lower() == ".fbx" and start.removeprefix(codecs.BOM_UTF8).startswith(b"; FBX"):
+        raise PoseLabError(
+            f"{path} is a text FBX file, which Blender does not read. Export it as binary FBX."
+        )
 
 
 def open_file(path: Path) -> None:
@@ -43,7 +58,7 @@ def open_file(path: Path) -> None:
             # Not read_factory_settings, which would uninstall the extension's own wheel.
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         elif is_blend:
-            with bpy.data.libraries.load(str(path)) as (stored, appended):
+            with appending_with_actions(path) as (stored, appended):
                 appended.scenes = stored.scenes
             bpy.context.window.scene = max(
                 appended.scenes, key=lambda s: sum(bool(t.pose) for t in s.objects)
@@ -66,6 +81,7 @@ def add_file(path: Path) -> list[Any]:
                 _append(path)
             case ".fbx":
                 bpy.ops.import_scene.fbx(filepath=str(path))
+                _disconnect_bones([t for t in bpy.data.objects if t not in before and t.type == "ARMATURE"])
             case _:
                 _import_gltf(path)
     bpy.context.view_layer.update()
@@ -100,9 +116,30 @@ def _all_data() -> set[Any]:
     return {block for kind in _IMPORTED_DATA for block in getattr(bpy.data, kind)}
 
 
+@contextmanager
+def editing_bones(armature: Any) -> Iterator[Any]:
+    objects = bpy.context.view_layer.objects
+    active, objects.active = objects.active, armature
+    bpy.ops.object.mode_set(mode="EDIT")
+    try:
+        yield armature.data.edit_bones
+    finally:
+        bpy.ops.object.mode_set(mode="OBJECT")
+        objects.active = active
+
+
+def _disconnect_bones(armatures: list[Any]) -> None:
+    """In an FBX file any bone can slide. The importer connects those that lie in line, which then cannot."""
+    for armature in armatures:
+        if any(bone.use_connect for bone in armature.data.bones):
+            with editing_bones(armature) as bones:
+                for bone in bones:
+                    bone.use_connect = False
+
+
 def _append(path: Path) -> None:
-    with bpy.data.libraries.load(str(path)) as (stored, appended):
-        appended.objects, appended.actions = stored.objects, stored.actions
+    with appending_with_actions(path) as (stored, appended):
+        appended.objects = stored.objects
     for thing in filter(None, appended.objects):
         bpy.context.scene.collection.objects.link(thing)
 

@@ -4,7 +4,7 @@ import atexit
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
@@ -19,17 +19,25 @@ class _Counts:
     anything: int = 0
     meshes: int = 0
     own_work: int = 0
+    scenes: set[int] = field(default_factory=set)
+    """Those that rigs were read in. A sheet, for one, is drawn in a scene of its own."""
 
 
 _counts = _Counts()
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
-def _on_update(_scene: Any, depsgraph: Any) -> None:
-    if not _counts.own_work:
-        updates = [update for update in depsgraph.updates if update.id.id_type != "SCENE"]
+def _on_update(scene: Any, depsgraph: Any) -> None:
+    if not _counts.own_work and scene.session_uid in _counts.scenes:
+        updates = list(filter(_is_edit, depsgraph.updates))
         _counts.anything += bool(updates)
         _counts.meshes += any(_is_mesh_edit(update) for update in updates)
+
+
+def _is_edit(update: Any) -> bool:
+    if update.id.id_type == "OBJECT":
+        return bool(update.is_updated_geometry or update.is_updated_transform)
+    return update.id.id_type in ("MESH", "KEY", "ARMATURE", "ACTION", "CAMERA")
 
 
 def _is_mesh_edit(update: Any) -> bool:
@@ -50,6 +58,7 @@ def edits() -> tuple[int, int]:
     if _on_update not in bpy.app.handlers.depsgraph_update_post:
         bpy.app.handlers.depsgraph_update_post.append(_on_update)
         _counts.anything += 1
+    _counts.scenes.add(bpy.context.scene.session_uid)
     bpy.context.view_layer.update()
     return _counts.anything, _counts.meshes
 
@@ -97,5 +106,5 @@ def _shape(thing: Any) -> Any:
         [(m.type, m.show_viewport, getattr(m, "use_deform_preserve_volume", None)) for m in thing.modifiers],
         [block.value for block in keys.key_blocks] if keys and not is_animated(keys) else None,
         # Skinning fixes a mesh to its armature as it stood when it was read.
-        thing.matrix_basis.copy() if deforming_armature(thing) and not thing.animation_data else None,
+        thing.matrix_basis.copy() if deforming_armature(thing) and not is_animated(thing) else None,
     )

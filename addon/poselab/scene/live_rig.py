@@ -9,7 +9,7 @@ import numpy as np
 
 from poselab import _core
 from poselab.animation.catalogue import ClipSource, resolve
-from poselab.animation.owners import Ref, checksum, owners_of
+from poselab.animation.owners import Ref, action_names, owners_of
 from poselab.errors import PoseLabError
 from poselab.plain import Floats, to_json
 from poselab.scene import changes, survey
@@ -35,8 +35,8 @@ class LiveRig:
             objects, meshes = survey.candidates(
                 _named_objects(setup), bpy.data.objects.get(str(setup.get("armature")))
             )
-            self.player = Player(objects, setup.get("clips", {}))
-            keyed = {binding.owner for clip in self.player.clips.values() for binding in clip.bindings}
+            self.player: Player = Player(objects, setup.get("clips", {}), earlier.player if earlier else None)
+            keyed = {binding.owner for clip in self.player.playable.values() for binding in clip.bindings}
             self.table = NodeTable(objects, [thing for thing in objects if Ref.to(thing) in keyed])
             self.meshes = read_meshes(meshes, self.table)
             self._object_nodes = [self.table.index[thing.name_full, None] for thing in objects]
@@ -52,7 +52,8 @@ class LiveRig:
             )
             self.armature = Ref.to(self.table.object_of(self.core.node("hand_r")))
             self._settle_idle()
-        self._edits = changes.edits()
+        self._action_names = action_names()
+        self._edits, self._idle_keys = changes.edits(), self._keys_of_idle()
         self._object_list, self._shapes = changes.object_list(), changes.shapes(self._objects())
 
     def _objects(self) -> list[Any]:
@@ -60,9 +61,9 @@ class LiveRig:
 
     def _find(self) -> None:
         skeleton, clips, drawn = self.table.skeleton(), [], [self._as_drawn()]
-        if self.player.clips:
+        if self.player.playable:
             with self.player.borrowed() as play:
-                for clip in self.player.clips.values():
+                for clip in self.player.playable.values():
                     seek, ends = play(clip), []
                     for seconds in (0.0, clip.seconds):
                         seek(seconds)
@@ -79,7 +80,7 @@ class LiveRig:
             scene = _core.Scene(
                 skeleton, [m.for_core() for m in self.meshes], self._first_pose, clips, cm_per_unit
             )
-            self.core = scene.find_rig(setup)
+            self.core: _core.Rig = scene.find_rig(setup)
             self.found = self.core.describe()
             if not self._notice_reshaping(scene, drawn):
                 break
@@ -96,7 +97,7 @@ class LiveRig:
         ]
 
     def _notice_reshaping(self, scene: _core.Scene, poses: list[tuple[Floats, list[Floats]]]) -> bool:
-        """Marks the meshes that Blender draws otherwise than the core skins them. Says whether it found any."""
+        """Marks the meshes that Blender draws otherwise than the core skins them. Says if it found any."""
         ends = np.cumsum([len(mesh.vertices) for mesh in self.meshes])
         tolerance, noticed = _SKINNING_TOLERANCE_CM / self.found["cm_per_unit"], False
         for matrices, drawn in poses:
@@ -110,10 +111,14 @@ class LiveRig:
 
     def _settle_idle(self) -> None:
         if self._idle:
-            clip = self.player.clips[self._idle[0]]
+            clip = self.player.playable[self._idle[0]]
             with self.player.borrowed() as play:
                 play(clip)(clip.seconds * self._idle[1])
                 self.player.take_as_idle()
+
+    def _keys_of_idle(self) -> list[int]:
+        clip = self.player.playable.get(self._idle[0]) if self._idle else None
+        return clip.checksums() if clip else []
 
     @property
     def evaluated_meshes(self) -> list[str]:
@@ -123,6 +128,11 @@ class LiveRig:
         edits = changes.edits()
         if edits != self._edits:
             self._read_clips.clear()
+        if self._idle and (edits != self._edits or action_names() != self._action_names):
+            self._action_names = action_names()
+            self.player.refresh()
+            if self._keys_of_idle() != self._idle_keys:
+                return False
         is_same = edits[1] == self._edits[1] and changes.object_list() == self._object_list
         self._edits = (edits[0], self._edits[1])
         return is_same and changes.shapes(self._objects()) == self._shapes
@@ -141,10 +151,7 @@ class LiveRig:
 
     def clip(self, source: ClipSource) -> _core.Clip:
         """Every frame of a clip as Blender evaluates it, and what it does between them."""
-        keys = [
-            checksum(action.get()) for action in dict.fromkeys(binding.action for binding in source.bindings)
-        ]
-        known = self._read_clips.get(source)
+        keys, known = source.checksums(), self._read_clips.get(source)
         if known is None or known[0] != keys:
             times = source.frame_times()
             with self.player.borrowed() as play:
@@ -172,7 +179,7 @@ class LiveRig:
 
     def show_idle(self) -> None:
         self.player.refresh()
-        clip = self.player.clips.get(self._idle[0]) if self._idle else None
+        clip = self.player.playable.get(self._idle[0]) if self._idle else None
         self.player.show(clip, clip.seconds * self._idle[1] if clip and self._idle else 0.0)
         if clip is None:
             self._first_transforms.restore()

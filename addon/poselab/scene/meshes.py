@@ -176,5 +176,5 @@ def _join_twins(objects: Sequence[Any], buffers: list[MeshBuffers]) -> None:
 
 
 def may_be_twin(thing: Any) -> bool:
-    is_fixed = not thing.animation_data and not thing.constraints
+    is_fixed = not is_animated(thing) and not thing.constraints
     return bool(is_fixed and thing.parent and thing.parent.type == "EMPTY" and thing.matrix_basis.is_identity)

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from poselab.animation import playback
-from poselab.animation.catalogue import ClipSource, find_clips
+from poselab.animation.catalogue import IDLE_POSE, ClipSource, find_clips
 from poselab.animation.owners import Ref
 from poselab.scene import changes
 
@@ -18,14 +18,22 @@ Seek = Callable[[float], None]
 class Player:
     """Plays each clip from idle, so that what a clip leaves unkeyed does not depend on the one before it."""
 
-    def __init__(self, objects: Sequence[Any], ranges: Mapping[str, Any]) -> None:
+    def __init__(
+        self, objects: Sequence[Any], ranges: Mapping[str, Any], earlier: "Player | None" = None
+    ) -> None:
         self._objects = [Ref.to(thing) for thing in objects]
         self._ranges = ranges
         self._members: set[Ref] | None = None
-        self.clips: dict[str, ClipSource] = {}
+        self.playable: dict[str, ClipSource] = {}
         self._paths: dict[Ref, set[str]] = {}
+        self._idle = playback.Values({})
+        if earlier:
+            self._idle.fill_from(earlier._idle)
         self.refresh()
-        self._idle = playback.Values(self._paths)
+
+    @property
+    def clips(self) -> dict[str, ClipSource]:
+        return {name: clip for name, clip in self.playable.items() if name != IDLE_POSE}
 
     def refresh(self) -> None:
         """Lists the clips anew."""
@@ -35,14 +43,16 @@ class Player:
             for name, clip in find_clips(objects, self._ranges).items()
             if self._members is None or any(binding.owner in self._members for binding in clip.bindings)
         }
-        if clips != self.clips:
-            self.clips, self._paths = clips, playback.keyed_paths(clips.values())
+        paths = playback.keyed_paths(clips.values())
+        self.playable, is_new, self._paths = clips, paths != self._paths, paths
+        if is_new:
+            self._idle.fill_from(playback.unplayed_values(clips.values(), paths))
 
     def keep_only(self, members: set[Ref]) -> bool:
         """Forgets the clips that animate none of these. Says whether there were any."""
-        before, self._members = len(self.clips), members
+        before, self._members = len(self.playable), members
         self.refresh()
-        return len(self.clips) < before
+        return len(self.playable) < before
 
     def active_clip(self) -> str | None:
         """The shortest clip that is assigned and holds the present frame, else the first that is assigned."""

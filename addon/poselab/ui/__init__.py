@@ -28,6 +28,7 @@ def register() -> None:
 
 def unregister() -> None:
     changes.stop_watching()
+    results.forget()
     atexit.unregister(unregister)
     if not _commands:
         return

@@ -47,7 +47,7 @@ class POSELAB_OT_check_clip(bpy.types.Operator):
         for warning in raised:
             self.report({"WARNING"}, str(warning.message))
         results = context.window_manager.poselab
-        results.show(clip or "The present pose", findings, rig["skipped"])
+        results.show(lab, clip, findings, rig["skipped"])
         self.report({"INFO"}, f"{results.clip}: {results.summary.lower()}")
         return {"FINISHED"}
 

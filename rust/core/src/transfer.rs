@@ -77,13 +77,16 @@ fn with_same_axes(
     };
     let offsets = pairs.iter().filter_map(|&(from, to)| {
         let parents = (source.nodes[from].parent?, target.nodes[to].parent?);
-        pairs.contains(&parents).then(|| (offset(source, from, parents.0), offset(target, to, parents.1)))
+        // What hangs from the root, such as the gun bone, is placed freely and says nothing of the build.
+        let is_inner = pairs.iter().any(|pair| Some(pair.1) == target.nodes[parents.1].parent);
+        (is_inner && pairs.contains(&parents))
+            .then(|| (offset(source, from, parents.0), offset(target, to, parents.1)))
     });
     let offsets: Vec<_> = offsets.filter(|(from, to)| from.length() > 1e-6 && to.length() > 1e-6).collect();
     let mut scales: Vec<f32> = offsets.iter().map(|(from, to)| to.length() / from.length()).collect();
     scales.sort_by(f32::total_cmp);
     let scale = *scales.get(scales.len() / 2)?;
-    // Shoulders and the gun bone slide, so a few may differ.
+    // Shoulders and parts slide, so a few may differ.
     let alike: Vec<_> =
         offsets.iter().filter(|(from, to)| (*from * scale).distance(*to) < 0.01 * to.length()).collect();
     if alike.len() * 4 < offsets.len() * 3 {

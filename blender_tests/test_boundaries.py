@@ -1,0 +1,58 @@
+"""Each layer keeps to its own business."""
+
+import ast
+import sys
+import tomllib
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+PACKAGE = ROOT / "addon" / "poselab"
+ANIMATION_DATA = {
+    "action",
+    "action_slot",
+    "actions",
+    "animation_data",
+    "animation_data_clear",
+    "animation_data_create",
+    "channelbags",
+    "fcurves",
+    "keyframe_insert",
+    "keyframe_points",
+    "nla_tracks",
+    "slots",
+}
+
+
+def syntax(files):
+    return [(path, node) for path in files for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
+
+
+def test_the_core_knows_no_python():
+    packages = tomllib.loads((ROOT / "Cargo.lock").read_text())["package"]
+    needed = ["poselab-core"]
+    for name in needed:
+        direct = {d.split()[0] for p in packages if p["name"] == name for d in p.get("dependencies", ())}
+        needed += direct - set(needed)
+    assert "glam" in needed
+    assert not [name for name in needed if name.startswith(("pyo3", "numpy"))]
+
+
+def test_only_one_subpackage_touches_animation_data():
+    uses = [
+        (path.relative_to(PACKAGE), node.lineno)
+        for path, node in syntax(PACKAGE.rglob("*.py"))
+        if isinstance(node, ast.Attribute) and node.attr in ANIMATION_DATA
+    ]
+    assert uses
+    assert [(str(path), line) for path, line in uses if path.parts[0] != "animation"] == []
+
+
+def test_the_package_needs_only_what_blender_ships():
+    imported = set()
+    for _, node in syntax(PACKAGE.rglob("*.py")):
+        if isinstance(node, ast.Import):
+            imported |= {alias.name for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            imported.add(node.module)
+    blender = {"blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "imbuf", "mathutils", "numpy"}
+    assert {name.split(".")[0] for name in imported} - sys.stdlib_module_names - blender == {"poselab"}
