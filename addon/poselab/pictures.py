@@ -93,7 +93,7 @@ def _varied(ranked: list[Reply], top: int) -> list[int]:
 
 def _moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:
     pose = checked.clip.pose_at(rig.core, finding["worst_at_s"])
-    is_clipping = finding["check"] == "clearance"
+    is_clipping, is_joint = finding["check"] == "clearance", finding["check"] == "anatomy"
     axes = rig.core.sketch(pose)["axes"]
     left, forward, up = finding["place_arms_cm"]
     when = f"{checked.name}  {finding['worst_at_s']:.2f} s  frame {finding['worst_frame']:g}"
@@ -104,6 +104,6 @@ def _moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:
         place=(-left, forward, up),
         size_cm=_SIZES.get(finding["subject"].split("_")[0], _DIGIT_SIZE if finding["side"] else 12),
         on_screen=finding["on_screen"],
-        bones=[] if is_clipping else [tuple(axes[name]) for name in finding["segments"] if name in axes],
+        bones=[tuple(axes[name]) for name in finding["segments"] if name in axes and is_joint],
         seen_mask=rig.core.seen_cuts(pose, finding["segments"]) if finding.get("seen_pixels") else None,
     )
