@@ -1,6 +1,6 @@
 //! Each hand meets the weapon as a hand can.
 
-use super::{Built, Check, Reading, Request};
+use super::{Built, Check, Reading, Request, not_negative};
 use crate::body::{Segments, Sides};
 use crate::measure::grip::{Grip, GripRules};
 use crate::rig::Posed;
@@ -22,6 +22,7 @@ pub fn split_sides(
     let sides = keys.shift_remove("side").map_or(Ok(Sides::BOTH), |side| crate::parse(title, side))?;
     let rules: GripRules = crate::parse(title, keys.into())?;
     rules.body.require(rig)?;
+    not_negative(title, "friction", rules.friction)?;
     Ok((sides.at_least_one()?, rules))
 }
 

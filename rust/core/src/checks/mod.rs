@@ -100,6 +100,13 @@ impl<'a> Request<'a> {
     }
 }
 
+pub fn not_negative(title: &str, key: &str, value: f32) -> Result<f32> {
+    if value < 0.0 {
+        refuse!("{title}, '{key}': {value} is less than 0.");
+    }
+    Ok(value)
+}
+
 type Built<'a> = Result<Box<dyn Check + 'a>>;
 type Builder = for<'a> fn(&Request<'a>) -> Built<'a>;
 

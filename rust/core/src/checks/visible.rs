@@ -1,6 +1,6 @@
 //! The eye sees a point.
 
-use super::{Built, Check, Reading, Request};
+use super::{Built, Check, Reading, Request, not_negative};
 use crate::rig::Posed;
 use crate::rig::{Frame, Point, PointRef};
 use crate::timeline::Moment;
@@ -24,7 +24,8 @@ struct Visible {
 pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
     let Keys { point, min, radius_cm } = request.keys()?;
     let point = request.rig.point(&point, Frame::Gun)?;
-    Ok(Box::new(Visible { point, min: min.unwrap_or(0.5), radius_cm: radius_cm.unwrap_or(0.6) }))
+    let radius_cm = not_negative(&request.title(), "radius_cm", radius_cm.unwrap_or(0.6))?;
+    Ok(Box::new(Visible { point, min: min.unwrap_or(0.5), radius_cm }))
 }
 
 impl Check for Visible {

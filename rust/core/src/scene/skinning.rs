@@ -1,40 +1,25 @@
 //! Vertices in a pose, as Blender's Armature modifier places them.
 
 use super::{Meshes, Pose, Skeleton};
-use crate::math::{inverse_of, rotation_of};
+use crate::math::inverse_of;
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 use std::sync::Arc;
-
-/// A node's motion as a rigid dual quaternion, after a stretch about the node's head.
-#[derive(Debug, Clone, Copy)]
-struct Screw {
-    real: Quat,
-    dual: Quat,
-    stretch: Affine3A,
-}
 
 pub struct Skinner<'a> {
     meshes: &'a Meshes,
     pose: &'a Pose,
     motions: Vec<Affine3A>,
-    /// Empty unless a mesh has Preserve Volume.
-    screws: Vec<Screw>,
+    /// The rotation in each motion. Empty unless a mesh has Preserve Volume.
+    turns: Vec<Quat>,
 }
 
 impl<'a> Skinner<'a> {
     pub fn new(skeleton: &Skeleton, meshes: &'a Meshes, pose: &'a Pose) -> Self {
         let motions: Vec<_> = skeleton.ids().map(|node| skeleton.motion(pose, node)).collect();
-        let screw = |node: usize| {
-            let turn = rotation_of(pose.nodes[node].matrix3)
-                * rotation_of(skeleton.rest.nodes[node].matrix3).conjugate();
-            let rigid =
-                Affine3A::from_rotation_translation(turn, pose.at(node) - turn * skeleton.rest.at(node));
-            let dual = Quat::from_vec4(rigid.translation.extend(0.0)) * turn * 0.5;
-            Screw { real: turn, dual, stretch: rigid.inverse() * motions[node] }
-        };
-        let needs_screws = meshes.list.iter().any(|mesh| mesh.info.preserve_volume);
-        let screws = skeleton.ids().filter(|_| needs_screws).map(screw).collect();
-        Self { meshes, pose, motions, screws }
+        let turn = |node: usize| heading(&pose.nodes[node]) * heading(&skeleton.rest.nodes[node]).conjugate();
+        let needs_turns = meshes.list.iter().any(|mesh| mesh.info.preserve_volume);
+        let turns = skeleton.ids().filter(|_| needs_turns).map(turn).collect();
+        Self { meshes, pose, motions, turns }
     }
 
     #[inline]
@@ -65,26 +50,34 @@ impl<'a> Skinner<'a> {
         match self.meshes.weights(vertex) {
             [(node, _)] => self.motions[*node as usize],
             weights
-                if self.screws.is_empty()
+                if self.turns.is_empty()
                     || !self.meshes.list[self.meshes.mesh_of(vertex)].info.preserve_volume =>
             {
                 weighted_sum(weights, |node| self.motions[node])
             }
-            weights => self.blend_screws(weights),
+            weights => self.blend_dual_quaternions(weights, self.meshes.rest[vertex as usize]),
         }
     }
 
-    fn blend_screws(&self, weights: &[(u32, f32)]) -> Affine3A {
+    /// Each bone's scale counts as a shift of the vertex, so that every motion is rigid where it is blended.
+    fn blend_dual_quaternions(&self, weights: &[(u32, f32)], rest: Vec3) -> Affine3A {
         let zero = Quat::from_xyzw(0.0, 0.0, 0.0, 0.0);
         let (real, dual) = weights.iter().fold((zero, zero), |(real, dual), &(node, weight)| {
-            let screw = &self.screws[node as usize];
-            let weight = if screw.real.dot(real) < 0.0 { -weight } else { weight };
-            (real + screw.real * weight, dual + screw.dual * weight)
+            let (turn, place) =
+                (self.turns[node as usize], self.motions[node as usize].transform_point3(rest));
+            let turn = turn * if turn.dot(real) < 0.0 { -weight } else { weight };
+            (real + turn, dual + Quat::from_vec4(place.extend(0.0)) * turn)
         });
-        let shift = (dual * real.conjugate()).xyz() * (2.0 / real.length_squared());
-        Affine3A::from_rotation_translation(real.normalize(), shift)
-            * weighted_sum(weights, |node| self.screws[node].stretch)
+        let place = (dual * real.conjugate()).xyz() / real.length_squared();
+        Affine3A::from_rotation_translation(real.normalize(), place) * Affine3A::from_translation(-rest)
     }
+}
+
+/// A bone's rotation with its Y axis kept, which is how Blender parts rotation from shear.
+fn heading(bone: &Affine3A) -> Quat {
+    let along = Vec3::from(bone.y_axis).normalize_or(Vec3::Y);
+    let up = Vec3::from(bone.x_axis).cross(along).normalize_or(along.any_orthonormal_vector());
+    Quat::from_rotation_axes(along.cross(up), along, up)
 }
 
 #[inline]

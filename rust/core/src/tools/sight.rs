@@ -1,8 +1,7 @@
 //! The tools that ask what the eye sees.
 
 use crate::body::Segments;
-use crate::checks::Surface;
-use crate::error::refuse;
+use crate::checks::{Surface, not_negative};
 use crate::math::rounded;
 use crate::measure::Body;
 use crate::rig::{Frame, PointRef, Posed};
@@ -30,11 +29,8 @@ pub fn faces_eye(posed: &Posed, args: SightArgs) -> Result<Value> {
 }
 
 pub fn visible(posed: &Posed, args: SightArgs) -> Result<Value> {
-    if args.radius_cm < 0.0 {
-        refuse!("visible, 'radius_cm': {} is less than 0.", args.radius_cm);
-    }
-    let share =
-        view::visible_share(posed, posed.rig.point(&args.point, Frame::Gun)?.at(posed), args.radius_cm);
+    let radius = not_negative("visible", "radius_cm", args.radius_cm)?;
+    let share = view::visible_share(posed, posed.rig.point(&args.point, Frame::Gun)?.at(posed), radius);
     Ok(json!({"visible": rounded(share, 3), "samples": view::DISC_SAMPLES}))
 }
 

@@ -1,9 +1,9 @@
 //! How much of the screen the arms take.
 
-use super::Picture;
 use super::depth_image::{DepthImage, Window};
 use crate::body::{Segments, Side};
 use crate::rig::Posed;
+use glam::{UVec2, Vec3};
 
 /// Shares, from 0 to 1.
 #[derive(Debug, Clone, Copy)]
@@ -24,15 +24,33 @@ pub fn view_cover(posed: &Posed) -> Cover {
             .filter(|&pixel| counts((window.place_of(pixel) * 3 / window.size).to_array()));
         share_of(pixels.map(|pixel| image.is_drawn(pixel))).unwrap_or(0.0)
     };
-    let (picture, left_hand) = (Picture::new(posed), Segments::hand(Side::Left));
+    let left_hand = Segments::hand(Side::Left);
     let labelled = posed.rig.skin.segments.iter().zip(posed.drawn_skin());
     let hand = labelled.filter(|(segment, _)| segment.is_some_and(|segment| left_hand.contains(segment)));
     Cover {
         total: share(&|_| true),
         lower_left: share(&|cell| cell == [0, 2]),
         bottom_middle: share(&|cell| cell == [1, 2]),
-        left_hand_shown: share_of(hand.map(|(_, &point)| picture.shows(point, 2.0))),
+        left_hand_shown: share_shown(posed, &hand.map(|(_, &point)| point).collect::<Vec<_>>()),
     }
+}
+
+/// Vertices crowd along outlines, so their patch of the screen is drawn finely.
+fn share_shown(posed: &Posed, points: &[Vec3]) -> Option<f32> {
+    const BEHIND_CM: f32 = 2.0;
+    let eye = posed.eye();
+    let screen = Window::screen(&eye, 1280);
+    let places = points.iter().filter_map(|&point| Some(screen.place_of(screen.locate(point)?.0)));
+    let (low, high) = places.fold((screen.size, UVec2::ZERO), |(low, high), at| (low.min(at), high.max(at)));
+    let window = screen.part(low.min(high), high.saturating_sub(low) + 1);
+    let image = DepthImage::new(window).with_skin(posed).with_weapon(posed);
+    let shows = |&point: &Vec3| {
+        let is_in_front = |(pixel, depth): (usize, f32)| {
+            (1.0 - image.depth(pixel) / depth) * point.distance(eye.position) <= BEHIND_CM
+        };
+        window.locate(point).is_some_and(is_in_front)
+    };
+    share_of(points.iter().map(shows))
 }
 
 fn share_of(answers: impl Iterator<Item = bool>) -> Option<f32> {
