@@ -7,13 +7,14 @@ import bpy
 
 from poselab import _core
 from poselab.errors import PoseLabError
+from poselab.plain import to_json
 from poselab.scene import stored_setup, survey
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import NodeTable
 
 
 def attach(overrides: dict[str, Any], file: Path | None = None) -> LiveRig:
-    """The named armature's rig, else the selected one's, else the best in the scene. `file` is named in errors."""
+    """The named armature's rig, else the selected one's, else the scene's best. Errors name `file`."""
     try:
         return _attach(overrides)
     except PoseLabError as error:
@@ -30,19 +31,19 @@ def _attach(overrides: dict[str, Any]) -> LiveRig:
     armatures = survey.armatures()
     set_up = [thing for thing in armatures if stored_setup.PROPERTY in thing]
     if len(armatures) > 1:
-        selected = survey.selected_armature()
-        if selected in armatures and selected not in set_up and _has_arms(selected):
+        selected = next(filter(_has_arms, survey.selected_armatures()), None)
+        if selected in armatures and selected not in set_up:
             return _rig_of(selected, overrides)
         set_up.sort(key=lambda thing: thing != selected)
     return _rig_of(set_up[0] if set_up else None, overrides)
 
 
 def _has_arms(armature: Any) -> bool:
-    table = NodeTable([armature])
+    table, setup = NodeTable([armature]), to_json({"armature": armature.name})
     try:
-        _core.Scene(table.skeleton(), [], table.rest(), [], 100.0).find_rig("{}")
+        _core.Scene(table.skeleton(), [], table.rest(), [], 100.0).find_rig(setup)
     except PoseLabError:
-        return False
+        return stored_setup.PROPERTY in armature
     return True
 
 

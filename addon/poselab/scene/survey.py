@@ -14,10 +14,10 @@ def armatures() -> list[Any]:
     return [thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE" and thing.pose]
 
 
-def selected_armature() -> Any | None:
-    """The armature that the active object is, or is moved by."""
+def selected_armatures() -> list[Any]:
+    """The armatures that the active object is, or is moved by, the nearest first."""
     active = bpy.context.view_layer.objects.active
-    return next((thing for thing in with_drivers([active] if active else []) if thing.pose), None)
+    return [thing for thing in with_drivers([active] if active else []) if thing.pose]
 
 
 def candidates(named: set[str], first: Any | None) -> tuple[list[Any], list[Any]]:

@@ -1,5 +1,6 @@
 //! The elbow and shoulder above a hand.
 
+use super::flesh::Flesh;
 use super::names::Words;
 use crate::math::{distance_to_segment, least_by};
 use crate::scene::{NodeId, Skeleton};
@@ -11,10 +12,51 @@ pub struct ArmChain {
     pub oddness: f32,
 }
 
-/// Picks two ancestors of the hand by proportion and name. `palm_length` runs from wrist to knuckles.
-pub fn above_hand(skeleton: &Skeleton, hand: NodeId, palm_length: f32) -> Option<ArmChain> {
+/// The likeliest arm for a hand. `palm_length` runs from wrist to knuckles.
+///
+/// A hand may hang from an IK control instead of its forearm. Then shared skin or a name leads to the forearm.
+pub fn above_hand(skeleton: &Skeleton, flesh: &Flesh, hand: NodeId, palm_length: f32) -> Option<ArmChain> {
+    const DETACHED: f32 = 0.6;
+    const MOST_ABOVE: usize = 12;
+    let (rest, side) = (&skeleton.rest, Words::of(skeleton.name(hand)).side());
+    let is_named = |&bone: &NodeId| {
+        let words = Words::of(skeleton.name(bone));
+        words.mention("forearm") && !words.mention("control") && words.side() == side
+    };
+    let near = skeleton.ids().filter(|&bone| {
+        skeleton.is_bone(bone)
+            && skeleton.nodes[bone].owner == skeleton.nodes[hand].owner
+            && rest.at(bone).distance(rest.at(hand)) < 5.0 * palm_length
+    });
+    let leads = near.filter(|bone| flesh.partners[hand].contains(bone) || is_named(bone));
+    let detached = leads.filter(|&bone| !skeleton.is_under(bone, hand) && !skeleton.is_under(hand, bone));
+    let lines =
+        skeleton.bones_above(hand).take(1).map(|bone| (bone, 0.0)).chain(detached.map(|b| (b, DETACHED)));
+    let chains = lines.filter_map(|(first, penalty)| {
+        let above: Vec<_> =
+            std::iter::once(first).chain(skeleton.bones_above(first)).take(MOST_ABOVE).collect();
+        let collapsed = (penalty == 0.0).then(|| collapsed(skeleton, &above, hand, palm_length)).flatten();
+        let chain = collapsed.or_else(|| best_among(skeleton, &above, hand, palm_length))?;
+        Some(ArmChain { oddness: chain.oddness + penalty, ..chain })
+    });
+    least_by(chains, |chain| chain.oddness.min(f32::MAX))
+}
+
+/// The arm that the names give, if a limb of it has no length. It is to be refused, not read some other way.
+fn collapsed(skeleton: &Skeleton, above: &[NodeId], hand: NodeId, palm_length: f32) -> Option<ArmChain> {
+    let words = |bone: NodeId| Words::of(skeleton.name(bone));
+    let elbow =
+        above.iter().rposition(|&bone| words(bone).mention("forearm") && !words(bone).mention("twist"))?;
+    let is_upper = |&&bone: &&NodeId| words(bone).mention("upper_arm") && !words(bone).mention("clavicle");
+    let (upper, lower) = (*above[elbow + 1..].iter().rfind(is_upper)?, above[elbow]);
+    let meets_elbow =
+        |bone: NodeId| skeleton.rest.at(bone).distance(skeleton.rest.at(lower)) < 1e-3 * palm_length;
+    (meets_elbow(upper) || meets_elbow(hand)).then_some(ArmChain { upper, lower, oddness: 0.0 })
+}
+
+/// Picks two of a line of bones, nearest the hand first, by proportion and name.
+fn best_among(skeleton: &Skeleton, above: &[NodeId], hand: NodeId, palm_length: f32) -> Option<ArmChain> {
     const FOREARM_IN_PALMS: f32 = 2.6;
-    let above: Vec<NodeId> = skeleton.bones_above(hand).take(12).collect();
     let at = |bone: NodeId| skeleton.rest.at(bone);
     let named = |bone: NodeId, topic: &str| f32::from(Words::of(skeleton.name(bone)).mention(topic));
     let fit = |elbow: usize, shoulder: usize| {

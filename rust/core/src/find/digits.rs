@@ -28,7 +28,7 @@ pub fn name_digits(skeleton: &Skeleton, hand: &Hand) -> Option<Vec<(Digit, Vec<N
         least_by(0..chains.len(), |&thumb| {
             let spans = others(thumb).flat_map(|a| others(thumb).map(move |b| (a, b)));
             let spread = spans.map(|(a, b)| knuckles[a].distance(knuckles[b])).fold(0.0, f32::max);
-            spread + wrist.distance(at(chains[thumb].bones[0]))
+            spread + wrist.distance(knuckles[thumb])
         })
     })?;
 

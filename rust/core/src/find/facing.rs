@@ -55,7 +55,9 @@ pub fn find(
         let level = axes().filter(|axis| axis.dot(up).abs() < 1e-3);
         let nearest =
             least_by(level, |axis| angle(*axis, felt).round()).filter(|axis| angle(*axis, felt) <= CANT_DEG);
-        let forward = nearest.unwrap_or(felt).normalize_or(up.any_orthonormal_vector());
+        let square = Some(unit(up.cross(shoulders)))
+            .filter(|square| is_symmetric(&skeleton.rest, arms) && angle(*square, felt) <= CANT_DEG);
+        let forward = nearest.or(square).unwrap_or(felt).normalize_or(up.any_orthonormal_vector());
         guessed.note("forward", format!("{}, from {reason}", axis_name(forward)));
         forward
     });
@@ -63,6 +65,13 @@ pub fn find(
         refuse!("The rig's 'forward' ({}) and 'up' ({}) are on one line.", axis_name(forward), axis_name(up));
     };
     Ok(Affine3A::from_mat3(Mat3::from_cols(right, up.cross(right), up).transpose()))
+}
+
+/// Whether the arms mirror each other, so that the shoulders are square to the way they face.
+fn is_symmetric(pose: &Pose, arms: &Pair<Arm>) -> bool {
+    let [left, right] =
+        arms.0.each_ref().map(|arm| [arm.upper, arm.lower, arm.hand].map(|bone| pose.at(bone)));
+    (1..3).all(|joint| angle(right[joint] - left[joint], right[0] - left[0]) < 1.0)
 }
 
 /// The barrel runs above the hands, and the firing hand's index finger is above its others.

@@ -61,8 +61,10 @@ impl<'a> Search<'a> {
     fn new(skeleton: &'a Skeleton, counts: &'a [bool]) -> Self {
         let (mut depth, mut fan) = (vec![0; counts.len()], vec![0; counts.len()]);
         for bone in skeleton.ids().rev().filter(|&node| skeleton.is_bone(node)) {
+            // A helper that sits on its parent's joint makes no chain longer.
+            let is_joint = counts[bone] && !sits_on_parent(skeleton, bone);
             depth[bone] =
-                usize::from(counts[bone]) + skeleton.child_bones(bone).map(|c| depth[c]).max().unwrap_or(0);
+                usize::from(is_joint) + skeleton.child_bones(bone).map(|c| depth[c]).max().unwrap_or(0);
             fan[bone] =
                 skeleton.child_bones(bone).map(|c| fan[c]).sum::<usize>().max(usize::from(depth[bone] >= 2));
         }
@@ -135,4 +137,10 @@ impl<'a> Search<'a> {
         let equals = skeleton.child_bones(bone).filter(|&child| self.depth[child] == deepest);
         most_by(equals, |&child| rest.at(child).distance(rest.at(bone)))
     }
+}
+
+fn sits_on_parent(skeleton: &Skeleton, bone: NodeId) -> bool {
+    let mut above = skeleton.bones_above(bone).map(|above| skeleton.rest.at(above));
+    let (Some(parent), Some(grandparent)) = (above.next(), above.next()) else { return false };
+    skeleton.rest.at(bone).distance(parent) < 0.01 * parent.distance(grandparent)
 }

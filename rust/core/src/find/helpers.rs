@@ -7,12 +7,15 @@ use crate::math::{distance_to_segment, least_by, share_along};
 use crate::rig::Arm;
 use crate::scene::{NodeId, Scene};
 
-/// For each node, the segment whose skin it carries, if any. Also fills in each arm's twist bones.
+/// For each node, the segment whose skin it carries, if any. Also fills in each arm's twist bones, unless they are stated.
 pub fn assign_limbs(scene: &Scene, flesh: &Flesh, arms: &mut Pair<Arm>) -> Vec<Option<Segment>> {
     let (skeleton, rest) = (&scene.skeleton, &scene.skeleton.rest);
     let mut limbs: Vec<Option<Segment>> = vec![None; skeleton.nodes.len()];
     for arm in &arms.0 {
         arm.bones().for_each(|(limb, bone)| limbs[bone] = Some(Segment { side: arm.side, limb }));
+        arm.twists
+            .iter()
+            .for_each(|&bone| limbs[bone] = Some(Segment { side: arm.side, limb: Limb::Forearm }));
     }
     let is_role: Vec<bool> = limbs.iter().map(Option::is_some).collect();
     let one_skin = flesh.joined_to(skeleton.ids().filter(|&node| is_role[node]));
@@ -34,11 +37,17 @@ pub fn assign_limbs(scene: &Scene, flesh: &Flesh, arms: &mut Pair<Arm>) -> Vec<O
             let is_leaf = super::fingertips::is_exported_tail(skeleton, bone);
             let named =
                 Words::of(skeleton.name(bone)).mention("twist") && skeleton.nodes[bone].deforms && !is_leaf;
+            // A bone on the elbow is a corrective, unless it starts a chain down the forearm.
+            let is_past = |bone: NodeId| share_along(rest.at(bone), elbow, wrist) > 0.15;
+            let is_past_elbow = is_past(bone) || skeleton.child_bones(bone).any(is_past);
+            let carries_hand = skeleton.is_under(arm.hand, bone);
             on_forearm
                 && (named && (on_line || skeleton.nodes[bone].parent == Some(arm.lower))
-                    || on_line && one_skin[bone])
+                    || on_line && is_past_elbow && (one_skin[bone] || carries_hand))
         };
-        arm.twists = skeleton.ids().filter(is_twist).collect();
+        if arm.twists.is_empty() {
+            arm.twists = skeleton.ids().filter(is_twist).collect();
+        }
         let along = |bone: NodeId| share_along(rest.at(bone), elbow, wrist);
         arm.twists.sort_by(|&a, &b| along(a).total_cmp(&along(b)));
     }

@@ -2,6 +2,7 @@
 
 mod arm_chain;
 mod barrel;
+mod bind_pose;
 mod digits;
 mod eye;
 mod facing;
@@ -11,8 +12,12 @@ mod hands;
 mod helpers;
 mod idle;
 mod names;
+mod pairing;
 mod roles;
+mod scale;
+mod sides;
 mod sorting;
+mod stated_bones;
 
 use crate::Result;
 use crate::body::{Pair, Side};
@@ -38,33 +43,37 @@ pub fn find_rig(mut scene: Scene, setup: &Setup) -> Result<Rig> {
     scene.poses().try_for_each(|pose| pose.validate(&scene.skeleton.nodes))?;
     let (limits, mut warnings) = setup.limits_and_warnings()?;
     let mut guessed = Guesses::default();
+    roles::refuse_too_many_bones(&scene.skeleton)?;
     let flesh = flesh::Flesh::new(&scene);
+    let mut as_read = scene.skeleton.clone();
+    scene.skeleton.rest = bind_pose::mended(&scene, &flesh);
     let (mut arms, other_rigs) = roles::find_arms(&scene, &flesh, setup, &mut guessed)?;
     let idle = idle::choose(&scene, &arms, setup, &mut guessed)?;
     arms.0.iter().try_for_each(|arm| arm.validate(&scene.skeleton, idle.pose(&scene)))?;
 
     let cm_per_unit = setup.cm_per_unit.unwrap_or_else(|| {
         let reach = Side::BOTH.map(|side| arms[side].reach(idle.pose(&scene))).iter().sum::<f32>() / 2.0;
-        guess_scale(reach, scene.cm_per_unit, &mut guessed)
+        scale::guess(reach, scene.cm_per_unit, &mut guessed)
     });
     let to_cm = Affine3A::from_scale(Vec3::splat(cm_per_unit));
     scene.transform(to_cm);
 
     let limbs = helpers::assign_limbs(&scene, &flesh, &mut arms);
-    let sorted = sorting::sort_meshes(
-        &scene,
-        idle.pose(&scene),
-        &flesh,
-        &arms,
-        &limbs,
-        &other_rigs,
-        setup,
-        &mut guessed,
-    )?;
+    let figure = sorting::Figure {
+        scene: &scene,
+        idle: idle.pose(&scene),
+        flesh: &flesh,
+        arms: &arms,
+        limbs: &limbs,
+        other_rigs: &other_rigs,
+    };
+    let sorted = sorting::sort_meshes(&figure, setup, &mut guessed)?;
     fingertips::place(&scene, &sorted, &mut arms, &mut guessed);
     let barrel = barrel::direction(&scene, idle.pose(&scene), &sorted, &arms);
     let facing = facing::find(&scene, idle.pose(&scene), &arms, &sorted, barrel, setup, &mut guessed)?;
     scene.transform(facing);
+    as_read.transform(facing * to_cm);
+    scene.skeleton = as_read;
 
     let idle_pose = idle.pose(&scene).clone();
     let skin = Skin::new(&scene, &idle_pose, &sorted.arms, |vertex| sorted.segment_of(&scene, vertex));
@@ -105,19 +114,6 @@ pub fn find_rig(mut scene: Scene, setup: &Setup) -> Result<Rig> {
 
 pub use idle::IdleSource;
 pub(crate) use sorting::Sorted;
-
-fn guess_scale(reach_units: f32, scene_cm_per_unit: f32, guessed: &mut Guesses) -> f32 {
-    const TYPICAL_REACH_CM: f32 = 56.0;
-    let units =
-        [(scene_cm_per_unit, "the scene's unit"), (100.0, "metres"), (1.0, "centimetres"), (2.54, "inches")];
-    let usual = units.into_iter().find(|(cm, _)| (40.0..=80.0).contains(&(reach_units * cm)));
-    let (cm, unit) = usual.unwrap_or((TYPICAL_REACH_CM / reach_units, "no usual unit"));
-    guessed.note(
-        "cm_per_unit",
-        format!("{cm:.4} ({unit}), which makes shoulder to wrist {:.1} cm", reach_units * cm),
-    );
-    cm
-}
 
 fn pole(arm: &Arm, idle: &crate::scene::Pose, setup: &Setup, guessed: &mut Guesses) -> Vec3 {
     if let Some(&stated) = setup.poles.get(&arm.side) {

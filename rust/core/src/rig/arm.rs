@@ -70,9 +70,11 @@ impl Arm {
             Limb::Palm => format!("hand_{side}"),
             Limb::Phalanx(digit, joint) => digit.role(joint.into(), side),
         };
+        // Unreal counts twist bones from the wrist.
         let twists = self
             .twists
             .iter()
+            .rev()
             .enumerate()
             .map(|(index, &bone)| (format!("lowerarm_twist_{:02}_{side}", index + 1), bone));
         let clavicle = self.clavicle.map(|bone| (format!("clavicle_{side}"), bone));

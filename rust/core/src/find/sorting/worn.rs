@@ -1,0 +1,142 @@
+//! What is part of the body, as against what it holds.
+
+use super::{Figure, GRIPPED_CM, bone_behind};
+use crate::body::Limb;
+use crate::find::names::Words;
+use crate::geometry::{Triangle, islands, weld};
+use crate::rig::Arm;
+use crate::scene::{NodeId, Scene};
+use glam::Vec3;
+use std::ops::Range;
+
+pub struct Body<'a> {
+    figure: &'a Figure<'a>,
+    /// Every vertex at idle.
+    points: &'a [Vec3],
+    /// Bones of the arms, and those that one skin joins to them.
+    is_body: Vec<bool>,
+    /// For each node, the bone it hangs from.
+    bones: Vec<NodeId>,
+}
+
+impl<'a> Body<'a> {
+    pub fn new(figure: &'a Figure, points: &'a [Vec3]) -> Self {
+        let skeleton = &figure.scene.skeleton;
+        let own: Vec<NodeId> = figure.arms.0.iter().flat_map(|arm| own_bones(figure, arm)).collect();
+        let above = figure.arms.0.iter().flat_map(|arm| skeleton.bones_above(arm.upper));
+        let torso = above.filter(|&bone| figure.flesh.bends(bone));
+        let mut is_body = figure.flesh.joined_to(own.iter().copied().chain(torso));
+        // Automatic weights spill some of the skin onto a weapon's bones.
+        for bone in skeleton.ids().filter(|bone| !own.contains(bone)) {
+            is_body[bone] = is_body[bone] && !Words::of(skeleton.name(bone)).mention("weapon");
+        }
+        let bones = skeleton.ids().map(|node| bone_behind(figure.scene, node)).collect();
+        Self { figure, points, is_body, bones }
+    }
+
+    pub fn has_fingers(&self, mesh: usize) -> bool {
+        let limb = |vertex: usize| self.figure.limbs[self.figure.scene.meshes.main_node(vertex as u32)];
+        self.vertices(mesh).filter_map(limb).any(|segment| matches!(segment.limb, Limb::Phalanx(..)))
+    }
+
+    /// For each vertex of a mesh, whether it is part of the body.
+    pub fn worn_vertices(&self, mesh: usize) -> Vec<bool> {
+        let Scene { skeleton, meshes, .. } = self.figure.scene;
+        let object = meshes.list[mesh].info.node;
+        let mut objects = skeleton.attachment(object).take_while(|&node| !skeleton.is_bone(node));
+        let moves_freely = objects.any(|node| skeleton.nodes[node].animated);
+        let is_worn = |vertex: usize| {
+            let node = meshes.main_node(vertex as u32);
+            self.is_body[self.bones[node]] && (node != object || !moves_freely)
+        };
+        let mut worn: Vec<bool> = self.vertices(mesh).map(is_worn).collect();
+        if !worn.contains(&true) || self.is_gripped_prop(mesh) {
+            return vec![false; worn.len()];
+        }
+        let island = self.islands(mesh);
+        for arm in &self.figure.arms.0 {
+            self.held_in(arm, mesh, &island).into_iter().for_each(|vertex| worn[vertex] = false);
+        }
+        // A few vertices that the weights missed are still the skin's.
+        let mut island_is_worn = vec![false; worn.len()];
+        island.iter().zip(worn).for_each(|(&island, worn)| island_is_worn[island] |= worn);
+        island.iter().map(|&island| island_is_worn[island]).collect()
+    }
+
+    /// A mesh that no arm bone moves and that never bends, but lies in a palm.
+    fn is_gripped_prop(&self, mesh: usize) -> bool {
+        let Figure { scene, arms, idle, limbs, .. } = self.figure;
+        let is_apart = |vertex: usize| {
+            scene.meshes.sole_node(vertex as u32).is_some_and(|node| limbs[self.bones[node]].is_none())
+        };
+        let palms = arms.0.each_ref().map(|arm| arm.joints(idle).palm_centre());
+        let is_in_palm = |point: &Vec3| palms.iter().any(|palm| palm.distance(*point) < GRIPPED_CM);
+        self.vertices(mesh).all(is_apart) && self.points[self.vertices(mesh)].iter().any(is_in_palm)
+    }
+
+    fn vertices(&self, mesh: usize) -> Range<usize> {
+        self.figure.scene.meshes.list[mesh].vertices.clone()
+    }
+
+    fn bone_of(&self, mesh: usize, vertex: usize) -> NodeId {
+        self.bones[self.figure.scene.meshes.main_node((self.vertices(mesh).start + vertex) as u32)]
+    }
+
+    /// For each vertex of a mesh, the connected surface that it is on.
+    fn islands(&self, mesh: usize) -> Vec<usize> {
+        let (meshes, points) = (&self.figure.scene.meshes, &self.points[self.vertices(mesh)]);
+        let welded = weld(points, |a, b| self.bone_of(mesh, a) == self.bone_of(mesh, b));
+        let local =
+            |triangle: &Triangle| triangle.map(|corner| welded[corner as usize - self.vertices(mesh).start]);
+        let triangles = &meshes.triangles[meshes.list[mesh].triangles.clone()];
+        let island = islands(points.len(), triangles.iter().map(local));
+        welded.iter().map(|&vertex| island[vertex as usize] as usize).collect()
+    }
+
+    /// What rides one hand alone is a glove's pad or a ring, unless it reaches well beyond the hand.
+    fn held_in(&self, arm: &Arm, mesh: usize, island: &[usize]) -> Vec<usize> {
+        let (first, meshes) = (self.vertices(mesh).start, &self.figure.scene.meshes);
+        let mut only_on_hand = vec![true; island.len()];
+        for (vertex, &island) in island.iter().enumerate() {
+            only_on_hand[island] &=
+                self.bone_of(mesh, vertex) == arm.hand && meshes.weights((first + vertex) as u32)[0].1 > 0.99;
+        }
+        let rigid: Vec<usize> = (0..island.len()).filter(|&vertex| only_on_hand[island[vertex]]).collect();
+        let joints = arm.joints(self.figure.idle);
+        let beyond_hand = 1.2 * joints.wrist.distance(joints.middle_knuckle());
+        let is_beyond =
+            |&vertex: &usize| self.points[first + vertex].distance(joints.palm_centre()) > beyond_hand;
+        let is_held =
+            Words::of(&meshes.list[mesh].info.name).mention("weapon") || rigid.iter().any(is_beyond);
+        if is_held { rigid } else { Vec::new() }
+    }
+
+    /// The node that moves a piece of the weapon: a bone, or the highest object that carries no arm.
+    pub fn carrier(&self, node: NodeId) -> NodeId {
+        let skeleton = &self.figure.scene.skeleton;
+        let carries_arms = |node: NodeId| {
+            self.is_body[node] || self.figure.arms.0.iter().any(|arm| skeleton.is_under(arm.hand, node))
+        };
+        let stops = |&node: &NodeId| {
+            let own = &skeleton.nodes[node];
+            skeleton.is_bone(node) || own.animated || own.parent.is_none_or(carries_arms)
+        };
+        skeleton.lineage(node).find(stops).unwrap_or(node)
+    }
+}
+
+/// An arm's joints and twist bones, the bones between them, and a control rig's copies of its palm bones.
+fn own_bones(figure: &Figure, arm: &Arm) -> Vec<NodeId> {
+    let (skeleton, idle) = (&figure.scene.skeleton, figure.idle);
+    let mut own: Vec<NodeId> = arm.bones().map(|(_, bone)| bone).chain(arm.twists.iter().copied()).collect();
+    own.extend(arm.clavicle);
+    for digit in &arm.digits {
+        own.extend(skeleton.lineage(digit.last()).take_while(|&bone| figure.limbs[bone].is_some()));
+        for palm in skeleton.bones_above(digit.joints[0]).take_while(|&bone| bone != arm.hand) {
+            own.extend(
+                skeleton.child_bones(palm).filter(|&copy| idle.at(copy).distance(idle.at(palm)) < 0.01),
+            );
+        }
+    }
+    own
+}

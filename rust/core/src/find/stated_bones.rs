@@ -1,0 +1,71 @@
+//! The set-up's `bones`: roles such as `hand_l`, or patterns such as `"hand": "Hand.{s}"`.
+
+use crate::body::{Digit, Side};
+use crate::scene::{NodeId, Skeleton};
+use crate::setup::Setup;
+use crate::{Error, Result};
+use indexmap::IndexMap;
+
+pub type Roles = IndexMap<String, NodeId>;
+
+/// Each pattern's key, and what is tried when no arms were found.
+const PATTERNS: [(&str, &str); 4] = [
+    ("upperarm", "upperarm_{s}"),
+    ("lowerarm", "lowerarm_{s}"),
+    ("hand", "hand_{s}"),
+    ("finger", "{f}_{j}_{s}"),
+];
+const MOST_TWIST_BONES: usize = 9;
+
+/// Lays what is stated over the roles that were found.
+pub fn apply(skeleton: &Skeleton, setup: &Setup, home: Option<NodeId>, roles: &mut Roles) -> Result<()> {
+    let nothing_found = roles.is_empty();
+    for (key, default) in PATTERNS {
+        let stated = setup.bones.get(key);
+        let Some(pattern) = stated.map(String::as_str).or(nothing_found.then_some(default)) else { continue };
+        for side in Side::BOTH {
+            let names = spell_out(key, pattern, side);
+            let bone = |(role, name): &(String, String)| Some((role.clone(), skeleton.find(name, home)?));
+            let present: Vec<_> = names.iter().filter_map(bone).collect();
+            if present.is_empty() && stated.is_some() {
+                skeleton.require(&names[0].1, home)?;
+            }
+            roles.extend(present);
+        }
+    }
+    let known: Vec<String> = Side::BOTH.into_iter().flat_map(roles_of).collect();
+    for (role, name) in &setup.bones {
+        if known.contains(role) {
+            roles.insert(role.clone(), skeleton.require(name, home)?);
+        } else if role != "gun" && PATTERNS.iter().all(|(key, _)| key != role) {
+            return Err(Error::unknown("role in 'bones'", role, known));
+        }
+    }
+    Ok(())
+}
+
+pub fn twist_roles(side: Side) -> impl Iterator<Item = String> {
+    (1..=MOST_TWIST_BONES).map(move |number| format!("lowerarm_twist_{number:02}_{side}"))
+}
+
+/// Each role that a pattern stands for on one side, with the bone's name.
+fn spell_out(key: &str, pattern: &str, side: Side) -> Vec<(String, String)> {
+    let sided = pattern.replace("{s}", side.letter());
+    if key != "finger" {
+        return vec![(format!("{key}_{side}"), sided)];
+    }
+    let name = |digit: Digit, joint: usize| {
+        sided.replace("{f}", digit.name()).replace("{j}", &format!("{:02}", joint + 1))
+    };
+    digit_joints().map(|(digit, joint)| (digit.role(joint, side), name(digit, joint))).collect()
+}
+
+fn roles_of(side: Side) -> impl Iterator<Item = String> {
+    let limbs = ["clavicle", "upperarm", "lowerarm", "hand"].map(|limb| format!("{limb}_{side}"));
+    let digits = digit_joints().map(move |(digit, joint)| digit.role(joint, side));
+    limbs.into_iter().chain(digits).chain(twist_roles(side))
+}
+
+fn digit_joints() -> impl Iterator<Item = (Digit, usize)> {
+    Digit::ALL.into_iter().flat_map(|digit| (0..3).map(move |joint| (digit, joint)))
+}
