@@ -7,6 +7,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 
 import exported_sample as exported
 import poselab
@@ -132,6 +133,92 @@ def test_a_clip_keeps_its_own_rate(load, entry, tmp_path, original):
     assert_same(answers(lab), original["fire", 0.1])
 
 
+def in_centimetres(path):
+    """The sample as Unreal Engine has its rigs: centimetres inside objects whose scale is 0.01."""
+    armature = exported.open_sample()
+    for data in (armature.data, *bpy.data.meshes):
+        data.transform(Matrix.Scale(100, 4))
+    armature.scale = (0.01,) * 3
+    for curve in (c for c in exported.curves("fire") if c.data_path.endswith("location")):
+        for key in curve.keyframe_points:
+            key.co.y *= 100
+    bpy.data.batch_remove([action for action in bpy.data.actions if action.name != "fire"])
+    exported.play(armature, "fire")
+    bpy.ops.export_scene.fbx(filepath=str(path), bake_anim_simplify_factor=0)
+
+
+def with_other_bone_axes(path):
+    armature = exported.open_sample()
+    exported.play(armature, "fire")
+    bpy.data.batch_remove([action for action in bpy.data.actions if action.name != "fire"])
+    axes = {"primary_bone_axis": "X", "secondary_bone_axis": "-Y"}
+    bpy.ops.export_scene.fbx(filepath=str(path), bake_anim_simplify_factor=0, **axes)
+
+
+def with_a_namespace_as_gltf(path):
+    armature = exported.open_sample()
+    bpy.data.batch_remove([action for action in bpy.data.actions if action.name != "fire"])
+    exported.play(armature, "fire")
+    for bone in armature.data.bones:
+        bone.name = f"rig:{bone.name}"
+    bpy.ops.export_scene.gltf(filepath=str(path))
+
+
+def as_a_blend_with_all_clips(path):
+    shutil.copy(exported.SAMPLE_FILE, path)
+
+
+@pytest.mark.parametrize(
+    ("write", "file"),
+    [
+        (in_centimetres, "clip.fbx"),
+        (with_other_bone_axes, "clip.fbx"),
+        (with_a_namespace_as_gltf, "clip.glb"),
+        (as_a_blend_with_all_clips, "clip.blend"),
+    ],
+)
+def test_a_clip_from_another_kind_of_export(load, entry, tmp_path, original, write, file):
+    write(tmp_path / file)
+    lab = load(entry | {"clips": {"fire": str(tmp_path / file)}})
+    assert {name: clip["seconds"] for name, clip in lab.describe()["clips"].items()} == {"fire": 0.4}
+    lab.pose_clip("fire", 0.1)
+    assert_same(answers(lab), original["fire", 0.1])
+    assert flat(places(lab, exported.PARTS)) == about(original["parts", ("fire", 0.1)], 0.03)
+
+
+def test_arms_in_centimetres_take_files_in_metres(load, entry, tmp_path, original):
+    in_centimetres(tmp_path / "all.fbx")
+    bpy.data.batch_remove([thing for thing in bpy.data.objects if thing.name.startswith("Rifle")])
+    exported.remove_bones(bpy.data.objects["Sample"], exported.PARTS)
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "arms.fbx"), bake_anim=False)
+    changed = {"arms": str(tmp_path / "arms.fbx"), "clips": {"reload": "reload.fbx"}}
+    lab = load(entry | changed, rack={"frames": [{"_parts": {"carrier": 5}}]})
+    assert_same(answers(lab), original["idle"])
+    home = lab.where("carrier")["carrier"]
+    lab.pose_clip("rack", 0)
+    assert lab.where("carrier")["carrier"][1] == pytest.approx(home[1] - 5, abs=0.011)
+    lab.pose_clip("reload", 1.0)
+    assert_same(answers(lab), original["reload", 1.0])
+
+
+def test_a_blend_at_another_rate_keeps_its_clips_length(load, tmp_path):
+    exported.open_sample()
+    bpy.context.scene.render.fps = 60
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "fast.blend"))
+    lab = load({"builtin": True, "clips": {"Fire": str(tmp_path / "fast.blend")}})
+    assert lab.describe()["clips"]["Fire"]["seconds"] == 0.2
+
+
+def test_a_guess_among_a_files_clips_is_stated(load):
+    with pytest.warns(poselab.PoseLabWarning, match="none called 'jump', so 'idle"):
+        load({"builtin": True, "clips": {"jump": str(exported.SAMPLE_FILE)}})
+
+
+def test_a_listed_clip_takes_the_name_of_one_in_the_arms_file(load, files):
+    lab = load({"builtin": True, "clips": {"fire": str(files / "bare" / "reload.fbx")}})
+    assert lab.describe()["clips"]["fire"]["source"] == "fbx"
+
+
 def test_pose_json_is_in_the_idle_files_own_bones(load, entry, files, tmp_path, original):
     # The idle file's rest pose is the middle of this clip, and nothing like that of the arms.
     exported.write_pose_json(tmp_path / "slow.pose.json", files / "bare" / "fire.fbx", fps=12)
@@ -249,9 +336,19 @@ def test_a_list_written_on_windows(entry, tmp_path, original, encoding):
     assert flat(places(lab)) == about(original["idle"]["places"], 0.03)
 
 
-def test_a_syntax_error_names_file_line_and_column(tmp_path):
-    (tmp_path / "rigs.json").write_text('{\n "a": {"arms" "x.fbx"}\n}')
-    with pytest.raises(PoseLabError, match=r"rigs\.json, line 2, column 15"):
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ('"a": {"arms" "x.fbx"}', "column 14"),
+        ('"a": {"arms": "x.fbx",}', "column 2.*comma"),
+        ("// mine", "column 1: .*no comments"),
+        (r'"a": {"arms": "my\arms.fbx"}', "column 18: .*backslashes"),
+        ('"NaN": {"fov_deg": NaN}', "column 20: NaN"),
+    ],
+)
+def test_a_syntax_error_names_file_line_and_column(tmp_path, line, message):
+    (tmp_path / "rigs.json").write_text(f"{{\n{line}\n}}")
+    with pytest.raises(PoseLabError, match=rf"rigs\.json, line 2, {message}"):
         poselab.Lab(tmp_path / "rigs.json").list_rigs()
 
 
@@ -264,6 +361,7 @@ def test_a_syntax_error_names_file_line_and_column(tmp_path):
         ({"gun_offset": [1, 2]}, "three numbers"),
         ({"bones": {"gun": "weapon"}}, "gun bone 'weapon'"),
         ({"bones": ["gun"]}, "bones"),
+        ({"eye": ["0", 0, 0]}, r"rigs\.json, rig 'mine'.*eye"),
         ({"idle": "plain_gun.fbx"}, "holds no armature"),
         ({"idle": "gun.fbx"}, "does not fit this rig"),
         ({"clips": {"still": "arms.fbx"}}, "holds no animation"),

@@ -53,6 +53,8 @@ def read_json(path: Path) -> Any:
 
 def parse_json(text: str, source: str) -> Any:
     """Parse JSON text. `source` names it in errors."""
+    if not text.strip():
+        raise PoseLabError(f"{source} is empty.")
     if _nesting(text) > MAX_JSON_DEPTH:
         raise PoseLabError(f"{source} is nested deeper than the limit of {MAX_JSON_DEPTH} levels.")
 
@@ -65,14 +67,29 @@ def parse_json(text: str, source: str) -> Any:
         return table
 
     def refuse(constant: str) -> None:
-        raise PoseLabError(f"{source} holds {constant}, which is not a number that JSON allows.")
+        outside_strings = (m for m in re.finditer(rf'"(?:[^"\\]|\\.)*+"|({constant})', text) if m[1])
+        message = f"{constant} is not a number that JSON allows"
+        raise json.JSONDecodeError(message, text, next(outside_strings).start())
 
     try:
         return json.loads(text, object_pairs_hook=without_repeats, parse_constant=refuse)
     except json.JSONDecodeError as error:
-        raise PoseLabError(f"{source}, line {error.lineno}, column {error.colno}: {error.msg}.") from error
+        place = f"{source}, line {error.lineno}, column {error.colno}"
+        raise PoseLabError(f"{place}: {error.msg}.{_hint(error)}") from error
     except ValueError as error:
         raise PoseLabError(f"{source}: {error}.") from error
+
+
+def _hint(error: json.JSONDecodeError) -> str:
+    """The usual slips of JSON typed by hand."""
+    before, after = error.doc[: error.pos].rstrip(), error.doc[error.pos :]
+    if "escape" in error.msg:
+        return " Write a path with / or with doubled backslashes."
+    if after.startswith(("//", "/*", "#")):
+        return " JSON has no comments; use a key that starts with _."
+    if before.endswith(",") and after.startswith(("}", "]")):
+        return " Remove the comma before the closing bracket."
+    return ""
 
 
 def _nesting(text: str) -> int:

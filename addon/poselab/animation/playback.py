@@ -31,6 +31,10 @@ class Values:
         for ref, values in other._values.items():
             self._values[ref] = values | self._values.get(ref, {})
 
+    def present(self) -> "Values":
+        """The values that the same properties have by now."""
+        return Values(self._values)
+
     def write(self) -> None:
         for ref, values in self._values.items():
             owner = ref.get()

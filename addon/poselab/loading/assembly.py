@@ -36,14 +36,14 @@ class Assembled:
 def assemble(entry: Entry) -> Assembled:
     open_file(entry.arms)
     if not (entry.idle or entry.gun or entry.clip_files):
-        return Assembled(attach(entry.setup, entry.arms), {})
+        return Assembled(_attach(entry, entry.setup), {})
     setup, adopted = dict(entry.setup), {}
     early = {key: value for key, value in setup.items() if key not in _NEEDS_ALL_FILES}
     if isinstance(early.get("bones"), dict):
         early["bones"] = {role: bone for role, bone in early["bones"].items() if role != "gun"}
     if not entry.idle and setup.get("idle_clip") not in (None, *entry.clip_files, *setup.get("clips", ())):
         early["idle_clip"] = setup["idle_clip"]
-    rig = attach(early, entry.arms)
+    rig = _attach(entry, early)
     armature: Any = rig.armature.get()
     setup["armature"] = armature.name
     if entry.idle:
@@ -54,9 +54,10 @@ def assemble(entry: Entry) -> Assembled:
         setup = stored_setup.merged(_add_gun(entry, armature, rig.found), setup)
     moved = []
     if entry.clip_files:
-        rig = attach(
+        rig = _attach(
+            entry,
             {key: value for key, value in setup.items() if key not in ("clips", "idle_clip")}
-            | {"idle_clip": ""}
+            | {"idle_clip": ""},
         )
         for name, path in entry.clip_files.items():
             moved += _add_clip(rig, name, path, entry.idle)
@@ -64,7 +65,14 @@ def assemble(entry: Entry) -> Assembled:
     if (entry.idle or entry.gun) and not setup.get("idle_clip"):
         _store_idle([*armature.pose.bones, *moved])
         setup["idle_clip"] = IDLE_POSE
-    return Assembled(attach(setup), adopted)
+    return Assembled(_attach(entry, setup), adopted)
+
+
+def _attach(entry: Entry, setup: dict[str, Any]) -> LiveRig:
+    try:
+        return attach(setup)
+    except PoseLabError as error:
+        raise PoseLabError(f"{entry.label}: {error}") from error
 
 
 def _store_idle(targets: list[Any]) -> None:
@@ -87,7 +95,7 @@ def _take_idle(path: Path, armature: Any) -> dict[str, list[str]]:
         adopted = _adopt_orphans(armature, set(driver.data.bones.keys()))
         _match_bones(armature, driver)
         motion = clip_files.carry(
-            path, objects, clip_files.own_clip(objects, "idle", older), [armature], [0.0]
+            path, objects, clip_files.own_clip(path, objects, "idle", older), [armature], [0.0]
         )
     set_channels(motion.keys[armature].targets, motion.keys[armature].channels[0])
     bpy.context.view_layer.update()

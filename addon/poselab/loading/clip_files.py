@@ -1,8 +1,9 @@
 """Clips from files, as actions on the rig."""
 
+import re
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -34,7 +35,7 @@ class Motion:
 
 @contextmanager
 def borrowed_file(path: Path) -> Iterator[list[Any]]:
-    """A file's objects, which are gone again afterwards. An FBX file sets the frame rate meanwhile."""
+    """A file's objects, which are gone again afterwards. Meanwhile the scene has its frame rate."""
     scene = bpy.context.scene
     rate, frame = (scene.render.fps, scene.render.fps_base), scene.frame_current_final
     try:
@@ -48,13 +49,22 @@ def borrowed_file(path: Path) -> Iterator[list[Any]]:
         playback.set_frame(frame)
 
 
-def own_clip(objects: Sequence[Any], name: str, older: set[Any]) -> ClipSource | None:
-    """The clip that a borrowed file brought: the one called `name`, or else the one that is playing."""
-    clips = {key: c for key, c in find_clips(objects, {}).items() if not c.is_among(older)}
-    try:
-        return resolve(name, clips)
-    except PoseLabError:
-        return max(clips.values(), key=lambda clip: (playback.is_assigned(clip), clip.seconds), default=None)
+def own_clip(path: Path, objects: Sequence[Any], name: str, older: set[Any]) -> ClipSource | None:
+    """The clip that a borrowed file brought: the one called `name` or like the file, else the playing one."""
+    brought = [clip for clip in find_clips(objects, {}).values() if not clip.is_among(older)]
+    # Blender numbers an action whose name is taken.
+    clips = {re.sub(r"\.\d{3}$", "", clip.name): clip for clip in reversed(brought)}
+    for wanted in (name, path.stem):
+        with suppress(PoseLabError):
+            return resolve(wanted, clips)
+    chosen = max(brought, key=lambda clip: (playback.is_assigned(clip), clip.seconds), default=None)
+    if chosen and sum(clip.source == "action" for clip in brought) > 1:
+        warnings.warn(
+            f"{path} holds several clips and none called '{name}', so '{chosen.name}' is used.",
+            PoseLabWarning,
+            stacklevel=2,
+        )
+    return chosen
 
 
 def carry(
@@ -128,7 +138,7 @@ def _bases(table: NodeTable, nodes: list[int], worlds: Floats) -> Floats:
 def read_3d_file(path: Path, name: str, armatures: Sequence[Any]) -> Motion:
     older = actions_now()
     with borrowed_file(path) as objects:
-        clip = own_clip(objects, name, older)
+        clip = own_clip(path, objects, name, older)
         if clip is None:
             raise PoseLabError(f"{path} holds no animation. Export it with animation baked.")
         return carry(path, objects, clip, armatures, clip.frame_times())
@@ -140,14 +150,15 @@ def read_pose_file(file: PoseFile, armatures: Sequence[Any], made_for: Path | No
         return Motion(_bone_keys(file, armatures), file.fps)
     older = actions_now()
     with borrowed_file(made_for) as objects:
-        if idle := own_clip(objects, "idle", older):
+        if idle := own_clip(made_for, objects, "idle", older):
             playback.assign(idle, [])
             playback.set_frame(idle.first)
         older = actions_now()
         write_action("clip", _bone_keys(file, objects[:1]), file.fps, "bone data")
         times = [index / file.fps for index in range(len(file.frames))]
         return Motion(
-            carry(file.path, objects, own_clip(objects, "clip", older), armatures, times).keys, file.fps
+            carry(file.path, objects, own_clip(file.path, objects, "clip", older), armatures, times).keys,
+            file.fps,
         )
 
 

@@ -1,6 +1,8 @@
 """Opening .blend, .fbx, .glb and .gltf files."""
 
 import codecs
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -58,7 +60,7 @@ def open_file(path: Path) -> None:
             # Not read_factory_settings, which would uninstall the extension's own wheel.
             bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         elif is_blend:
-            with appending_with_actions(path) as (stored, appended):
+            with _appendable(path) as source, appending_with_actions(source) as (stored, appended):
                 appended.scenes = stored.scenes
             bpy.context.window.scene = max(
                 appended.scenes, key=lambda s: sum(bool(t.pose) for t in s.objects)
@@ -137,9 +139,24 @@ def _disconnect_bones(armatures: list[Any]) -> None:
                     bone.use_connect = False
 
 
+@contextmanager
+def _appendable(path: Path) -> Iterator[Path]:
+    """The file, or a copy if it is the open one, from which Blender will not append."""
+    if not bpy.data.filepath or Path(bpy.data.filepath).resolve() != path.resolve():
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="poselab-") as folder:
+        yield Path(shutil.copyfile(path, Path(folder) / path.name))
+
+
 def _append(path: Path) -> None:
-    with appending_with_actions(path) as (stored, appended):
-        appended.objects = stored.objects
+    with _appendable(path) as source, appending_with_actions(source) as (stored, appended):
+        appended.objects, appended.scenes = stored.objects, stored.scenes[:1]
+    # As the FBX importer does, so that the file's frames keep their meaning.
+    render = bpy.context.scene.render
+    for scene in filter(None, appended.scenes):
+        render.fps, render.fps_base = scene.render.fps, scene.render.fps_base
+        bpy.data.scenes.remove(scene)
     for thing in filter(None, appended.objects):
         bpy.context.scene.collection.objects.link(thing)
 

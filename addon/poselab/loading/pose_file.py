@@ -26,7 +26,7 @@ class PoseFile:
     def read(cls, path: Path) -> "PoseFile":
         match read_json(path):
             case {"frames": list(frames), **rest} if frames and all(isinstance(f, dict) for f in frames):
-                fps = number(rest.get("fps", 30), f"fps in {path}")
+                fps = _number(path, rest.get("fps", 30), "fps")
             case _:
                 raise PoseLabError(
                     f"{path} is not a .pose.json clip: it needs 'frames', a list of one or more objects."
@@ -72,10 +72,14 @@ class PoseFile:
         if not all(isinstance(table, dict) for table in tables):
             raise PoseLabError(f"{self.path}: '{_PARTS}' must map each part's name to its travel in cm.")
         names = dict.fromkeys(name for table in tables for name in table)
-        return {
-            name: [max(number(t.get(name, 0), f"{name} in {self.path}"), 0.0) for t in tables]
-            for name in names
-        }
+        return {name: [max(_number(self.path, t.get(name, 0), name), 0.0) for t in tables] for name in names}
+
+
+def _number(path: Path, value: Any, name: str) -> float:
+    try:
+        return number(value, name)
+    except PoseLabError as error:
+        raise PoseLabError(f"{path}: {error}") from error
 
 
 def _rotation_columns(quaternions: Any) -> Any:

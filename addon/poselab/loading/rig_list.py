@@ -26,6 +26,12 @@ class Entry:
     gun_offset: tuple[float, ...] = (0.0, 0.0, 0.0)
     clip_files: dict[str, Path] = field(default_factory=dict)
     setup: dict[str, Any] = field(default_factory=dict)
+    listed_in: Path | None = None
+
+    @property
+    def label(self) -> str:
+        """What an error about the rig as a whole starts with."""
+        return f"{self.listed_in}, rig '{self.name}' ({self.arms.name})" if self.listed_in else str(self.arms)
 
 
 class RigList:
@@ -97,4 +103,5 @@ class RigList:
                 if isinstance(value, str) and clip[:1] != "_"
             },
             setup={key: value for key, value in setup.items() if value != {}},
+            listed_in=self.path,
         )

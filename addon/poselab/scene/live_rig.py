@@ -1,6 +1,6 @@
 """A rig in the open scene, kept in step with it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -44,7 +44,7 @@ class LiveRig:
             keeps_idle = earlier is not None and earlier.table.keys == self.table.keys
             self._first_pose: Floats = earlier._first_pose if earlier and keeps_idle else self.table.read()
             self._find()
-            members = with_drivers(self.table.object_of(node) for node in self.core.members)
+            members = self._members()
             if self.player.keep_only({Ref.to(owner) for owner in owners_of(members)}):
                 self._find()
             self._first_transforms: Snapshot = (
@@ -58,6 +58,9 @@ class LiveRig:
 
     def _objects(self) -> list[Any]:
         return [self.table.object_of(node) for node in self._object_nodes]
+
+    def _members(self) -> list[Any]:
+        return with_drivers(self.table.object_of(node) for node in self.core.members)
 
     def _find(self) -> None:
         skeleton, clips, drawn = self.table.skeleton(), [], [self._as_drawn()]
@@ -176,6 +179,17 @@ class LiveRig:
             halved = (gap for gap, is_kept in zip(gaps, kept, strict=True) if is_kept)
             gaps = [half for start, end in halved for half in pairwise((start, (start + end) / 2, end))]
         return clip
+
+    def snapshot(self) -> Callable[[], None]:
+        """What brings the present pose back."""
+        transforms, values = Snapshot(self._members()), self.player.present_values()
+
+        def restore() -> None:
+            values.write()
+            transforms.restore()
+            bpy.context.view_layer.update()
+
+        return restore
 
     def show_idle(self) -> None:
         self.player.refresh()

@@ -27,8 +27,10 @@ class Player:
         self.playable: dict[str, ClipSource] = {}
         self._paths: dict[Ref, set[str]] = {}
         self._idle = playback.Values({})
+        self._posed_over = playback.Values({})
         if earlier:
             self._idle.fill_from(earlier._idle)
+            self._posed_over.fill_from(earlier._posed_over)
         self.refresh()
 
     @property
@@ -63,8 +65,19 @@ class Player:
     def take_as_idle(self) -> None:
         self._idle = playback.Values(self._paths)
 
+    def put_back_before_playing(self, values: playback.Values) -> None:
+        """Takes what a posing tool has overwritten, so that a bone no clip keys does not stay posed."""
+        self._posed_over.fill_from(values)
+
+    def present_values(self) -> playback.Values:
+        """All that playing a clip can change."""
+        values = playback.Values(self._paths)
+        values.fill_from(self._posed_over.present())
+        return values
+
     def _start(self, clip: ClipSource | None) -> None:
         playback.assign(clip, self._paths)
+        self._posed_over.write()
         self._idle.write()
 
     @contextmanager
@@ -79,7 +92,7 @@ class Player:
             t.data for ref in self._objects if (t := ref.get()) and t.pose and t.data.pose_position == "REST"
         ]
         with changes.own_work():
-            present = playback.Values(self._paths)
+            present = self.present_values()
             try:
                 with playback.scene_kept(list(self._paths)):
                     for armature in resting:
