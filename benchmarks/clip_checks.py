@@ -43,9 +43,8 @@ def main(rig: str, clip: str, say: Callable[[str], None]) -> None:
             work(between)
             walls, cpus = zip(*(timed(lambda: work(between)) for _ in range(ROUNDS)), strict=True)  # noqa: B023
             rates = "".join(f"{frames / pick(walls):10.0f}" for pick in (statistics.median, max, min))
-            say(
-                f"{name:16}{'on' if between else 'off':16}{rates}{1000 * statistics.median(cpus) / frames:14.2f}"
-            )
+            cpu_ms = 1000 * statistics.median(cpus) / frames
+            say(f"{name:16}{'on' if between else 'off':16}{rates}{cpu_ms:14.2f}")
 
 
 if __name__ == "__main__":

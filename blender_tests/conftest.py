@@ -1,5 +1,7 @@
 """Fixtures for tests in real Blender."""
 
+import subprocess
+import sys
 from pathlib import Path
 
 import bpy
@@ -44,7 +46,7 @@ def sample(lab):
 
 @pytest.fixture(scope="session")
 def rig_file():
-    """Gives what `load_rig` takes for "sample" or a key of PUBLISHED, and skips the test if that is absent."""
+    """Gives what `load_rig` takes for "sample" or a key of PUBLISHED. Skips the test if that is absent."""
 
     def find(name):
         if name == "sample":
@@ -55,3 +57,21 @@ def rig_file():
         return path
 
     return find
+
+
+@pytest.fixture(scope="session")
+def rigify_file(tmp_path_factory):
+    """Rigify's human metarig and its rig. Made apart, as a Blender that has loaded Rigify hangs at exit."""
+    path = tmp_path_factory.mktemp("rigify") / "human.blend"
+    script = f"""
+import os, bpy, addon_utils
+bpy.ops.wm.read_homefile(use_empty=True)
+addon_utils.enable("rigify", default_set=True)
+bpy.ops.object.armature_human_metarig_add()
+bpy.ops.pose.rigify_generate()
+bpy.ops.object.mode_set(mode="OBJECT")
+bpy.ops.wm.save_as_mainfile(filepath={str(path)!r})
+os._exit(0)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, timeout=300)
+    return path

@@ -2,7 +2,6 @@
 
 from itertools import pairwise
 
-import addon_utils
 import bpy
 import pytest
 from mathutils import Matrix, Vector
@@ -43,21 +42,6 @@ def rigify_roles(prefix):
         lambda s: [f"{prefix}{limb}.{s.upper()}" for limb in ("shoulder", "upper_arm", "forearm", "hand")],
         lambda s, d, j: f"{prefix}{'' if d == 'thumb' else 'f_'}{d}.0{j}.{s.upper()}",
     )
-
-
-@pytest.fixture(scope="module")
-def rigify_file(tmp_path_factory):
-    """Rigify's human metarig, and the rig generated from it."""
-    path = tmp_path_factory.mktemp("rigify") / "human.blend"
-    bpy.ops.wm.read_homefile(use_empty=True)
-    addon_utils.enable("rigify", default_set=True)
-    try:
-        bpy.ops.object.armature_human_metarig_add()
-        bpy.ops.pose.rigify_generate()
-        bpy.ops.wm.save_as_mainfile(filepath=str(path))
-    finally:
-        addon_utils.disable("rigify", default_set=True)
-    return path
 
 
 def fleshed(armature):
@@ -111,6 +95,12 @@ def add_metacarpals(plan):
                 knuckle, f"{finger}_metacarpal_{side}", plan.between(f"hand_{side}", knuckle, 0.38)
             )
             plan.share_skin(knuckle, f"{finger}_metacarpal_{side}")
+
+
+def add_one_palm_bone(plan):
+    for side in "lr":
+        plan.insert_above(f"ring_01_{side}", f"cup_{side}", plan.between(f"hand_{side}", f"ring_01_{side}", 0.65))
+        plan.share_skin(f"ring_01_{side}", f"cup_{side}")
 
 
 def add_correctives(plan):
@@ -184,6 +174,7 @@ STRUCTURES = {
     "metacarpals": [add_metacarpals],
     "metacarpals and tips": [add_metacarpals, add_tips],
     "tips": [add_tips],
+    "one palm bone": [add_one_palm_bone],
     "metacarpals and helpers": [add_metacarpals, add_wrist_helpers, add_correctives],
     "twist bones in the chain": [chain_twists],
     "a body with toes": [add_body],

@@ -4,7 +4,7 @@ import copy
 import json
 import os
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -20,6 +20,7 @@ from poselab.loading.rig_list import FILE_KEYS, RigList
 from poselab.plain import Point, Reply, number, to_json, unknown
 from poselab.scene import stored_setup
 from poselab.scene.attaching import attach
+from poselab.scene.landing import land
 from poselab.scene.live_rig import LiveRig
 
 Names = str | Sequence[str]
@@ -33,6 +34,7 @@ class Lab:
         self._out_dir = Path(out_dir or os.environ.get("POSELAB_OUT") or "~/.poselab").expanduser().absolute()
         self._live: LiveRig | None = None
         self._name = ""
+        self._snapshots: dict[str, Callable[[], None]] = {}
         self._last_checked: dict[str | None, pictures.Checked] = {}
         self._adopted_groups: dict[str, list[str]] = {}
 
@@ -43,7 +45,7 @@ class Lab:
         return {"rigs_file": self._rigs.path and str(self._rigs.path), "rigs": self._rigs.titles()}
 
     def load_rig(self, rig: PathLike) -> Reply:
-        """Open a listed rig, or a .blend, .fbx, .glb or .gltf file, and pose it at idle. Replies as `describe`."""
+        """Open a listed rig, or a .blend, .fbx, .glb or .gltf file, at idle. Replies as `describe`."""
         entry = self._rigs.find(rig)
         assembled = assemble(entry)
         self._use(assembled.rig, entry.name, assembled.adopted_groups)
@@ -51,7 +53,7 @@ class Lab:
         return self.describe()
 
     def attach(self, **overrides: Any) -> Reply:
-        """Use the rig in the open scene, as it is. Overrides are rigs.json keys, and are kept in the .blend."""
+        """Use the rig in the open scene, as it is. Overrides are rigs.json keys, kept in the .blend."""
         if files := [key for key in FILE_KEYS if key in overrides]:
             raise PoseLabError(
                 f"attach uses the open scene, so it takes no '{files[0]}'. Use load_rig for files."
@@ -105,6 +107,66 @@ class Lab:
         if abs(seconds - asked) > 0.0005:
             reply["note"] = f"{asked:g} s is outside the clip, so its nearer end is shown."
         return reply
+
+    def move_gun(
+        self,
+        roll: float = 0,
+        swing: float = 0,
+        pitch: float = 0,
+        right: float = 0,
+        forward: float = 0,
+        up: float = 0,
+        pivot: Point = "stock",
+        keep_hands: Names = ("l", "r"),
+    ) -> Reply:
+        """Turn and shift the weapon from where it is, with the kept hands on it."""
+        by = {"roll": roll, "swing": swing, "pitch": pitch, "right": right, "forward": forward, "up": up}
+        return self._repose("move_gun", by=by, pivot=pivot, keep_hands=keep_hands)
+
+    def move_part(self, part: str, cm: float) -> Reply:
+        """Put a part this far back along the barrel from its place at idle."""
+        return self._repose("move_part", part=part, cm=cm)
+
+    def reach(self, side: str, target: Point, frame: str = "gun", pole: Point | None = None) -> Reply:
+        """Bring a wrist to a point. The hand keeps its turn, and the weapon stays."""
+        return self._repose("reach", side=side, target=target, frame=frame, pole=pole)
+
+    def turn_bone(self, bone: str, axis: Sequence[float], degrees: float, frame: str = "gun") -> Reply:
+        """Turn a bone about its head, by the right-hand rule."""
+        return self._repose("turn_bone", bone=bone, axis=axis, degrees=degrees, frame=frame)
+
+    def snapshot(self, action: str, name: str) -> Reply:
+        """`"save"` the present pose under a name, or `"load"` it again."""
+        rig = self._rig()
+        if action == "save":
+            self._snapshots[str(name)] = rig.snapshot()
+            return {"saved": name}
+        if action != "load":
+            raise unknown("snapshot action", action, ["save", "load"])
+        if str(name) not in self._snapshots:
+            raise unknown("snapshot", name, list(self._snapshots))
+        self._snapshots[str(name)]()
+        return {"loaded": name}
+
+    def solve(
+        self,
+        dofs: Mapping[str, Sequence[float]],
+        goals: Sequence[Mapping[str, Any]],
+        keep_hands: Names = ("l", "r"),
+        pivot: Point = "stock",
+        samples: int = 120,
+        maximize: int | str | None = None,
+    ) -> Reply:
+        """Search ranges of `move_gun`'s numbers for a move that meets the goals, and take the best."""
+        return self._repose(
+            "solve",
+            dofs=dofs,
+            goals=goals,
+            keep_hands=keep_hands,
+            pivot=pivot,
+            samples=samples,
+            maximize=maximize,
+        )
 
     # Measuring the present pose
 
@@ -243,6 +305,7 @@ class Lab:
     def _use(self, rig: LiveRig, name: str, adopted_groups: dict[str, list[str]]) -> None:
         self._live, self._name, self._adopted_groups = rig, name, adopted_groups
         self._last_checked.clear()
+        self._snapshots.clear()
         stored_setup.write(rig.armature.get(), rig.setup)
         for warning in rig.found["warnings"]:
             warnings.warn(warning, PoseLabWarning, stacklevel=3)
@@ -266,6 +329,12 @@ class Lab:
         rig = self._rig()
         reply: Reply = rig.core.measure(rig.pose(), tool, to_json(args))
         return reply
+
+    def _repose(self, tool: str, **args: Any) -> Reply:
+        rig = self._rig()
+        pose, placed, reply = rig.core.repose(rig.pose(), tool, to_json(args))
+        land(rig, pose, placed)
+        return dict(reply)
 
     def _scan(self, tool: str, clip: str, **args: Any) -> Any:
         rig = self._rig()

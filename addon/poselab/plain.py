@@ -18,7 +18,7 @@ Point = str | Sequence[float]
 
 
 def to_json(value: Any, what: str = "An argument") -> str:
-    """JSON text, with numpy's and Blender's arrays, sets and paths as the lists and strings they stand for."""
+    """JSON text. Arrays and sets become lists, and paths become strings."""
     try:
         return json.dumps(value, default=_plain, allow_nan=False)
     except ValueError as error:

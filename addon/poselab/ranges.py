@@ -32,7 +32,7 @@ def arm_ranges() -> Reply:
 
     wrist = ("flexion", "extension", "radial", "ulnar")
     return {
-        "angles": "degrees from a straight joint; a digit's limits are [least curl, most curl, most sideways]",
+        "angles": "degrees from straight; a digit's limits are [least curl, most curl, most sideways]",
         "joints": {
             "shoulder": joint(
                 {"flexion": 180, "extension": 60, "abduction": 180, "internal": 70, "external": 90},
@@ -73,9 +73,10 @@ def arm_ranges() -> Reply:
                 "Lower bounds are Eaton's, upper bounds 10 above the AAOS. The base's have no source.",
             ),
         },
-        "functional_hand": "Hume and Bain both found that daily tasks keep the fingers well within the AAOS ranges.",
-        "tables_differ": "By 10 to 25 on digits: Eaton has the end joint at 0 to 80, and thumb abduction at 45 "
-        "(palmar) or 60 (radial).",
+        "functional_hand": "Hume and Bain both found that daily tasks keep the fingers well within "
+        "the AAOS ranges.",
+        "tables_differ": "By 10 to 25 on digits: Eaton has the end joint at 0 to 80, and thumb abduction "
+        "at 45 (palmar) or 60 (radial).",
         "finger_defaults": limits["fingers"],
         "sources": list(_SOURCES),
         "override": "Set any limit in the rig's 'limits', 'finger_limits' or 'thumb_limits'.",

@@ -7,6 +7,7 @@ import numpy as np
 
 from poselab import _core
 from poselab.animation.owners import Ref
+from poselab.animation.playback import Values
 from poselab.animation.writing import rotation_property
 from poselab.plain import Floats, to_json
 
@@ -36,6 +37,22 @@ def to_channels(bases: Floats, targets: Sequence[Any]) -> Floats:
     """(frames, targets, 4, 4) basis matrices as channels that carry on smoothly from the present ones."""
     modes = to_json([target.rotation_mode for target in targets])
     return _core.to_channels(np.ascontiguousarray(bases, np.float32), modes, channels_of(targets))
+
+
+class Overwritten:
+    """Sets transforms, and remembers what they were."""
+
+    def __init__(self) -> None:
+        self.values = Values({})
+
+    def set_basis(self, target: Any, basis: Any) -> None:
+        names = ("location", rotation_property(target)[0], "scale")
+        self.values.fill_from(Values({Ref.to(target.id_data): [target.path_from_id(name) for name in names]}))
+        channels = to_channels(np.array(basis).T[None, None], [target])[0]
+        # A rigid move changes no scale, and rounding should not either.
+        if np.allclose(channels[0, 7:], target.scale, rtol=1e-4):
+            channels[0, 7:] = target.scale
+        set_channels([target], channels)
 
 
 class Snapshot:

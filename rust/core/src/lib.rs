@@ -14,6 +14,7 @@ pub mod ik;
 pub mod limits;
 pub mod math;
 pub mod measure;
+pub mod posing;
 pub mod rig;
 pub mod scene;
 pub mod setup;

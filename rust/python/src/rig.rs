@@ -104,6 +104,18 @@ impl Rig {
         to_python(py, &run(py, || tools::on_pose(&self.0.posed(&pose.0), tool, args))?)
     }
 
+    fn repose<'py>(
+        &self,
+        py: Python<'py>,
+        pose: &Pose,
+        tool: &str,
+        args: &str,
+    ) -> PyResult<(Pose, Vec<usize>, Bound<'py, PyAny>)> {
+        let args = from_json(tool, args)?;
+        let (poser, reply) = run(py, || tools::repose(&self.0.posed(&pose.0), tool, args))?;
+        Ok((Pose(poser.pose), poser.placed, to_python(py, &reply)?))
+    }
+
     fn scan<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> PyResult<Bound<'py, PyAny>> {
         let args = from_json(tool, args)?;
         to_python(py, &run(py, || tools::on_clip(&self.0, &clip.0, tool, args))?)

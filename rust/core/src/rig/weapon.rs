@@ -20,6 +20,8 @@ pub struct Weapon {
     /// The way it points at idle.
     pub barrel: Vec3,
     pub parts: Vec<Part>,
+    /// The bones and objects that move its pieces.
+    pub carriers: Vec<NodeId>,
     /// Mesh triangles, those of the body first.
     pub triangles: Vec<Triangle>,
     pub body_triangles: usize,
@@ -118,7 +120,16 @@ impl Weapon {
         };
         let pieces = groups.into_iter().collect::<Vec<_>>().into_par_iter().map(piece).collect();
         let triangles = sorted.weapon.values().flatten().copied().collect();
-        Ok(Some(Self { node, barrel, parts, triangles, body_triangles: body_triangles.len(), pieces }))
+        let carriers = sorted.weapon.keys().copied().collect();
+        Ok(Some(Self {
+            node,
+            barrel,
+            parts,
+            carriers,
+            triangles,
+            body_triangles: body_triangles.len(),
+            pieces,
+        }))
     }
 
     pub fn part_named(&self, name: &str) -> Result<usize> {

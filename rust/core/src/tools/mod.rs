@@ -1,9 +1,11 @@
 //! The Lab's measuring tools: JSON arguments in, JSON replies out.
 
 mod body;
+mod moves;
 mod places;
 mod sight;
 
+use crate::posing::{self, Poser};
 use crate::rig::{Posed, Rig};
 use crate::scene::Clip;
 use crate::{Error, Result, checks, findings, parse};
@@ -25,6 +27,21 @@ pub fn on_pose(posed: &Posed, tool: &str, args: Value) -> Result<Value> {
         "seen_clipping" => sight::seen_clipping(posed),
         _ => Err(Error(format!("There is no tool '{tool}' for a pose."))),
     }
+}
+
+/// Runs a tool that changes the pose.
+pub fn repose<'a>(posed: &Posed<'a>, tool: &str, args: Value) -> Result<(Poser<'a>, Value)> {
+    let mut poser = Poser::new(posed.rig, posed.pose);
+    let reply = match tool {
+        "move_gun" => moves::move_gun(posed, &mut poser, parse(tool, args)?),
+        "move_part" => moves::move_part(&mut poser, parse(tool, args)?),
+        "reach" => moves::reach(posed, &mut poser, parse(tool, args)?),
+        "turn_bone" => moves::turn_bone(posed, &mut poser, parse(tool, args)?),
+        "solve" => posing::solve(posed, &mut poser, parse(tool, args)?),
+        _ => Err(Error(format!("There is no tool '{tool}' that poses."))),
+    }?;
+    poser.pose.validate(&posed.rig.skeleton.nodes)?;
+    Ok((poser, reply))
 }
 
 #[derive(Deserialize)]

@@ -1,0 +1,93 @@
+//! Placing an arm so that its hand is where it is wanted.
+
+use super::Poser;
+use crate::body::Side;
+use crate::ik::TwoBone;
+use crate::math::{share_along, square_to, twist_deg, unit, wrap_deg};
+use crate::rig::Arm;
+use crate::scene::Pose;
+use glam::{Affine3A, Quat, Vec3};
+
+/// An elbow bent less than this, as a sine, shows no plane of its own.
+const STRAIGHT: f32 = 0.02;
+
+impl Poser<'_> {
+    /// Brings the hand onto `hand`, with the elbow bent toward `pole` or else as it is now. The arm does not
+    /// stretch, and the answer is how far the wrist stays from its place.
+    pub fn place_arm(&mut self, side: Side, hand: Affine3A, pole: Option<Vec3>) -> f32 {
+        let (arm, before) = (&self.rig.arms[side], self.pose.clone());
+        let [shoulder, elbow, wrist] = [arm.upper, arm.lower, arm.hand].map(|bone| before.at(bone));
+        let (target, hinge) = (Vec3::from(hand.translation), self.hinge(arm));
+        // Swinging the present bend along with the line keeps it steady wherever the target goes.
+        let (line, new_line) =
+            (unit(wrist - shoulder), unit(target - shoulder).normalize_or(unit(wrist - shoulder)));
+        let kept_bend = Quat::from_rotation_arc(line.normalize_or(Vec3::Y), new_line.normalize_or(Vec3::Y))
+            * line.cross(hinge);
+        let stated_bend =
+            pole.map(|pole| unit(pole - shoulder)).filter(|way| way.cross(new_line).length() > STRAIGHT);
+        let bend = square_to(stated_bend.unwrap_or(kept_bend), new_line);
+        let reached = TwoBone {
+            shoulder,
+            target,
+            pole: shoulder + bend * 100.0,
+            upper_length: shoulder.distance(elbow),
+            lower_length: elbow.distance(wrist),
+        }
+        .solve();
+
+        // Both bones keep the hinge as their axis, so the elbow never bends sideways.
+        let new_hinge = bend.cross(new_line);
+        let upper = frame(reached.elbow - shoulder, new_hinge) * frame(elbow - shoulder, hinge).conjugate();
+        let lower = frame(reached.wrist - reached.elbow, new_hinge) * frame(wrist - elbow, hinge).conjugate();
+        self.turn(arm.upper, upper);
+        self.turn(arm.lower, lower * upper.conjugate());
+        let hand = Affine3A { translation: reached.wrist.into(), ..hand };
+        self.place(arm.hand, hand);
+        self.share_roll(arm, &before);
+        self.place(arm.hand, hand);
+        reached.wrist.distance(target)
+    }
+
+    /// The axis that the elbow bends about. A straight arm has that of idle, rest or the rig's pole.
+    fn hinge(&self, arm: &Arm) -> Vec3 {
+        let (rig, now) = (self.rig, &self.pose);
+        let upper = |pose: &Pose| unit(pose.at(arm.lower) - pose.at(arm.upper));
+        let as_in = |pose: &Pose| {
+            let normal = upper(pose).cross(unit(pose.at(arm.hand) - pose.at(arm.lower)));
+            let since = rig.skeleton.turn(now, arm.upper) * rig.skeleton.turn(pose, arm.upper).conjugate();
+            (normal.length() > STRAIGHT).then(|| since * unit(normal))
+        };
+        let from_pole = || (rig.poles[arm.side] - now.at(arm.upper)).cross(upper(now));
+        let hinge =
+            [now, &rig.idle, &rig.skeleton.rest].into_iter().find_map(as_in).unwrap_or_else(from_pole);
+        square_to(hinge, upper(now)).normalize_or(upper(now).any_orthonormal_vector())
+    }
+
+    /// Spreads the roll that the hand has gained since `before` along the forearm, so the wrist is not wrung.
+    fn share_roll(&mut self, arm: &Arm, before: &Pose) {
+        let (skeleton, elbow_share) = (&self.rig.skeleton, self.rig.limits.arm.forearm_elbow_share);
+        let at_rest = unit(skeleton.rest.at(arm.hand) - skeleton.rest.at(arm.lower));
+        let roll = |pose: &Pose| {
+            twist_deg(skeleton.turn(pose, arm.lower).conjugate() * skeleton.turn(pose, arm.hand), at_rest)
+        };
+        let gained = wrap_deg(roll(&self.pose) - roll(before)).to_radians();
+        let (elbow, wrist) = (self.pose.at(arm.lower), self.pose.at(arm.hand));
+        let rolled =
+            |share: f32| super::about(elbow, Quat::from_axis_angle(unit(wrist - elbow), gained * share));
+        let twist_share =
+            |bone| elbow_share + (1.0 - elbow_share) * share_along(self.pose.at(bone), elbow, wrist);
+        let twists: Vec<_> = arm
+            .twists
+            .iter()
+            .map(|&bone| (bone, rolled(twist_share(bone)) * self.pose.nodes[bone]))
+            .collect();
+        self.carry(arm.lower, rolled(if twists.is_empty() { 1.0 } else { elbow_share }));
+        twists.into_iter().for_each(|(bone, matrix)| self.place(bone, matrix));
+    }
+}
+
+fn frame(along: Vec3, hinge: Vec3) -> Quat {
+    let along = unit(along);
+    let hinge = square_to(hinge, along);
+    Quat::from_rotation_axes(along, hinge, along.cross(hinge)).normalize()
+}

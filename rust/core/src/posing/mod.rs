@@ -1,0 +1,55 @@
+//! Changing a pose: moving the weapon, placing arms, and searching for moves that meet goals.
+
+mod arm;
+mod gun;
+mod solve;
+
+pub use gun::GunMove;
+pub use solve::{SolveArgs, solve};
+
+use crate::rig::Rig;
+use crate::scene::{NodeId, Pose};
+use glam::{Affine3A, Quat, Vec3};
+
+/// A pose being changed. What hangs from a node moves with it.
+#[derive(Clone)]
+pub struct Poser<'a> {
+    pub rig: &'a Rig,
+    pub pose: Pose,
+    /// The nodes that were moved in their own right, which are the ones to write back.
+    pub placed: Vec<NodeId>,
+}
+
+impl<'a> Poser<'a> {
+    pub fn new(rig: &'a Rig, pose: &Pose) -> Self {
+        Self { rig, pose: pose.clone(), placed: Vec::new() }
+    }
+
+    pub fn carry(&mut self, node: NodeId, motion: Affine3A) {
+        let skeleton = &self.rig.skeleton;
+        let hangs_from_it = |other: NodeId| skeleton.attachment(other).any(|above| above == node);
+        for other in skeleton.ids().filter(|&other| hangs_from_it(other)) {
+            self.pose.nodes[other] = motion * self.pose.nodes[other];
+        }
+        if !self.placed.contains(&node) {
+            self.placed.push(node);
+        }
+    }
+
+    /// Turns a node about its own head.
+    pub fn turn(&mut self, node: NodeId, turn: Quat) {
+        self.carry(node, about(self.pose.at(node), turn));
+    }
+
+    /// Turns and shifts a node onto a matrix that has its scale.
+    pub fn place(&mut self, node: NodeId, matrix: Affine3A) {
+        if let Some(undo) = crate::math::inverse_of(&self.pose.nodes[node]) {
+            self.carry(node, matrix * undo);
+        }
+    }
+}
+
+/// A turn about a point.
+pub fn about(point: Vec3, turn: Quat) -> Affine3A {
+    Affine3A::from_rotation_translation(turn, point - turn * point)
+}
