@@ -101,6 +101,16 @@ def test_a_canted_weapon_does_not_turn_a_rig_that_faces_no_axis():
     assert attached()[1]["forward"] == pytest.approx(MOVES["yawed 37"] @ Vector((0, -1, 0)), abs=0.01)
 
 
+@pytest.mark.parametrize("rig", ["sample", "ak74", "akm"])
+def test_arms_in_a_shooting_pose_with_the_weapon_taken_away(rig, rig_file):
+    source = original(rig_file(rig))
+    plan = source.plan()
+    plan.meshes = {name: plan.meshes[name] for name in source.found["arms_meshes"]}
+    plan.build()
+    _, found = attached()
+    assert (found["forward"], found["up"]) == (source.found["forward"], [0, 0, 1])
+
+
 MOVES = {
     "mirrored": MIRROR,
     "yawed 90": Matrix.Rotation(radians(90), 4, "Z"),

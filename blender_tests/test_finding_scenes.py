@@ -154,6 +154,16 @@ def test_a_weapon_on_its_own_armature(scene, parented):
     assert scene.check(parts=PARTS)["armature"] == "Rig"
 
 
+def test_a_weapon_on_its_own_bone_while_the_arms_rest_apart(scene):
+    for bone in scene.plan.bones.values():
+        bone.motion = Matrix()
+    scene.plan.bones[GUN].motion = Matrix.Rotation(1, 4, "Z")
+    scene.build()
+    _, found = attached()
+    assert set(found["weapon_meshes"]) == {scene[name] for name in RIFLE}
+    assert (found["forward"], found["up"]) == ([0, -1, 0], [0, 0, 1])
+
+
 def test_scenery_is_no_part_of_a_weapon(scene):
     scene.build()
     add_scenery()

@@ -99,7 +99,9 @@ def add_metacarpals(plan):
 
 def add_one_palm_bone(plan):
     for side in "lr":
-        plan.insert_above(f"ring_01_{side}", f"cup_{side}", plan.between(f"hand_{side}", f"ring_01_{side}", 0.65))
+        plan.insert_above(
+            f"ring_01_{side}", f"cup_{side}", plan.between(f"hand_{side}", f"ring_01_{side}", 0.65)
+        )
         plan.share_skin(f"ring_01_{side}", f"cup_{side}")
 
 

@@ -48,9 +48,18 @@ pub fn name_digits(skeleton: &Skeleton, hand: &Hand) -> Option<Vec<(Digit, Vec<N
     let labels = by_name.filter(|names| distinct(names) && !names.contains(&Digit::Thumb));
     let labels = labels.unwrap_or_else(|| Digit::ALL[1..].to_vec());
     let mut digits = vec![(Digit::Thumb, thumb_joints)];
-    digits.extend(
-        labels.into_iter().zip(fingers.iter().map(|&finger| finger_joints(skeleton, wrist, &chains[finger]))),
-    );
+    let shortest = least_by(&fingers, |&&finger| chains[finger].bones.len() as f32).copied()?;
+    let joints = |&finger: &usize| {
+        // A finger with a bone more than its neighbour, well short of the knuckles, starts with a palm bone.
+        let bones = &chains[finger].bones;
+        let reach = |bone: NodeId| wrist.distance(at(bone)) / wrist.distance(knuckles[shortest]);
+        let is_longer = bones.len() > chains[shortest].bones.len();
+        if is_longer && reach(bones[0]) < 0.75 && reach(bones[1]) < 1.15 && reach(bones[1]) > 0.75 {
+            return bones[1..].iter().copied().take(3).collect();
+        }
+        finger_joints(skeleton, wrist, &chains[finger])
+    };
+    digits.extend(labels.into_iter().zip(fingers.iter().map(joints)));
     digits.sort_by_key(|(digit, _)| *digit);
     Some(digits)
 }

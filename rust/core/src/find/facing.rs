@@ -30,8 +30,11 @@ pub fn find(
     let signed = |axes: [Vec3; 3]| axes.into_iter().flat_map(|axis| [axis, -axis]);
     let axes =
         || signed(Vec3::AXES).chain(signed(Vec3::AXES.map(|axis| unit(armature.transform_vector3(axis)))));
-    let shoulders =
-        unit(skeleton.rest.at(arms[Side::Right].upper) - skeleton.rest.at(arms[Side::Left].upper));
+    let symmetric = [&skeleton.rest, idle].into_iter().find(|pose| {
+        is_symmetric(pose, arms) && left_to_right(pose, arms).dot(left_to_right(idle, arms)) > 0.0
+    });
+    let shoulders = left_to_right(symmetric.unwrap_or(idle), arms);
+    let barrel = barrel.filter(|_| is_held(idle, arms, sorted));
 
     let up = setup.up.map(|up| up.0).unwrap_or_else(|| {
         let felt = match barrel {
@@ -50,13 +53,17 @@ pub fn find(
     });
     let forward = setup.forward.map(|forward| forward.0).unwrap_or_else(|| {
         let aimed = barrel.filter(|barrel| barrel.dot(up).abs() < 0.9).map(|barrel| square_to(barrel, up));
-        let (felt, reason) =
-            aimed.map_or((unit(up.cross(shoulders)), "the shoulders"), |aimed| (aimed, "the weapon"));
+        let square = unit(up.cross(shoulders));
+        let (felt, reason, leeway) = match (aimed, symmetric) {
+            (Some(aimed), _) => (aimed, "the weapon", CANT_DEG),
+            (None, Some(_)) => (square, "the shoulders", CANT_DEG),
+            // A shooter's shoulders stand at an angle, so they only hint at an axis.
+            (None, None) => (unit(square + square_to(outstretched(idle, arms), up)), "the arms", 46.0),
+        };
         let level = axes().filter(|axis| axis.dot(up).abs() < 1e-3);
         let nearest =
-            least_by(level, |axis| angle(*axis, felt).round()).filter(|axis| angle(*axis, felt) <= CANT_DEG);
-        let square = Some(unit(up.cross(shoulders)))
-            .filter(|square| is_symmetric(&skeleton.rest, arms) && angle(*square, felt) <= CANT_DEG);
+            least_by(level, |axis| angle(*axis, felt).round()).filter(|axis| angle(*axis, felt) <= leeway);
+        let square = symmetric.map(|_| square).filter(|square| angle(*square, felt) <= CANT_DEG);
         let forward = nearest.or(square).unwrap_or(felt).normalize_or(up.any_orthonormal_vector());
         guessed.note("forward", format!("{}, from {reason}", axis_name(forward)));
         forward
@@ -65,6 +72,24 @@ pub fn find(
         refuse!("The rig's 'forward' ({}) and 'up' ({}) are on one line.", axis_name(forward), axis_name(up));
     };
     Ok(Affine3A::from_mat3(Mat3::from_cols(right, up.cross(right), up).transpose()))
+}
+
+/// A weapon that lies apart from the hands says nothing of where the player faces.
+fn is_held(idle: &Pose, arms: &Pair<Arm>, sorted: &Sorted) -> bool {
+    const HELD_CM: f32 = 25.0;
+    let palms = arms.0.each_ref().map(|arm| arm.joints(idle).palm_centre());
+    let mut points =
+        sorted.weapon.values().flatten().flatten().map(|&vertex| sorted.idle_points[vertex as usize]);
+    points.any(|point| palms.iter().any(|palm| palm.distance(point) < HELD_CM))
+}
+
+fn left_to_right(pose: &Pose, arms: &Pair<Arm>) -> Vec3 {
+    let [left, right] = arms.0.each_ref().map(|arm| pose.at(arm.upper) + pose.at(arm.lower));
+    unit(right - left)
+}
+
+fn outstretched(pose: &Pose, arms: &Pair<Arm>) -> Vec3 {
+    arms.0.iter().map(|arm| pose.at(arm.hand) - pose.at(arm.upper)).sum()
 }
 
 /// Whether the arms mirror each other, so that the shoulders are square to the way they face.

@@ -67,12 +67,34 @@ impl Chooser<'_> {
         let from_palms = gap_to(joints.map(|joints| joints.palm_centre()));
         let gap = from_palms.min(gap_to(joints.map(|joints| joints.wrist.midpoint(joints.elbow))));
         let is_stated = self.stated_gun.is_some_and(|gun| self.hangs_from(node, gun));
-        let is_near = gap < NEAR_CM && self.is_rigged(node) && !self.figure.flesh.bends(node);
+        let is_near = gap < NEAR_CM && self.is_rigged(node) && !self.is_of_torso(node);
         let is_held = from_palms < GRIPPED_CM || is_near || self.is_in_hand(node);
         let favours = [(is_stated, 1e3), (self.is_rigged(node), 10.0), (self.is_named(node), 3.0)];
         let favour: f32 = favours.iter().filter(|(applies, _)| *applies).map(|(_, factor)| factor).product();
-        (is_held || is_stated || self.is_named(node))
+        (is_held || is_stated || self.is_named(node) || self.has_own_bone(node))
             .then(|| self.area(triangles) * favour / gap.clamp(6.0, 60.0).powi(2))
+    }
+
+    /// It bends, or hangs from a bone that carries the arms and a piece of its own.
+    fn is_of_torso(&self, node: NodeId) -> bool {
+        let Figure { scene, flesh, arms, .. } = self.figure;
+        let is_spine = |bone: NodeId| {
+            scene.skeleton.is_bone(bone) && flesh.weighted[bone] && self.hangs_from(arms.0[0].upper, bone)
+        };
+        flesh.bends(node) || scene.skeleton.attachment(node).any(is_spine)
+    }
+
+    /// A rigid piece on a free bone of the arms' armature is their weapon, even while they rest apart from it.
+    fn has_own_bone(&self, node: NodeId) -> bool {
+        let Figure { scene, flesh, arms, limbs, .. } = self.figure;
+        let (skeleton, bone) = (&scene.skeleton, bone_behind(scene, node));
+        let has_body =
+            skeleton.bones_above(arms.0[0].upper).filter(|&above| limbs[above].is_none()).count() > 3;
+        skeleton.is_bone(bone)
+            && skeleton.nodes[bone].owner == skeleton.nodes[arms.0[0].upper].owner
+            && !has_body
+            && !self.is_of_torso(bone)
+            && skeleton.lineage(bone).all(|above| limbs[above].is_none() && !flesh.bends(above))
     }
 
     /// Whether a piece that is not attached to the weapon's body is still a part of it.

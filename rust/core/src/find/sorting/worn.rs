@@ -103,7 +103,9 @@ impl<'a> Body<'a> {
         }
         let rigid: Vec<usize> = (0..island.len()).filter(|&vertex| only_on_hand[island[vertex]]).collect();
         let joints = arm.joints(self.figure.idle);
-        let beyond_hand = 1.2 * joints.wrist.distance(joints.middle_knuckle());
+        // In the hands' own mesh, a finger without bones reaches further than any pad.
+        let palms = if self.has_fingers(mesh) { 1.6 } else { 1.2 };
+        let beyond_hand = palms * joints.wrist.distance(joints.middle_knuckle());
         let is_beyond =
             |&vertex: &usize| self.points[first + vertex].distance(joints.palm_centre()) > beyond_hand;
         let is_held =
