@@ -57,7 +57,7 @@ def test_a_child_of_switch_pops_only_with_a_stale_inverse(sample, is_stale):
         child_of = magazine.constraints.new("CHILD_OF")
         child_of.target, child_of.subtarget, child_of.set_inverse_pending = stage.armature, bone, False
         inverse_from = stage.bones[bone].matrix.copy()
-        inverse_from.translation.z += 0.15 * (is_stale and bone == "hand_l")
+        inverse_from.translation.z += 0.08 * (is_stale and bone == "hand_l")
         child_of.inverse_matrix = inverse_from.inverted()
         for frame, influence in ((0, first), (6, 1 - first), (12, 1 - first)):
             child_of.influence = influence

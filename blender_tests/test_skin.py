@@ -175,7 +175,6 @@ def test_a_flawed_box_gives_the_clean_depths(sample):
     assert_flaws_change_no_depth(sample, FLAWS)
 
 
-@pytest.mark.xfail(strict=True, reason="weapon_in_skin_cm does not test the caps that close a weapon's holes")
 def test_a_missing_face_that_would_run_through_the_hand_counts(sample):
     assert_flaws_change_no_depth(sample, {"no adjacent faces": WITHOUT_ADJACENT_FACES})
 

@@ -155,3 +155,20 @@ def assert_clip_is_measured_as_drawn(lab, stage, clip, record_property):
     record_property("worst", max(errors))
     assert max(errors) <= TOLERANCE_CM
     assert np.ptp(expected) > 0.01
+
+
+@pytest.mark.parametrize("reshape", [bend_bones, drive_shape_key])
+def test_reshaping_is_noticed_without_attaching_again(sample, reshape):
+    reshape()
+    assert sample.describe()["evaluated_meshes"] == ["Arms"]
+
+
+def test_an_action_that_keys_only_a_shape_key_is_a_clip(sample):
+    arms = bpy.data.objects["Arms"]
+    arms.shape_key_add(name="Basis")
+    key = arms.shape_key_add(name="Flex")
+    for frame in (0, 15):
+        key.keyframe_insert("value", frame=frame)
+    arms.data.shape_keys.animation_data.action.name = "flex"
+    bpy.data.objects[sample.describe()["armature"]].animation_data.action = None
+    assert sample.describe()["clips"]["flex"]["seconds"] == 0.5

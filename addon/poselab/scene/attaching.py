@@ -1,6 +1,5 @@
 """Choosing a rig in the open scene, and its set-up."""
 
-from pathlib import Path
 from typing import Any
 
 import bpy
@@ -13,17 +12,8 @@ from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import NodeTable
 
 
-def attach(overrides: dict[str, Any], file: Path | None = None) -> LiveRig:
-    """The named armature's rig, else the selected one's, else the scene's best. Errors name `file`."""
-    try:
-        return _attach(overrides)
-    except PoseLabError as error:
-        if file is None:
-            raise
-        raise PoseLabError(f"{file}: {error}") from error
-
-
-def _attach(overrides: dict[str, Any]) -> LiveRig:
+def attach(overrides: dict[str, Any]) -> LiveRig:
+    """The named armature's rig, else the selected one's, else the scene's best."""
     if not isinstance(overrides.get("clips") or {}, dict):
         raise PoseLabError("'clips' must map each clip's name to its file or its range of frames.")
     if overrides.get("armature") is not None:

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import bpy
+import numpy as np
 
 from poselab.animation.owners import is_animated
 from poselab.scene.meshes import deforming_armature, may_be_twin, positions
@@ -88,7 +89,10 @@ def shapes(objects: Sequence[Any]) -> list[Any]:
 
 def _shape(thing: Any) -> Any:
     if thing.pose:
+        segments = np.empty(len(thing.data.bones), np.int32)
+        thing.data.bones.foreach_get("bbone_segments", segments)
         return (
+            segments.tobytes(),
             thing.mode == "EDIT",
             thing.data.bones.keys(),
             zlib.crc32(matrices_of(thing.data.bones, "matrix_local").data),
@@ -104,7 +108,7 @@ def _shape(thing: Any) -> Any:
         len(thing.evaluated_get(bpy.context.view_layer.depsgraph).data.vertices),
         (thing.hide_render, thing.visible_get(), len(thing.constraints), may_be_twin(thing)),
         [(m.type, m.show_viewport, getattr(m, "use_deform_preserve_volume", None)) for m in thing.modifiers],
-        [block.value for block in keys.key_blocks] if keys and not is_animated(keys) else None,
+        keys and (is_animated(keys) or [block.value for block in keys.key_blocks]),
         # Skinning fixes a mesh to its armature as it stood when it was read.
         thing.matrix_basis.copy() if deforming_armature(thing) and not is_animated(thing) else None,
     )

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any
 
 import bpy
-from mathutils import Matrix, Quaternion
+from mathutils import Matrix, Quaternion, Vector
 
 from poselab import _core
 from poselab.errors import PoseLabError
@@ -89,9 +89,10 @@ class _Landing:
 
     def _undo_stretch(self, arm: list[Any], root: Any) -> None:
         """Blender's stretchy IK also shrinks an arm that it bends, so the chain is scaled back."""
-        wanted, now = _length([self._wanted[bone] for bone in arm]), _length([_world(bone) for bone in arm])
-        if root.ik_stretch > 0 and abs(wanted - now) * self._cm_per_unit > _EXACT[0] and now > 0:
-            self.overwritten.set_basis(root, root.matrix_basis @ Matrix.Scale(wanted / now, 4))
+        wanted, now = _lengths([self._wanted[bone] for bone in arm]), _lengths([_world(bone) for bone in arm])
+        if root.ik_stretch > 0 and (wanted - now).length * self._cm_per_unit > _EXACT[0]:
+            upper, lower = wanted.x / now.x, wanted.y / now.y
+            self.overwritten.set_basis(root, root.matrix_basis @ Matrix.Diagonal((lower, upper, lower, 1)))
             bpy.context.view_layer.update()
 
     def _correction(self, target: Any) -> Matrix:
@@ -135,8 +136,8 @@ class _Landing:
                 yield f"'{target.name}' is {cm:.2f} cm and {degrees:.2f}° off{cause}"
 
 
-def _length(joints: list[Matrix]) -> float:
-    return float(sum((b.translation - a.translation).length for a, b in pairwise(joints)))
+def _lengths(joints: list[Matrix]) -> Vector:
+    return Vector([(b.translation - a.translation).length for a, b in pairwise(joints)])
 
 
 def _basis_for(control: Any, world: Matrix) -> Matrix:

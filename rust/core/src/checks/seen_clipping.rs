@@ -30,9 +30,8 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
 impl Check for SeenClipping {
     fn read(&self, posed: &Posed, moment: &Moment) -> Reading {
         // Drawing is slow, so between frames it waits for something that moves to be in the weapon.
-        let sunk = || {
-            crate::measure::clearance::worst_with_weapon(posed, Body::Skin, self.segments & moment.moving)
-        };
+        let sunk =
+            || crate::measure::clearance::worst_with_weapon(posed, Body::Skin, self.segments & moment.moving);
         let worth_drawing = moment.grain == Grain::Frame || sunk() > crate::view::GIVE_CM;
         let pixels = if worth_drawing { crate::view::seen_clipping(posed).count(self.segments) } else { 0 };
         Reading::at_most(pixels as f32, self.max_pixels, 0, 2000.0)

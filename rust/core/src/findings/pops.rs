@@ -25,6 +25,12 @@ struct Mover {
     limit: Speed,
 }
 
+impl Mover {
+    fn is_part(&self) -> bool {
+        self.side.is_none() && self.against.is_some()
+    }
+}
+
 pub fn faults(rig: &Rig, clip: &Clip, between_frames: bool) -> Vec<Fault> {
     let mut faults: Vec<Fault> = Vec::new();
     let mut popped: Vec<(NodeId, usize)> = Vec::new();
@@ -40,7 +46,8 @@ pub fn faults(rig: &Rig, clip: &Clip, between_frames: bool) -> Vec<Fault> {
         };
         let speeds: Vec<Speed> = (0..clip.frames.len()).map(|frame| speed_at(frame, mover.against)).collect();
         for frame in 1..clip.frames.len() {
-            let Some(jump) = jump_at(&speeds, frame, mover.limit) else { continue };
+            let switches = || lone_step(&speeds, frame).filter(|_| mover.is_part());
+            let Some(jump) = jump_at(&speeds, frame, mover.limit).or_else(switches) else { continue };
             popped.push((mover.node, frame));
             let is_led = mover.led_by.iter().any(|&leader| popped.contains(&(leader, frame)));
             let poses = [&clip.frames[frame - 1].pose, &clip.frames[frame].pose];
@@ -132,6 +139,18 @@ fn jump_at(speeds: &[Speed], frame: usize, limit: Speed) -> Option<Jump> {
         (speed > SUDDEN * usual.max(beside)).then_some((speed, of(&limit), unit))
     };
     stands_out(|speed| speed.cm_per_s, "cm/s").or_else(|| stands_out(|speed| speed.deg_per_s, "deg/s"))
+}
+
+/// One step between stillness and stillness, as a constraint makes when it switches with a stale inverse.
+fn lone_step(speeds: &[Speed], frame: usize) -> Option<Jump> {
+    const LIMIT_CM_PER_S: f32 = 100.0;
+    let speed = speeds[frame].cm_per_s;
+    let is_still = |other: usize| speeds.get(other).is_none_or(|other| other.cm_per_s < 0.1 * speed);
+    (speed > LIMIT_CM_PER_S && is_still(frame - 1) && is_still(frame + 1)).then_some((
+        speed,
+        LIMIT_CM_PER_S,
+        "cm/s",
+    ))
 }
 
 /// A bolt that cycles along the barrel, or a part that moves while it is scaled out of sight.

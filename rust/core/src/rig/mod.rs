@@ -95,7 +95,10 @@ impl Rig {
         let triangles =
             self.skin.source_triangles.iter().chain(self.weapon.iter().flat_map(|weapon| &weapon.triangles));
         let mut is_used = vec![false; self.skeleton.nodes.len()];
-        triangles.for_each(|triangle| is_used[self.meshes.main_node(triangle[0])] = true);
+        for &[vertex, ..] in triangles {
+            is_used[self.meshes.main_node(vertex)] = true;
+            is_used[self.meshes.list[self.meshes.mesh_of(vertex)].info.node] = true;
+        }
         self.roles().map(|(_, node)| node).chain(self.eye.follows).for_each(|node| is_used[node] = true);
         let above =
             self.skeleton.ids().filter(|&node| is_used[node]).flat_map(|node| self.skeleton.attachment(node));

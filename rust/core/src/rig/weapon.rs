@@ -49,18 +49,18 @@ struct Piece {
 pub struct Shape {
     pub solid: Solid,
     points: Vec<Vec3>,
-    drawn: Vec<Triangle>,
+    triangles: Vec<Triangle>,
     samples: OnceLock<SurfaceSamples>,
 }
 
 impl Shape {
     fn new(points: Vec<Vec3>, shells: &[Shell]) -> Arc<Self> {
-        let drawn = shells.iter().flat_map(|shell| &shell.triangles[..shell.drawn]).copied().collect();
-        Arc::new(Self { solid: Solid::new(&points, shells), points, drawn, samples: OnceLock::new() })
+        let triangles = shells.iter().flat_map(|shell| &shell.triangles).copied().collect();
+        Arc::new(Self { solid: Solid::new(&points, shells), points, triangles, samples: OnceLock::new() })
     }
 
     pub fn samples(&self) -> &SurfaceSamples {
-        self.samples.get_or_init(|| SurfaceSamples::new(&self.points, &self.drawn))
+        self.samples.get_or_init(|| SurfaceSamples::new(&self.points, &self.triangles))
     }
 }
 
