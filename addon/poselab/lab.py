@@ -135,6 +135,10 @@ class Lab:
         """Turn a bone about its head, by the right-hand rule."""
         return self._repose("turn_bone", bone=bone, axis=axis, degrees=degrees, frame=frame)
 
+    def fit_hold(self, side: str, *, press_cm: float = 0.2) -> Reply:
+        """Refit a hand's present hold, so that it rests on the weapon with every digit in its limits."""
+        return self._repose("fit_hold", side=side, press_cm=press_cm)
+
     def snapshot(self, action: str, name: str) -> Reply:
         """`"save"` the present pose under a name, or `"load"` it again."""
         rig = self._rig()

@@ -10,6 +10,7 @@ mod error;
 pub mod find;
 pub mod findings;
 pub mod geometry;
+pub mod holds;
 pub mod ik;
 pub mod limits;
 pub mod math;

@@ -37,6 +37,7 @@ pub fn repose<'a>(posed: &Posed<'a>, tool: &str, args: Value) -> Result<(Poser<'
         "move_part" => moves::move_part(&mut poser, parse(tool, args)?),
         "reach" => moves::reach(posed, &mut poser, parse(tool, args)?),
         "turn_bone" => moves::turn_bone(posed, &mut poser, parse(tool, args)?),
+        "fit_hold" => crate::holds::fit_hold(posed, &mut poser, parse(tool, args)?),
         "solve" => posing::solve(posed, &mut poser, parse(tool, args)?),
         _ => Err(Error(format!("There is no tool '{tool}' that poses."))),
     }?;
