@@ -13,6 +13,7 @@ from poselab.errors import PoseLabError
 Floats = NDArray[np.float32]
 Indices = NDArray[np.uint32]
 Reply = dict[str, Any]
+Names = str | Sequence[str]
 Point = str | Sequence[float]
 """A point's name, or [x, y, z] in cm."""
 

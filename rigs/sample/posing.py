@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+
 from poselab._core import two_bone_ik
 
 from .digits import Angles

@@ -6,15 +6,20 @@ import sys
 import traceback
 import warnings
 from collections.abc import Sequence
+from importlib import import_module
 from typing import NoReturn
 
 from poselab._core import VERSION
-from poselab.cli import commands
 from poselab.cli.chatter import without_chatter
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.lab import Lab
-from poselab.sheets import VIEWS
 
+_COMMANDS = (
+    "demo",
+    "describe",
+    "check",
+    "sheet",
+)
 _EXIT_CODES = "Exit 0: passed. 1: findings. 2: a bad call or unreadable input."
 
 
@@ -29,43 +34,17 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"poselab {VERSION}")
     subparsers = parser.add_subparsers(metavar="COMMAND", required=True)
-    rig_help = "a listed rig's name, or a .blend, .fbx, .glb or .gltf file"
-
-    def add(command: commands.Command) -> argparse.ArgumentParser:
+    for name in _COMMANDS:
+        command = import_module(f"{__name__}.{name}")
         sub = subparsers.add_parser(
-            command.__name__, help=command.__doc__, description=command.__doc__, allow_abbrev=False
+            name, help=command.__doc__, description=command.__doc__, allow_abbrev=False
         )
-        sub.set_defaults(command=command)
+        sub.set_defaults(command=command.run)
+        command.add_arguments(sub)
         sub.add_argument("--rigs", metavar="F", help="a rigs.json file (default: $POSELAB_RIGS)")
         sub.add_argument(
             "--out-dir", metavar="DIR", help="for files given no name (default: $POSELAB_OUT, ~/.poselab)"
         )
-        return sub
-
-    add(commands.demo)
-    add(commands.describe).add_argument("rig", metavar="RIG", help=rig_help)
-
-    check = add(commands.check)
-    check.add_argument("rig", metavar="RIG", nargs="+", help=rig_help)
-    check.add_argument(
-        "--clip", metavar="NAME", action="append", default=[], help="may be repeated (default: all)"
-    )
-    check.add_argument("--checks", metavar="F", help="a JSON list of checks, to run beside the default ones")
-    check.add_argument("--json", metavar="F", help="write the report as JSON")
-    check.add_argument(
-        "--sheet", metavar="F", help="write a PNG of the worst moments; numbered, for several rigs"
-    )
-
-    sheet = add(commands.sheet)
-    sheet.add_argument("rig", metavar="RIG", help=rig_help)
-    sheet.add_argument(
-        "--clip", metavar="NAME", help="show this clip's worst moments (default: the idle pose)"
-    )
-    sheet.add_argument(
-        "--at", metavar="SECONDS", type=float, help="show the clip's pose at this time instead"
-    )
-    sheet.add_argument("--views", metavar="VIEW", nargs="+", help=f"the views of a pose: {', '.join(VIEWS)}")
-    sheet.add_argument("--out", metavar="F", help="the PNG file to write")
     return parser
 
 

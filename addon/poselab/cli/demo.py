@@ -1,0 +1,20 @@
+"""Check and picture the sample's faulty clip."""
+
+from argparse import ArgumentParser, Namespace
+
+from poselab import report
+from poselab.cli.command import Say
+from poselab.lab import Lab
+from poselab.loading.rig_list import SAMPLE
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    """There are none."""
+
+
+def run(lab: Lab, _: Namespace, say: Say) -> int:
+    lab.load_rig(SAMPLE)
+    say("\n".join(report.text_of(report.check_rig(lab))))
+    say(f"The sample: {lab.render()['path']}")
+    say(f"Its faults: {lab.render_findings('faulty')['path']}")
+    return 0

@@ -1,0 +1,17 @@
+"""The Lab: every tool, for scripts, the command line and the sidebar alike. Each module holds one group."""
+
+from poselab.lab.holds import HoldTools
+from poselab.lab.measuring import MeasuringTools
+from poselab.lab.picturing import PicturingTools
+from poselab.lab.posing import PosingTools
+from poselab.lab.rigs import RigTools
+
+
+class Lab(
+    RigTools,
+    PosingTools,
+    HoldTools,
+    MeasuringTools,
+    PicturingTools,
+):
+    """Works on one rig in Blender. Lengths are cm and angles degrees; replies are plain JSON-ready data."""

@@ -1,0 +1,52 @@
+"""What every tool shares: the loaded rig, and where files go."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from poselab import pictures
+from poselab.errors import PoseLabError
+from poselab.files import PathLike
+from poselab.loading.rig_list import RigList
+from poselab.plain import Reply, to_json
+from poselab.scene.landing import land
+from poselab.scene.live_rig import LiveRig
+
+
+class LabBase:
+    def __init__(self, rigs_file: PathLike | None = None, out_dir: PathLike | None = None) -> None:
+        self._rigs = RigList(rigs_file or os.environ.get("POSELAB_RIGS"))
+        self._out_dir = Path(out_dir or os.environ.get("POSELAB_OUT") or "~/.poselab").expanduser().absolute()
+        self._live: LiveRig | None = None
+        self._name = ""
+        self._snapshots: dict[str, Callable[[], None]] = {}
+        self._last_checked: dict[str | None, pictures.Checked] = {}
+        self._adopted_groups: dict[str, list[str]] = {}
+
+    def _rig(self) -> LiveRig:
+        """The rig, read again if its bones or meshes have changed."""
+        if self._live is None:
+            raise PoseLabError(
+                "No rig is loaded. Call load_rig(name or file), or attach() for the open scene."
+            )
+        if not self._live.is_current():
+            armature = self._live.armature.get()
+            if armature is None or armature.name not in bpy.context.scene.objects:
+                raise PoseLabError(
+                    f"The rig '{self._name}' is no longer in the scene. Call load_rig or attach again."
+                )
+            self._live = LiveRig(self._live.setup | {"armature": armature.name}, earlier=self._live)
+        return self._live
+
+    def _repose(self, tool: str, **args: Any) -> Reply:
+        rig = self._rig()
+        pose, placed, reply = rig.core.repose(rig.pose(), tool, to_json(args))
+        land(rig, pose, placed)
+        return dict(reply)
+
+    def _title(self) -> str:
+        file = Path(self._name)
+        return str(self._rig().setup.get("title") or (Path(file.parent.name) / file.name))

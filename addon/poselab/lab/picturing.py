@@ -1,0 +1,42 @@
+"""Sheets of a pose, and of the worst moments of clips."""
+
+from itertools import count
+from pathlib import Path
+
+from poselab import pictures, sheets
+from poselab.errors import PoseLabError
+from poselab.files import PathLike, file_stem
+from poselab.lab.checking import CheckingTools
+from poselab.plain import Names, Reply, unknown
+
+
+class PicturingTools(CheckingTools):
+    def render(self, views: Names = ("eye", "right", "left", "top"), path: PathLike | None = None) -> Reply:
+        """One labelled contact sheet of the present pose. Views are eye, right, left, top and front."""
+        rig, views = self._rig(), [views] if isinstance(views, str) else list(views)
+        for view in (view for view in views if view not in sheets.VIEWS):
+            raise unknown("view", view, sheets.VIEWS)
+        target = self._picture_path(path, "pose")
+        sheets.contact_sheet(pictures.stage(rig, rig.pose(), heat=True), views, target, self._title())
+        return {"path": str(target), "views": views}
+
+    def render_findings(
+        self, clips: Names | None = None, top: int = 6, path: PathLike | None = None
+    ) -> Reply:
+        """A sheet of the worst moments of some clips, or of the present pose, each marked and captioned."""
+        if not isinstance(top, int) or not 1 <= top <= 50:
+            raise PoseLabError(f"'top' must be a whole number from 1 to 50, not {top!r}.")
+        names = [clips] if isinstance(clips, str) else list(clips or [])
+        checked = [self._checked(name, reuse=True) for name in names] or [self._checked(None)]
+        target = self._picture_path(path, names[0] if len(names) == 1 else "findings")
+        pictures.worst_moments(self._rig(), checked, top, target, self._title())
+        return {"path": str(target), "findings": sum(len(one.findings) for one in checked)}
+
+    def _picture_path(self, path: PathLike | None, subject: str) -> Path:
+        if path is not None:
+            if Path(path).suffix.lower() != ".png":
+                raise PoseLabError(f"A sheet is a PNG picture, so its name must end in .png, unlike {path}.")
+            return Path(path).expanduser().absolute()
+        stem = file_stem(f"{Path(self._name).stem}_{subject}")
+        paths = (self._out_dir / "renders" / f"{stem}_{index:03}.png" for index in count(1))
+        return next(path for path in paths if not path.exists())
