@@ -34,6 +34,7 @@ class Checked:
     name: str | None
     clip: _core.Clip
     findings: list[Reply]
+    accepted: Sequence[Reply] = ()
 
 
 def stage(rig: LiveRig, pose: _core.Pose, heat: bool) -> sheets.Stage:

@@ -7,10 +7,9 @@ from poselab.animation.catalogue import resolve_name
 from poselab.errors import PoseLabError
 from poselab.lab import Lab
 from poselab.plain import Reply
+from poselab.stored_findings import POSE
 
 SPEC = "poselab-report/1"
-POSE = "(pose)"
-"""What a report calls the idle pose of a rig that has no clips."""
 
 
 def check_rig(lab: Lab, clips: Sequence[str] = (), checks: Sequence[Reply] | None = None) -> Reply:

@@ -1,5 +1,6 @@
 """The Lab: every tool, for scripts, the command line and the sidebar alike. Each module holds one group."""
 
+from poselab.lab.accepting import AcceptingTools
 from poselab.lab.holds import HoldTools
 from poselab.lab.measuring import MeasuringTools
 from poselab.lab.picturing import PicturingTools
@@ -9,6 +10,7 @@ from poselab.lab.rigs import RigTools
 
 class Lab(
     RigTools,
+    AcceptingTools,
     PosingTools,
     HoldTools,
     MeasuringTools,

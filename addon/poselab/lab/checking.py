@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from poselab import _core, pictures
+from poselab import _core, pictures, stored_findings
 from poselab.animation.catalogue import scene_fps
 from poselab.lab.base import LabBase
 from poselab.plain import Names, Reply, to_json
@@ -42,7 +42,7 @@ class CheckingTools(LabBase):
         return reply
 
     def findings(self, clip: str | None = None, between_frames: bool = True) -> list[Reply]:
-        """What the default checks find in a clip or the present pose, worst first."""
+        """What the default checks find in a clip or the present pose, worst first, less what was accepted."""
         return copy.deepcopy(self._checked(clip, between_frames).findings)
 
     def _scan(self, tool: str, clip: str, **args: Any) -> Any:
@@ -61,8 +61,7 @@ class CheckingTools(LabBase):
             source = rig.clip_source(clip)
             name, read = source.name, rig.clip(source)
         last = self._last_checked.get(name)
-        if reuse and last and last.clip is read:
-            return last
-        findings = rig.core.scan(read, "findings", to_json({"between_frames": between_frames}))
-        self._last_checked[name] = pictures.Checked(name, read, findings)
-        return self._last_checked[name]
+        if not (reuse and last and last.clip is read):
+            findings = rig.core.scan(read, "findings", to_json({"between_frames": between_frames}))
+            last = self._last_checked[name] = pictures.Checked(name, read, findings)
+        return pictures.Checked(name, read, *stored_findings.split(rig.accepted, name, last.findings))

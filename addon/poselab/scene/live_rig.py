@@ -7,11 +7,11 @@ from typing import Any
 import bpy
 import numpy as np
 
-from poselab import _core
+from poselab import _core, stored_findings
 from poselab.animation.catalogue import ClipSource, resolve
 from poselab.animation.owners import Ref, action_names, owners_of
 from poselab.errors import PoseLabError
-from poselab.plain import Floats, to_json
+from poselab.plain import Floats, Reply, to_json
 from poselab.scene import changes, survey
 from poselab.scene.meshes import drawn_vertices, read_meshes
 from poselab.scene.nodes import NodeTable, with_drivers
@@ -19,7 +19,7 @@ from poselab.scene.player import Player, Seek
 from poselab.scene.transforms import Snapshot
 
 # Set-up keys that the core has no use for.
-_OWN_KEYS = ("title", "styled", "clips")
+_OWN_KEYS = ("title", "styled", "clips", "accepted")
 # Between two frames the animation is read at most this finely, where it leaves the straight path.
 _HALVINGS = 3
 _SKINNING_TOLERANCE_CM = 0.005
@@ -30,6 +30,7 @@ class LiveRig:
 
     def __init__(self, setup: dict[str, Any], earlier: "LiveRig | None" = None) -> None:
         self.setup = setup
+        stored_findings.validated(self.accepted, "The rig's 'accepted'")
         self._read_clips: dict[ClipSource, tuple[list[int], _core.Clip]] = {}
         with changes.own_work():
             objects, meshes = survey.candidates(
@@ -122,6 +123,11 @@ class LiveRig:
     def _keys_of_idle(self) -> list[int]:
         clip = self.player.playable.get(self._idle[0]) if self._idle else None
         return clip.checksums() if clip else []
+
+    @property
+    def accepted(self) -> list[Reply]:
+        entries: list[Reply] = self.setup.get("accepted", [])
+        return entries
 
     @property
     def evaluated_meshes(self) -> list[str]:

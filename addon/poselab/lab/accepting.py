@@ -1,0 +1,40 @@
+"""Accepting findings, so that they stay quiet."""
+
+import copy
+
+from poselab import stored_findings
+from poselab.lab.checking import CheckingTools
+from poselab.plain import Reply, unknown
+from poselab.scene import stored_setup
+
+
+class AcceptingTools(CheckingTools):
+    def accept_finding(self, clip: str | None, finding: str, note: str = "") -> Reply:
+        """Leave the finding with this id out of `findings` from now on. It is kept in the rig's set-up."""
+        name, found = self._finding(clip, finding)
+        entry = stored_findings.stored(name, found) | ({"note": str(note)} if note else {})
+        return self._keep_accepted([*self._accepted_besides(name, found), entry])
+
+    def reopen_finding(self, clip: str | None, finding: str) -> Reply:
+        """Report an accepted finding again."""
+        return self._keep_accepted(self._accepted_besides(*self._finding(clip, finding)))
+
+    def accepted_findings(self, clip: str | None = None) -> list[Reply]:
+        """The findings of a clip, or of the present pose, that `findings` leaves out."""
+        return copy.deepcopy(list(self._checked(clip, reuse=True).accepted))
+
+    def _finding(self, clip: str | None, wanted: str) -> tuple[str | None, Reply]:
+        checked = self._checked(clip, reuse=True)
+        by_id = {finding["id"]: finding for finding in (*checked.findings, *checked.accepted)}
+        if str(wanted) not in by_id:
+            raise unknown("finding", wanted, list(by_id))
+        return checked.name, by_id[str(wanted)]
+
+    def _accepted_besides(self, clip: str | None, finding: Reply) -> list[Reply]:
+        return [entry for entry in self._rig().accepted if not stored_findings.matches(entry, clip, finding)]
+
+    def _keep_accepted(self, entries: list[Reply]) -> Reply:
+        rig = self._rig()
+        rig.setup = stored_setup.merged(rig.setup, {"accepted": entries or None})
+        stored_setup.write(rig.armature.get(), rig.setup)
+        return {"accepted": copy.deepcopy(entries)}

@@ -1,0 +1,66 @@
+"""Findings kept for later, as accepted or in a baseline, and how a new finding is matched with them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from poselab.errors import PoseLabError
+from poselab.plain import Reply
+
+POSE = "(pose)"
+"""What stands for a clip's name where one pose was checked."""
+
+# Times are stored to the millisecond.
+_ROUNDING_S = 0.001
+_SHAPE = '{"clip": NAME, "rule": RULE, "subject": SUBJECT, "from_s": SECONDS, "to_s": SECONDS}'
+
+
+def stored(clip: str | None, finding: Reply) -> Reply:
+    """What is kept of a finding."""
+    return {"clip": clip or POSE} | {key: finding[key] for key in ("rule", "subject", "from_s", "to_s")}
+
+
+def validated(entries: Any, source: str) -> list[Reply]:
+    """Stored findings as read from a file. `source` names them in errors. Other keys are kept."""
+    if not isinstance(entries, list):
+        raise PoseLabError(f"{source} must be a list of {_SHAPE}.")
+    for number, entry in enumerate(entries, 1):
+        match entry:
+            case {
+                "clip": str(),
+                "rule": str(),
+                "subject": str(),
+                "from_s": int(start) | float(start),
+                "to_s": int(end) | float(end),
+            }:
+                if start > end:
+                    raise PoseLabError(f"{source}, entry {number}: 'from_s' is after 'to_s'. Swap them.")
+            case _:
+                raise PoseLabError(f"{source}, entry {number}, must be {_SHAPE}.")
+    return entries
+
+
+def matches(entry: Reply, clip: str | None, finding: Reply) -> bool:
+    """The same clip, rule and subject, over spans that overlap."""
+    return bool(
+        (entry["rule"], entry["subject"]) == (finding["rule"], finding["subject"])
+        and entry["from_s"] <= finding["to_s"] + _ROUNDING_S
+        and finding["from_s"] <= entry["to_s"] + _ROUNDING_S
+        and is_of_clip(entry, clip)
+    )
+
+
+def is_of_clip(entry: Reply, clip: str | None) -> bool:
+    """As everywhere, the name may differ in case, or leave out what an exporter put before a `|`."""
+    name = (clip or POSE).casefold()
+    return entry["clip"].casefold() in (name, name.rsplit("|", 1)[-1])
+
+
+def split(
+    entries: list[Reply], clip: str | None, findings: Iterable[Reply]
+) -> tuple[list[Reply], list[Reply]]:
+    """The findings that no entry matches, and those that one does, each in their order."""
+    new: list[Reply] = []
+    known: list[Reply] = []
+    for finding in findings:
+        (known if any(matches(entry, clip, finding) for entry in entries) else new).append(finding)
+    return new, known
