@@ -68,8 +68,15 @@ fn require_near(posed: &Posed, side: Side) -> Result<()> {
     Ok(())
 }
 
-/// Refits the present hold. The hand keeps its place on the weapon as nearly as it can.
 pub fn fit_hold(posed: &Posed, poser: &mut Poser, FitArgs { side, press_cm }: FitArgs) -> Result<Value> {
+    refit(poser, side, press_cm)?;
+    Ok(report(&posed.rig.posed(&poser.pose), &Fit::new(posed, side, press_cm), press_cm))
+}
+
+/// Refits the present hold. The hand keeps its place on the weapon as nearly as it can.
+pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
+    let before = poser.pose.clone();
+    let posed = &poser.rig.posed(&before);
     if !(0.0..=2.0).contains(&press_cm) {
         refuse!("'press_cm' is {press_cm}; it must be from 0 to 2.");
     }
@@ -87,7 +94,7 @@ pub fn fit_hold(posed: &Posed, poser: &mut Poser, FitArgs { side, press_cm }: Fi
     if let Some((best, _)) = least_by(fitted.collect::<Vec<_>>(), |(_, cost)| *cost) {
         *poser = best;
     }
-    Ok(report(&posed.rig.posed(&poser.pose), &fit, press_cm))
+    Ok(())
 }
 
 fn skin_grip(posed: &Posed, side: Side) -> Grip {
