@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
+from poselab import work
 from poselab.animation.catalogue import FPS_KEY, MISMATCH_KEY, NAME_KEY, SOURCE_KEY, scene_fps
 from poselab.plain import Floats
 
@@ -32,6 +33,7 @@ def write_action(
     name: str, keys: Mapping[Any, Keys], fps: float, source: str, rest_mismatch_cm: float | None = None
 ) -> Any:
     """A new action with a slot for each object. It starts on frame 0, and is timed to the scene's rate."""
+    work.commit()
     action = bpy.data.actions.new(name)
     action.use_fake_user = True
     action[NAME_KEY], action[FPS_KEY], action[SOURCE_KEY] = name, fps, source

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from poselab import pictures
+from poselab import pictures, work
 from poselab.errors import PoseLabError
 from poselab.files import PathLike
 from poselab.loading.rig_list import RigList
@@ -43,7 +43,10 @@ class LabBase:
 
     def _repose(self, tool: str, **args: Any) -> Reply:
         rig = self._rig()
-        pose, placed, reply = rig.core.repose(rig.pose(), tool, to_json(args))
+        start, asked = rig.pose(), to_json(args)
+        pose, placed, reply = work.compute(
+            rig.core, (tool, asked), lambda: rig.core.repose(start, tool, asked)
+        )
         land(rig, pose, placed)
         return dict(reply)
 

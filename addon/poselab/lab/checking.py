@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-from poselab import _core, pictures, stored_findings
+from poselab import _core, pictures, stored_findings, work
 from poselab.animation.catalogue import scene_fps
 from poselab.lab.base import LabBase
 from poselab.plain import Names, Reply, to_json
@@ -47,7 +47,8 @@ class CheckingTools(LabBase):
 
     def _scan(self, tool: str, clip: str, **args: Any) -> Any:
         rig = self._rig()
-        return rig.core.scan(rig.clip(rig.clip_source(clip)), tool, to_json(args))
+        read, asked = rig.clip(rig.clip_source(clip)), to_json(args)
+        return work.compute(rig.core, (tool, clip, asked), lambda: rig.core.scan(read, tool, asked))
 
     def _checked(
         self, clip: str | None, between_frames: bool = True, reuse: bool = False
@@ -62,6 +63,7 @@ class CheckingTools(LabBase):
             name, read = source.name, rig.clip(source)
         last = self._last_checked.get(name)
         if not (reuse and last and last.clip is read):
-            findings = rig.core.scan(read, "findings", to_json({"between_frames": between_frames}))
+            asked = to_json({"between_frames": between_frames})
+            findings = work.compute(rig.core, (name, asked), lambda: rig.core.scan(read, "findings", asked))
             last = self._last_checked[name] = pictures.Checked(name, read, findings)
         return pictures.Checked(name, read, *stored_findings.split(rig.accepted, name, last.findings))

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Quaternion, Vector
 
-from poselab import _core
+from poselab import _core, work
 from poselab.errors import PoseLabError
 from poselab.scene import changes, controls
 from poselab.scene.live_rig import LiveRig
@@ -23,6 +23,7 @@ _ROUNDS = 8
 
 def land(rig: LiveRig, pose: _core.Pose, placed: list[int]) -> None:
     """Moves the placed nodes onto the pose. If any does not get there, the scene is left as it was."""
+    work.commit()
     with changes.own_work():
         landing = _Landing(rig, pose, placed)
         try:

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from poselab import _core, stored_findings
+from poselab import _core, stored_findings, work
 from poselab.animation.catalogue import ClipSource, resolve
 from poselab.animation.owners import Ref, action_names, owners_of
 from poselab.errors import PoseLabError
@@ -168,15 +168,22 @@ class LiveRig:
         return known[1]
 
     def _read(self, source: ClipSource, times: list[float], seek: Seek) -> _core.Clip:
+        def read(seconds: float) -> _core.Pose:
+            seek(seconds)
+            try:
+                return self.pose()
+            except PoseLabError as error:
+                raise PoseLabError(
+                    f"'{source.name}', frame {source.scene_frame(seconds):g}: {error}"
+                ) from error
+
         def sampled(times: list[float]) -> Iterator[tuple[float, _core.Pose]]:
+            poses = work.notes(source)
             for seconds in times:
-                seek(seconds)
-                try:
-                    yield seconds, self.pose()
-                except PoseLabError as error:
-                    raise PoseLabError(
-                        f"'{source.name}', frame {source.scene_frame(seconds):g}: {error}"
-                    ) from error
+                if seconds not in poses:
+                    poses[seconds] = read(seconds)
+                    work.pause(seconds / max(source.seconds, 1e-9))
+                yield seconds, poses[seconds]
 
         clip = _core.Clip(source.name, source.fps, source.first, source.scene_fps, list(sampled(times)))
         gaps = list(pairwise(times))

@@ -16,6 +16,7 @@ pub mod limits;
 pub mod math;
 pub mod measure;
 pub mod posing;
+pub mod progress;
 pub mod rig;
 pub mod scene;
 pub mod setup;

@@ -65,8 +65,11 @@ pub fn sweep<T: Send>(
         let answer = |moment: Moment| {
             (moment, read(&rig.posed(&clip.pose_at(moment.seconds, &rig.skeleton)), &moment))
         };
-        moments.into_iter().map(answer).collect::<Vec<_>>()
+        let answers: Vec<_> = moments.into_iter().map(answer).collect();
+        rig.progress.step();
+        answers
     };
+    rig.progress.expect(clip.frames.len());
     (0..clip.frames.len()).into_par_iter().with_max_len(1).flat_map_iter(of_frame).collect()
 }
 

@@ -22,6 +22,9 @@ pub fn refusal(error: poselab_core::Error) -> PyErr {
 pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> poselab_core::Result<T> + Send) -> PyResult<T> {
     py.detach(|| catch_unwind(AssertUnwindSafe(work)))
         .map_err(|panic| {
+            if panic.is::<poselab_core::progress::Stopped>() {
+                return PoseLabError::new_err("The work was stopped.");
+            }
             let cause =
                 panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
             PoseLabError::new_err(format!(

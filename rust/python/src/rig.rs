@@ -75,6 +75,19 @@ impl Rig {
             .collect()
     }
 
+    #[getter]
+    fn progress(&self) -> Option<f32> {
+        self.0.progress.share()
+    }
+
+    fn stop_work(&self) {
+        self.0.progress.stop();
+    }
+
+    fn reset_progress(&self) {
+        self.0.progress.reset();
+    }
+
     fn node(&self, name: &str) -> PyResult<usize> {
         self.0.require_node(name).map_err(refusal)
     }

@@ -109,6 +109,7 @@ pub fn find_rig(mut scene: Scene, setup: &Setup) -> Result<Rig> {
         cm_per_unit,
         guessed,
         warnings,
+        progress: Default::default(),
     })
 }
 

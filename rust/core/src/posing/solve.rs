@@ -142,7 +142,8 @@ impl<'a> Search<'a> {
         let drawn =
             (1..count).map(|_| self.ranges.map(|[least, most]| least + (most - least) * random.f32()));
         let moves: Vec<_> = std::iter::once(still).chain(drawn).collect();
-        moves.into_par_iter().map(|values| self.trial(values)).collect()
+        self.rig.progress.expect(count);
+        moves.into_par_iter().map(|values| self.trial(values)).inspect(|_| self.rig.progress.step()).collect()
     }
 
     /// Steps along one move at a time while that helps. Returns every trial made.

@@ -22,6 +22,7 @@ use crate::error::refuse;
 use crate::find::{Guesses, IdleSource};
 use crate::limits::Limits;
 use crate::math::{inverse_of, rotation_of};
+use crate::progress::Progress;
 use crate::scene::{Meshes, NodeId, Pose, Skeleton, Skinner};
 use crate::view::Eye;
 use crate::{Error, Result};
@@ -48,6 +49,7 @@ pub struct Rig {
     pub cm_per_unit: f32,
     pub guessed: Guesses,
     pub warnings: Vec<String>,
+    pub progress: Progress,
 }
 
 #[derive(Debug, Clone)]

@@ -20,6 +20,7 @@ pub struct Posed<'a> {
 
 impl Rig {
     pub fn posed<'a>(&'a self, pose: &'a Pose) -> Posed<'a> {
+        self.progress.heed_stop();
         Posed {
             rig: self,
             pose,
