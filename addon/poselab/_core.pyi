@@ -15,7 +15,9 @@ __all__ = [
     "Rig",
     "Scene",
     "Skeleton",
+    "Tree",
     "default_limits",
+    "drift",
     "to_channels",
     "two_bone_ik",
 ]
@@ -29,6 +31,9 @@ MAX_FRAMES: int
 MAX_TRIANGLES: int
 
 def default_limits() -> dict[str, Any]: ...
+def drift(wanted: _Floats, found: _Floats, weapons: tuple[_Floats, _Floats] | None = None) -> _Floats:
+    """(n, 4): distance, degrees, scale and shear between matrices, or between them as seen from `weapons`."""
+
 def to_channels(transforms: _Floats, modes: str, before: _Floats) -> _Floats:
     """(frames, n, 4, 4) as (frames, n, 10): location, rotation and scale, continuous from `before` on."""
 
@@ -36,6 +41,13 @@ def two_bone_ik(
     shoulder: _Point, target: _Point, pole: _Point, upper_length: float, lower_length: float
 ) -> tuple[list[float], list[float]]:
     """The elbow and the wrist."""
+
+@final
+class Tree:
+    def __new__(cls, parents: Sequence[int | None], euler: bool) -> Self: ...
+    def channels(self, worlds: _Floats) -> _Floats:
+        """(frames, nodes, 4, 4) as (frames * nodes, 10): location, rotation and scale under the parent."""
+    def worlds(self, channels: _Floats) -> _Floats: ...
 
 @final
 class Skeleton:

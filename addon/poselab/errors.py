@@ -1,8 +1,12 @@
-"""The one exception type. The Rust core raises it too."""
+"""What Pose Lab raises. The Rust core raises `PoseLabError` too."""
 
 
 class PoseLabError(Exception):
     """A call that cannot be carried out. The message names the cause and the way out."""
+
+
+class RefusedWriteError(PoseLabError):
+    """What was written did not match what was asked for, so it was taken back."""
 
 
 class PoseLabWarning(UserWarning):

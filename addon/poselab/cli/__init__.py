@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from poselab._core import VERSION
 from poselab.cli.chatter import without_chatter
-from poselab.errors import PoseLabError, PoseLabWarning
+from poselab.errors import PoseLabError, PoseLabWarning, RefusedWriteError
 from poselab.lab import Lab
 
 _COMMANDS = (
@@ -20,7 +20,7 @@ _COMMANDS = (
     "check",
     "sheet",
 )
-_EXIT_CODES = "Exit 0: passed. 1: findings. 2: a bad call or unreadable input."
+_EXIT_CODES = "Exit 0: passed. 1: findings, or a refused write. 2: a bad call or unreadable input."
 
 
 class _Parser(argparse.ArgumentParser):
@@ -60,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             code: int = arguments.command(Lab(arguments.rigs, arguments.out_dir), arguments, console.say)
             return code
     except PoseLabError as error:
-        return _refuse(str(error))
+        return _refuse(str(error), 1 if isinstance(error, RefusedWriteError) else 2)
     except KeyboardInterrupt:
         return 130
     except SystemExit as leaving:
@@ -72,6 +72,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _refuse(f"Unexpected {type(error).__name__}: {error}. Set POSELAB_VERBOSE=1 for the details.")
 
 
-def _refuse(message: str) -> int:
+def _refuse(message: str, code: int = 2) -> int:
     print("poselab:", *message.splitlines(), file=sys.stderr)
-    return 2
+    return code

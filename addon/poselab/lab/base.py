@@ -22,6 +22,7 @@ class LabBase:
         self._out_dir = Path(out_dir or os.environ.get("POSELAB_OUT") or "~/.poselab").expanduser().absolute()
         self._live: LiveRig | None = None
         self._name = ""
+        self._inputs: set[Path] = set()
         self._snapshots: dict[str, Callable[[], None]] = {}
         self._last_checked: dict[str | None, pictures.Checked] = {}
         self._adopted_groups: dict[str, list[str]] = {}

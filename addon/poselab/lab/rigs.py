@@ -25,6 +25,7 @@ class RigTools(LabBase):
     def load_rig(self, rig: PathLike) -> Reply:
         """Open a listed rig, or a .blend, .fbx, .glb or .gltf file, at idle. Replies as `describe`."""
         entry = self._rigs.find(rig)
+        self._inputs.update(filter(None, (entry.arms, entry.idle, entry.gun, *entry.clip_files.values())))
         assembled = assemble(entry)
         self._use(assembled.rig, entry.name, assembled.adopted_groups)
         assembled.rig.show_idle()

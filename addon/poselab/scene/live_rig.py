@@ -204,6 +204,18 @@ class LiveRig:
 
         return restore
 
+    @property
+    def idle_clip(self) -> ClipSource | None:
+        return self.player.playable.get(self._idle[0]) if self._idle else None
+
+    def idle_matrices(self) -> Floats:
+        """Every node's world matrix at idle. The scene stays as it is."""
+        if not (self._idle and self.idle_clip):
+            return self._first_pose
+        with self.player.borrowed() as play:
+            play(self.idle_clip)(self.idle_clip.seconds * self._idle[1])
+            return self.table.read()
+
     def show_idle(self) -> None:
         self.player.refresh()
         clip = self.player.playable.get(self._idle[0]) if self._idle else None

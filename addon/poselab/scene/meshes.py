@@ -76,7 +76,7 @@ def read_meshes(objects: Sequence[Any], table: NodeTable) -> list[MeshBuffers]:
     modified = [t for t in objects if t.data.shape_keys or any(m.type != "ARMATURE" for m in t.modifiers)]
     checkable = {thing: all(m.show_viewport for m in armature_modifiers(thing)) for thing in objects}
     skinning = {thing: (deforming_armature(thing), armature_modifiers(thing)) for thing in objects}
-    with _unskinned(modified) as depsgraph:
+    with unskinned(modified) as depsgraph:
         meshes = [
             thing.evaluated_get(depsgraph).data if thing in modified else thing.data for thing in objects
         ]
@@ -96,7 +96,7 @@ def _refuse_too_many(triangles: int) -> None:
 
 
 @contextmanager
-def _unskinned(objects: Sequence[Any]) -> Iterator[Any]:
+def unskinned(objects: Sequence[Any]) -> Iterator[Any]:
     """A depsgraph in which these objects have their shape keys and other modifiers, but no armature."""
     shown = [m for thing in objects for m in thing.modifiers if m.type == "ARMATURE" and m.show_viewport]
     try:

@@ -129,6 +129,14 @@ class NodeTable:
         parent: int | None = self._nodes[node]["parent"]
         return parent
 
+    def attached_to(self, node: int) -> int | None:
+        """What a constraint attaches an object to, else its parent."""
+        follows: int | None = self._nodes[node].get("follows")
+        return self.parent_of(node) if follows is None else follows
+
+    def is_moving(self, node: int) -> bool:
+        return bool(self._nodes[node].get("animated"))
+
     def read(self) -> Floats:
         """Every node's world matrix, as last evaluated."""
         objects = bpy.data.objects

@@ -3,6 +3,7 @@
 //! A [`scene::Scene`] is read once, and [`find::find_rig`] turns it into a [`rig::Rig`]. Poses and clips are
 //! then measured against that rig by [`tools`].
 
+pub mod baking;
 pub mod body;
 pub mod checks;
 pub mod drawing;

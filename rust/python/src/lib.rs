@@ -1,5 +1,6 @@
 //! Thin bindings: buffers and JSON in, the core with the GIL released, buffers and JSON out.
 
+mod baking;
 mod bridge;
 mod rig;
 mod scene;
@@ -12,6 +13,8 @@ mod _core {
     use poselab_core::scene::{Channels, RotationMode};
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::baking::{Tree, drift};
     #[pymodule_export]
     use crate::rig::{Clip, Pose, Rig};
     #[pymodule_export]

@@ -1,0 +1,48 @@
+//! Motion on its way into a file, and back out of it.
+
+use crate::bridge::{Array, Floats, array, matrix_array, pose, refusal, run};
+use poselab_core::baking::{self, Drift};
+use poselab_core::scene::{Channels, Pose};
+use pyo3::prelude::*;
+
+#[pyclass(frozen, module = "poselab._core")]
+pub struct Tree(baking::Tree);
+
+#[pymethods]
+impl Tree {
+    #[new]
+    fn new(parents: Vec<Option<usize>>, euler: bool) -> PyResult<Self> {
+        baking::Tree::new(parents, euler).map(Self).map_err(refusal)
+    }
+
+    fn channels<'py>(&self, py: Python<'py>, worlds: Floats) -> Array<'py, f32> {
+        let worlds = pose(&worlds)?.nodes;
+        let values = run(py, || Ok(self.0.channels(&worlds).iter().flat_map(Channels::values).collect()))?;
+        array(py, values, &[Channels::WIDTH])
+    }
+
+    fn worlds<'py>(&self, py: Python<'py>, channels: Floats) -> Array<'py, f32> {
+        let rows: Vec<_> =
+            channels.as_slice()?.chunks_exact(Channels::WIDTH).map(Channels::from_slice).collect();
+        let mut worlds = Pose::from_columns(&[]);
+        worlds.nodes = run(py, || Ok(self.0.worlds(&rows)))?;
+        matrix_array(py, &worlds)
+    }
+}
+
+#[pyfunction]
+#[pyo3(signature = (wanted, found, weapons=None))]
+pub fn drift<'py>(
+    py: Python<'py>,
+    wanted: Floats,
+    found: Floats,
+    weapons: Option<(Floats, Floats)>,
+) -> Array<'py, f32> {
+    let (wanted, found) = (pose(&wanted)?.nodes, pose(&found)?.nodes);
+    let weapons = weapons.map(|(a, b)| PyResult::Ok((pose(&a)?.nodes, pose(&b)?.nodes))).transpose()?;
+    let of_row = |row: usize| match &weapons {
+        Some((a, b)) => Drift::on_weapon([&wanted[row], &found[row]], [&a[row], &b[row]]),
+        None => Drift::between(&wanted[row], &found[row]),
+    };
+    array(py, run(py, || Ok((0..wanted.len()).flat_map(|row| of_row(row).values()).collect()))?, &[4])
+}
