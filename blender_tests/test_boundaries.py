@@ -55,4 +55,5 @@ def test_the_package_needs_only_what_blender_ships():
         elif isinstance(node, ast.ImportFrom) and not node.level:
             imported.add(node.module)
     blender = {"blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "imbuf", "mathutils", "numpy"}
+    blender.add("io_scene_fbx")
     assert {name.split(".")[0] for name in imported} - sys.stdlib_module_names - blender == {"poselab"}

@@ -19,6 +19,7 @@ _COMMANDS = (
     "describe",
     "check",
     "sheet",
+    "export",
 )
 _EXIT_CODES = "Exit 0: passed. 1: findings, or a refused write. 2: a bad call or unreadable input."
 

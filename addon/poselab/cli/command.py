@@ -1,10 +1,14 @@
 """What commands share. A command is a module with `add_arguments` and `run`; its docstring is its help."""
 
-from collections.abc import Callable
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 from poselab.errors import PoseLabError
+from poselab.exporting.presets import ENGINES
+from poselab.lab import Lab
 from poselab.loading.importers import SUFFIXES
+from poselab.plain import Names, Reply
 
 Say = Callable[[str], None]
 RIG_HELP = "a listed rig's name, or a .blend, .fbx, .glb or .gltf file"
@@ -16,3 +20,30 @@ def refuse_overwriting(output: Path, inputs: list[str | None]) -> None:
     is_rig_file = output.name.lower().endswith((*SUFFIXES, ".bin", ".pose.json"))
     if is_rig_file or output.resolve() in {Path(name).resolve() for name in inputs if name}:
         raise PoseLabError(f"{output} is the name of an input, which is never written to. Name another file.")
+
+
+def add_output_arguments(parser: ArgumentParser, required: bool = True) -> None:
+    parser.add_argument(
+        "--out", metavar="F", required=required, help="the .blend, .fbx or .glb file to write"
+    )
+    parser.add_argument(
+        "--engine",
+        choices=list(ENGINES),
+        type=str.lower,
+        help="write units, axes and bones as it expects them",
+    )
+
+
+def save_output(lab: Lab, arguments: Namespace, clips: Names | Mapping[str, str] | None, say: Say) -> None:
+    say_saved(lab.save_rig(arguments.out, clips, arguments.engine), say)
+
+
+def say_saved(reply: Reply, say: Say) -> None:
+    """Takes the reply of `save_rig` or `save_clip`."""
+    for path in reply.get("written") or [reply["path"]]:
+        say(f"Written: {path}")
+    if drift := reply["verified"]:
+        cm, degrees = (max(drift[f"joint_{u}"], drift[f"hand_to_weapon_{u}"]) for u in ("cm", "deg"))
+        say(f"  Read back, it is within {cm:.4f} cm and {degrees:.4f} degrees of the source.")
+    for note in reply["notes"]:
+        say(f"  Note: {note}")

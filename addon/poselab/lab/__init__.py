@@ -1,6 +1,7 @@
 """The Lab: every tool, for scripts, the command line and the sidebar alike. Each module holds one group."""
 
 from poselab.lab.accepting import AcceptingTools
+from poselab.lab.exporting import ExportingTools
 from poselab.lab.holds import HoldTools
 from poselab.lab.measuring import MeasuringTools
 from poselab.lab.picturing import PicturingTools
@@ -13,6 +14,7 @@ class Lab(
     AcceptingTools,
     PosingTools,
     HoldTools,
+    ExportingTools,
     MeasuringTools,
     PicturingTools,
 ):

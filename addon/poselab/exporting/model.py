@@ -1,0 +1,141 @@
+"""A rig with its clips as one FBX or glb file."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from poselab import _core
+from poselab.errors import PoseLabError
+from poselab.exporting import fbx, glb
+from poselab.exporting.contents import Animation, Contents
+from poselab.exporting.layout import ROOT, Layout, lay_out
+from poselab.exporting.placement import Placement
+from poselab.exporting.presets import Preset
+from poselab.exporting.proof import Proof
+from poselab.exporting.stand_in import has_modifiers, stand_in
+from poselab.exporting.takes import Take, whole_rate
+from poselab.scene.live_rig import LiveRig
+
+# An object that stays this near its rest, and that no clip of the rig moves, gets no keys.
+_AT_REST = 1e-5
+_ADVICE = "Look for a parent that is flattened or hidden by its scale, or a rig very far from the origin."
+# Set-up keys that are about the source's own scene, and those that name its bones and objects.
+_STAYS_BEHIND = ("clips", "cm_per_unit", "idle_clip", "eye_follows", "arms_meshes", "weapon_meshes")
+_NAMES_NODES = ("bones", "parts", "point_parts")
+
+
+def write_model(
+    path: Path, rig: LiveRig, takes: Sequence[Take], preset: Preset, root_name: str | None, proof: Proof
+) -> None:
+    """Writes the file in the format of its suffix, and reads it back."""
+    form = fbx if path.suffix.lower() == ".fbx" else glb
+    if form.ADD_ON not in bpy.context.preferences.addons:
+        raise PoseLabError(
+            f"Blender's {path.suffix} add-on is turned off. Turn it on in Preferences > Add-ons."
+        )
+    preset = preset if form is fbx else preset.for_gltf()
+    layout = lay_out(rig, preset, root_name)
+    placement = Placement(rig, layout, preset, takes, form.TURNS)
+    turns = np.array([form.FILE_TURNS.get(node.kind, np.eye(4)) for node in layout.nodes], np.float32)
+    tree = _core.Tree([node.parent for node in layout.nodes], form.EULER)
+    wanted = [np.ascontiguousarray(turns @ placement.worlds(take)) for take in takes]
+    rest = (turns @ placement.rest)[None].astype(np.float32)
+    keyed = [tree.channels(worlds).reshape(len(worlds), -1, 10) for worlds in wanted]
+    is_at_rest = np.isclose(np.concatenate(keyed), tree.channels(rest), rtol=0, atol=_AT_REST).all(
+        axis=(0, 2)
+    )
+    fixed = {ROOT} | {
+        row
+        for row, node in enumerate(layout.nodes)
+        if node.kind != "bone" and is_at_rest[row] and not rig.table.is_moving(node.source)
+    }
+    with stand_in(rig, layout, placement, _setup_for(rig, layout)) as model:
+        animations = []
+        for take, channels in zip(takes, keyed, strict=True):
+            moving = {token: channels[:, row] for row, token in enumerate(model.tokens) if row not in fixed}
+            shapes = {token: take.shapes[n] for n, token in model.mesh_tokens.items() if n in take.shapes}
+            animations.append(Animation(take.name, take.times, moving, shapes))
+        fps = max(take.fps for take in takes)
+        try:
+            form.write(path, model, animations, preset, whole_rate(fps, [t.times[-1] for t in takes]) or fps)
+        except RuntimeError as error:
+            cause = [line for line in str(error).splitlines() if line and not line.startswith("Location")][-1]
+            raise PoseLabError(f"Blender's exporter could not write {proof.file}: {cause}") from error
+
+    contents = form.read(path)
+    rows = _rows_in_file(contents, layout, preset, proof)
+    names, cm = [node.name for node in layout.nodes], preset.cm_per_unit
+
+    def worlds_of(channels: Any) -> Any:
+        return tree.worlds(np.ascontiguousarray(channels[:, rows])).reshape(len(channels), -1, 4, 4)
+
+    proof.compare("at rest", names, rest, worlds_of(contents.rest[None]), cm, advice=_ADVICE)
+    if contents.binds:
+        row_of = {in_file: row for row, in_file in enumerate(rows)}
+        bound = [row_of[joint] for joint, _ in contents.binds]
+        binds = np.array([[matrix for _, matrix in contents.binds]])
+        proof.compare("in the bind pose", [names[row] for row in bound], rest[:, bound], binds, cm)
+    held = [(layout.row_of.get(hand), layout.row_of.get(weapon)) for hand, weapon in grips_of(rig)]
+    grips = [(hand, weapon) for hand, weapon in held if hand is not None and weapon is not None]
+    for take, worlds in zip(takes, wanted, strict=True):
+        if take.name not in contents.curves:
+            raise proof.refuse(f"it lacks the clip '{take.name}'")
+        proof.record("duration_s", abs(contents.seconds[take.name] - take.seconds), f"'{take.name}'")
+        found = worlds_of(contents.sampled(take.name, form.stored_times(take.times)))
+        proof.compare(f"in '{take.name}'", names, worlds, found, cm, grips, _ADVICE)
+    _note_losses(rig, layout, proof)
+
+
+def grips_of(rig: LiveRig) -> list[tuple[int, int]]:
+    """The node of each hand with that of the weapon."""
+    sides = "lr" if "gun" in rig.found["roles"] else ""
+    return [(rig.core.node(f"hand_{side}"), rig.core.node("gun")) for side in sides]
+
+
+def _rows_in_file(contents: Contents, layout: Layout, preset: Preset, proof: Proof) -> list[int]:
+    """Where each node is in the file, which must have just the nodes that were meant, and the right space."""
+    if (contents.cm_per_unit, contents.y_up) != (preset.cm_per_unit, preset.y_up):
+        raise proof.refuse("its unit or its up axis is not the one that was asked for")
+    paths, skins = layout.paths(), {skin.name for skin in layout.skins}
+    found = {contents.path_of(row): row for row in range(len(contents.names))}
+    for path in (path for path in found.keys() - set(paths) if path[-1] not in skins):
+        raise proof.refuse(f"it has a node '{'/'.join(path)}' that the rig has not")
+    for name in [*("/".join(path) for path in paths if path not in found), *skins - set(contents.names)]:
+        raise proof.refuse(f"it lacks '{name}'")
+    return [found[path] for path in paths]
+
+
+def _setup_for(rig: LiveRig, layout: Layout) -> dict[str, Any]:
+    """The set-up that lets Pose Lab see the same rig in the file."""
+    names = {rig.table.target_of(node).name: layout.nodes[row].name for node, row in layout.row_of.items()}
+    is_renamed = any(rig.table.target_of(n).name != layout.nodes[r].name for n, r in layout.row_of.items())
+    dropped = _STAYS_BEHIND + _NAMES_NODES * is_renamed
+    setup = {key: value for key, value in rig.setup.items() if key not in dropped}
+    if rig.setup.get("eye_follows") in names:
+        setup["eye_follows"] = names[rig.setup["eye_follows"]]
+    names |= {skin.mesh.info["name"]: skin.name for skin in layout.skins}
+    for key in ("arms_meshes", "weapon_meshes"):
+        if key in rig.setup:
+            setup[key] = [names[name] for name in rig.found[key]]
+    if any(node.kind == "camera" for node in layout.nodes):
+        setup |= {key: rig.found[key] for key in ("fov_deg", "aspect")}
+    return setup
+
+
+def _note_losses(rig: LiveRig, layout: Layout, proof: Proof) -> None:
+    """What the joints cannot show: ways in which an engine will draw a mesh otherwise than Blender."""
+    exported = {*layout.row_of, *(skin.mesh.object_node for skin in layout.skins)}
+    for mesh in (mesh for mesh in rig.meshes if mesh.object_node in exported):
+        thing = rig.table.object_of(mesh.object_node)
+        if thing.data.shape_keys and has_modifiers(thing):
+            proof.note(f"'{thing.name}' has modifiers, so its shape keys are applied as they stand.")
+        if mesh.info["preserve_volume"]:
+            proof.note(f"'{thing.name}' uses Preserve Volume, which engines lack, so its bends look thinner.")
+        elif mesh.info["reshaped"] and (has_modifiers(thing) or not thing.data.shape_keys):
+            proof.note(f"'{thing.name}' is shaped by more than its weights, and only those reach an engine.")
+    root, *others = (node.name for node in layout.nodes)
+    if root in others:
+        proof.note(f"The root and a node under it are both called '{root}', so an engine may rename one.")

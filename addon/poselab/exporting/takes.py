@@ -1,0 +1,79 @@
+"""Clips as Blender evaluates them, frame by frame, with constraints and drivers worked out."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from poselab._core import MAX_FRAMES
+from poselab.animation.catalogue import ClipSource, scene_fps
+from poselab.animation.owners import is_animated
+from poselab.errors import PoseLabError
+from poselab.plain import Floats
+from poselab.scene.live_rig import LiveRig
+
+POSE_TAKE = "Pose"
+_MOST_SUBDIVISIONS = 10
+
+
+@dataclass(frozen=True)
+class Take:
+    name: str
+    fps: float
+    seconds: float
+    worlds: Floats
+    """(frames, nodes, 4, 4)"""
+    shapes: dict[int, dict[str, Floats]]
+    """For the node of each mesh with animated shape keys, each key's value on every frame."""
+
+    @property
+    def times(self) -> NDArray[np.float64]:
+        return np.arange(len(self.worlds), dtype=np.float64) / self.fps
+
+
+def whole_rate(fps: float, durations: Sequence[float]) -> float | None:
+    """The least multiple of a frame rate at which each duration is a whole number of frames."""
+    for rate in (fps * times for times in range(1, _MOST_SUBDIVISIONS + 1)):
+        frames = [seconds * rate for seconds in durations]
+        if all(abs(count - round(count)) < 0.005 and count < MAX_FRAMES for count in frames):
+            return rate
+    return None
+
+
+def evenly_framed(clip: ClipSource) -> ClipSource:
+    """Engines cut or stretch a clip that ends between two frames, so it gets a rate at which it does not."""
+    frames = len(clip.frame_times())
+    return replace(clip, fps=whole_rate(clip.fps, [clip.seconds]) or max(frames - 1, 1) / clip.seconds)
+
+
+def read_take(rig: LiveRig, name: str, clip: ClipSource) -> Take:
+    clip, keys = evenly_framed(clip), _animated_shape_keys(rig)
+    times = clip.frame_times()
+    worlds = np.empty((len(times), len(rig.table.keys), 4, 4), np.float32)
+    values = {node: np.empty((len(times), len(blocks)), np.float32) for node, blocks in keys.items()}
+    with rig.player.borrowed() as play:
+        seek = play(clip)
+        for frame, seconds in enumerate(times):
+            seek(seconds)
+            worlds[frame] = rig.table.read()
+            for node, blocks in keys.items():
+                blocks.foreach_get("value", values[node][frame])
+    for frame, node in np.argwhere(~np.isfinite(worlds).all(axis=(2, 3)))[:1]:
+        raise PoseLabError(
+            f"'{clip.name}', frame {clip.scene_frame(times[frame]):g}: '{rig.table.target_of(node).name}' "
+            "has a transform that is not a number. Look at its keys and constraints."
+        )
+    shapes = {node: dict(zip(keys[node].keys(), own.T, strict=True)) for node, own in values.items()}
+    return Take(name, clip.fps, clip.seconds, worlds, shapes)
+
+
+def present_take(rig: LiveRig) -> Take:
+    """The present pose, held for one frame, since engines drop a clip of no length."""
+    return Take(POSE_TAKE, scene_fps(), 1 / scene_fps(), np.stack([rig.table.read()] * 2), {})
+
+
+def _animated_shape_keys(rig: LiveRig) -> dict[int, Any]:
+    keys = {mesh.object_node: rig.table.object_of(mesh.object_node).data.shape_keys for mesh in rig.meshes}
+    return {node: own.key_blocks for node, own in keys.items() if is_animated(own)}
