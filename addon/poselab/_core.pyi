@@ -11,6 +11,7 @@ __all__ = [
     "MAX_TRIANGLES",
     "VERSION",
     "Clip",
+    "Landing",
     "Pose",
     "Rig",
     "Scene",
@@ -18,6 +19,7 @@ __all__ = [
     "Tree",
     "default_limits",
     "drift",
+    "reduce_keys",
     "to_channels",
     "two_bone_ik",
 ]
@@ -36,6 +38,11 @@ def drift(wanted: _Floats, found: _Floats, weapons: tuple[_Floats, _Floats] | No
 
 def to_channels(transforms: _Floats, modes: str, before: _Floats) -> _Floats:
     """(frames, n, 4, 4) as (frames, n, 10): location, rotation and scale, continuous from `before` on."""
+
+def reduce_keys(
+    times: _Floats, values: _Floats, tolerance: float, kept: list[int]
+) -> tuple[_Floats, list[bool]]:
+    """(times, n) values as (n, keys, 3, 2) left handles, keys and right handles, and which are curved."""
 
 def two_bone_ik(
     shoulder: _Point, target: _Point, pole: _Point, upper_length: float, lower_length: float
@@ -79,9 +86,24 @@ class Clip:
     def __new__(
         cls, name: str, fps: float, first_frame: float, scene_fps: float, frames: list[tuple[float, Pose]]
     ) -> Self: ...
+    @property
+    def fps(self) -> float: ...
+    @property
+    def times(self) -> list[float]: ...
     def refine(self, rig: Rig, between: list[tuple[float, Pose]]) -> list[bool]:
         """Keeps each pose that blending would miss, and says which were kept."""
     def pose_at(self, rig: Rig, seconds: float) -> Pose: ...
+
+@final
+class Landing:
+    """Channels are (frames, controls, 10)."""
+
+    def __new__(cls, rig: Rig, plan: str, wanted: Clip, start: Clip, channels: _Floats) -> Self: ...
+    def correct(self, rig: Rig, shown: Clip, channels: _Floats) -> None: ...
+    def misses(self, shown: Clip) -> list[tuple[int, float, float, int, float]]:
+        """For each goal, the worst first: its node, cm, degrees, frame, and the miss over its tolerance."""
+    def channels(self) -> _Floats: ...
+    def tolerances(self, rig: Rig) -> list[list[float]]: ...
 
 @final
 class Rig:
@@ -105,6 +127,10 @@ class Rig:
     def repose(self, pose: Pose, tool: str, args: str) -> tuple[Pose, list[int], Any]:
         """The new pose, the nodes that were moved in their own right, and the reply."""
     def scan(self, clip: Clip, tool: str, args: str) -> Any: ...
+    def rework(self, clip: Clip, tool: str, args: str) -> tuple[Clip, list[int], Any]:
+        """The new clip, the nodes that were moved in their own right, and the reply."""
+    @property
+    def weapon_nodes(self) -> list[int]: ...
     def vertices(self, pose: Pose) -> _Floats:
         """Every mesh's vertices, in centimetres: X right, Y forward, Z up."""
     def triangles(self, of_weapon: bool) -> _Indices: ...

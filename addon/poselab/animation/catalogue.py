@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 
 from poselab._core import MAX_FRAMES
+from poselab.animation import layers
 from poselab.animation.owners import Ref, checksum, curves_of, owners_of, played_by, strips_of
 from poselab.errors import PoseLabError
 from poselab.plain import number, unknown
@@ -28,6 +29,8 @@ class Binding:
     owner: Ref
     action: Ref
     slot_handle: int
+    track: str | None = None
+    """The NLA track that plays it, if it cannot simply be made the active action."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +53,10 @@ class ClipSource:
     @property
     def frames(self) -> int:
         return math.ceil(self.seconds * self.fps - 0.01) + 1
+
+    @property
+    def is_layered(self) -> bool:
+        return self.bindings[0].track is not None
 
     def checksums(self) -> list[int]:
         """These change when any key does."""
@@ -96,11 +103,11 @@ def find_clips(objects: Sequence[Any], ranges: Mapping[str, Any]) -> dict[str, C
     clips = {}
     for take in _merged(list(_takes(owners)), owners):
         clip = _clip(take)
-        clips[clip.name] = clip
+        clips[clip.name] = _as_layer(clip, owners)
     pose = {IDLE_POSE: clips.pop(IDLE_POSE)} if IDLE_POSE in clips else {}
-    only_clip = len(clips) == 1
-    for clip in list(clips.values()):
-        for part in _parts_of(clip, owners, only_clip):
+    takes = [clip for clip in clips.values() if clip.source == "action"] or list(clips.values())
+    for clip in takes:
+        for part in _parts_of(clip, owners, len(takes) == 1):
             clips.setdefault(part.name, part)
     for name, entry in ranges.items():
         clips[name] = _named_range(name, entry, clips)
@@ -211,12 +218,36 @@ def _clip(take: _Take) -> ClipSource:
     )
 
 
+def _as_layer(clip: ClipSource, owners: list[Any]) -> ClipSource:
+    """An action that a strip adds to others makes sense only together with them."""
+    owner: Any = clip.bindings[0].owner.get()
+    using = [pair for pair in strips_of(owner) if pair[1].action == clip.bindings[0].action.get()]
+    is_layer = using and all(layers.is_layer(strip) for _, strip in using)
+    return _through_nla(clip, owners, owner, *using[0]) if is_layer else clip
+
+
+def _through_nla(clip: ClipSource, owners: list[Any], owner: Any, top: Any, strip: Any) -> ClipSource:
+    names = layers.stack_under(owner, top, strip)
+    bindings = tuple(
+        Binding(Ref.to(each), Ref.to(heard.action), heard.action_slot.handle, track.name)
+        for each, track, heard in layers.strips_in(owners, names, strip)
+    )
+    return (
+        replace(clip, bindings=bindings, first=strip.frame_start, last=strip.frame_end) if bindings else clip
+    )
+
+
 def _parts_of(clip: ClipSource, owners: list[Any], only_clip: bool) -> Iterator[ClipSource]:
-    """Stretches of a long take: strips that play part of it, and the spans between its markers."""
+    """Of a long take: strips that play part of it or retime it, and the spans between its markers."""
     action: Any = clip.bindings[0].action.get()
-    for _, strip in (pair for owner in owners for pair in strips_of(owner)):
+    for owner, track, strip in ((each, *pair) for each in owners for pair in strips_of(each)):
         first, last = strip.action_frame_start, strip.action_frame_end
-        if strip.action == action and last - first < clip.last - clip.first - 1:
+        if strip.action != action or clip.is_layered:
+            continue
+        if layers.is_retimed(strip):
+            name = f"{strip.name} (strip)" if strip.name == clip.name else strip.name
+            yield replace(_through_nla(clip, owners, owner, track, strip), name=name, source="strip")
+        elif last - first < clip.last - clip.first - 1:
             yield replace(clip, name=strip.name, first=first, last=last, source="strip")
     markers = list(action.pose_markers) or (list(bpy.context.scene.timeline_markers) if only_clip else [])
     starts = sorted((m.frame, m.name) for m in markers if clip.first - 1 < m.frame < clip.last)
@@ -231,6 +262,7 @@ def _named_range(name: str, entry: Any, clips: Mapping[str, ClipSource]) -> Clip
     match entry:
         case {"frames": [first, last], **rest} if set(rest) <= {"clip"}:
             takes = [clip for clip in clips.values() if clip.source not in ("range", "markers", "strip")]
+            takes = [clip for clip in takes if clip.source == "action"] or takes
             if not rest and len(takes) != 1:
                 raise PoseLabError(f"The range '{name}' must say which clip it is part of. Give it a 'clip'.")
             take = resolve(rest["clip"], clips) if rest else takes[0]

@@ -52,6 +52,10 @@ def curves_of(action: Any, slot: Any | None = None) -> Iterator[Any]:
                     yield from bag.fcurves
 
 
+def slot_of(action: Any, handle: int) -> Any:
+    return next((slot for slot in action.slots if slot.handle == handle), None)
+
+
 def strips_of(owner: Any) -> Iterator[tuple[Any, Any]]:
     """Each NLA track with each of its strips that plays an action, inside meta strips too."""
     for track in owner.animation_data.nla_tracks if owner.animation_data else ():
@@ -79,6 +83,15 @@ def playing_on(owner: Any) -> list[tuple[Any, Any]]:
 
 def is_animated(owner: Any) -> bool:
     return bool(owner and owner.animation_data and (played_by(owner) or owner.animation_data.drivers))
+
+
+def is_moved_by_driver(target: Any) -> bool:
+    """Whether a driver sets the location, rotation or scale of a bone or object."""
+    data = target.id_data.animation_data
+    starts = tuple(
+        target.path_from_id("scale").removesuffix("scale") + name for name in ("loc", "rot", "scale")
+    )
+    return bool(data) and any(not curve.mute and curve.data_path.startswith(starts) for curve in data.drivers)
 
 
 def drop_animation(objects: Iterable[Any]) -> None:

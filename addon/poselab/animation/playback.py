@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 
 from poselab.animation.catalogue import ClipSource
-from poselab.animation.owners import Ref, curves_of, owners_of, played_by, playing_on
+from poselab.animation.owners import Ref, curves_of, owners_of, played_by, playing_on, slot_of
 
 Paths = Mapping[Ref, Iterable[str]]
 """Animatable properties, by owner."""
@@ -30,6 +30,12 @@ class Values:
         """Takes the values of the properties that it does not have yet."""
         for ref, values in other._values.items():
             self._values[ref] = values | self._values.get(ref, {})
+
+    def only(self, paths: Paths) -> "Values":
+        some = Values({})
+        for ref, values in self._values.items():
+            some._values[ref] = {path: values[path] for path in paths.get(ref, ()) if path in values}
+        return some
 
     def present(self) -> "Values":
         """The values that the same properties have by now."""
@@ -67,7 +73,7 @@ def keyed_paths(clips: Iterable[ClipSource]) -> dict[Ref, set[str]]:
     paths: dict[Ref, set[str]] = {}
     for binding in {binding for clip in clips for binding in clip.bindings}:
         if action := binding.action.get():
-            curves = curves_of(action, _slot(action, binding.slot_handle))
+            curves = curves_of(action, slot_of(action, binding.slot_handle))
             paths.setdefault(binding.owner, set()).update(curve.data_path for curve in curves)
     return paths
 
@@ -79,7 +85,7 @@ def unplayed_values(clips: Iterable[ClipSource], paths: Paths) -> Values:
     nearest to its default that any clip starts or ends with.
     """
     values, ends = Values(paths), dict[tuple[Ref, str], list[dict[int, float]]]()
-    clips = list(clips)
+    clips = [clip for clip in clips if not clip.is_layered]
     keyed = [keyed_paths([clip]) for clip in clips]
     for ref, names in paths.items():
         owner: Any = ref.get()
@@ -89,7 +95,7 @@ def unplayed_values(clips: Iterable[ClipSource], paths: Paths) -> Values:
     for clip in clips if ends else ():
         for binding in clip.bindings:
             action = binding.action.get()
-            curves = [c for c in curves_of(action, _slot(action, binding.slot_handle)) if not c.is_empty]
+            curves = [c for c in curves_of(action, slot_of(action, binding.slot_handle)) if not c.is_empty]
             for frame in (clip.first, clip.last):
                 at_end: dict[str, dict[int, float]] = {}
                 for curve in (curve for curve in curves if (binding.owner, curve.data_path) in ends):
@@ -113,10 +119,6 @@ def _from_default(path: str, value: dict[int, float]) -> float:
     return sum((abs(part) - (index in ones)) ** 2 for index, part in value.items())
 
 
-def _slot(action: Any, handle: int) -> Any:
-    return next((slot for slot in action.slots if slot.handle == handle), None)
-
-
 def set_frame(frame: float) -> None:
     whole = math.floor(frame + 1e-4)
     bpy.context.scene.frame_set(whole, subframe=max(frame - whole, 0.0))
@@ -125,26 +127,34 @@ def set_frame(frame: float) -> None:
 def assign(clip: ClipSource | None, owners: Iterable[Ref]) -> None:
     """Makes a clip the only animation of these owners. With None, they have none."""
     bindings = {binding.owner: binding for binding in clip.bindings} if clip else {}
+    tracks = {binding.track for binding in clip.bindings} if clip else set()
     for ref in dict.fromkeys([*owners, *bindings]):
         owner, binding = ref.get(), bindings.get(ref)
         if owner is None or (binding is None and owner.animation_data is None):
             continue
         data = owner.animation_data or owner.animation_data_create()
-        action = binding.action.get() if binding else None
+        action = binding.action.get() if binding and not binding.track else None
         if data.use_tweak_mode:
             data.use_tweak_mode = False
         if data.action != action:
             data.action = action
         if binding and action:
-            data.action_slot = _slot(action, binding.slot_handle)
+            data.action_slot = slot_of(action, binding.slot_handle)
             for name, value in _ALONE.items():
                 setattr(data, name, value)
-        if any(not track.mute or track.is_solo for track in data.nla_tracks):
+        if binding and binding.track:
+            data.use_nla = True
+            for track in data.nla_tracks:
+                track.is_solo, track.mute = False, track.name not in tracks
+        elif any(not track.mute or track.is_solo for track in data.nla_tracks):
             data.use_nla = False
 
 
 def is_assigned(clip: ClipSource) -> bool:
     owner: Any = clip.bindings[0].owner.get()
+    if clip.is_layered:
+        heard = [action for action, _ in playing_on(owner)]
+        return all(b.action.get() in heard for b in clip.bindings if b.owner == clip.bindings[0].owner)
     return bool(owner.animation_data and owner.animation_data.action == clip.bindings[0].action.get())
 
 
@@ -188,7 +198,12 @@ def _keep_assignment(owner: Any, undo: ExitStack) -> None:
         for name in ("action", "action_slot", "last_slot_identifier", "use_nla", *_ALONE)
     }
 
+    tracks = [(track, track.mute, track.is_solo) for track in data.nla_tracks]
+
     def restore() -> None:
+        for track, mute, is_solo in sorted(tracks, key=lambda entry: entry[2]):
+            if (track.mute, track.is_solo) != (mute, is_solo):
+                track.mute, track.is_solo = mute, is_solo
         for name, value in settings.items():
             if getattr(data, name) != value:
                 setattr(data, name, value)

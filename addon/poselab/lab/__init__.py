@@ -1,6 +1,7 @@
 """The Lab: every tool, for scripts, the command line and the sidebar alike. Each module holds one group."""
 
 from poselab.lab.accepting import AcceptingTools
+from poselab.lab.clips import ClipTools
 from poselab.lab.exporting import ExportingTools
 from poselab.lab.holds import HoldTools
 from poselab.lab.measuring import MeasuringTools
@@ -15,6 +16,7 @@ class Lab(
     PosingTools,
     HoldTools,
     ExportingTools,
+    ClipTools,
     MeasuringTools,
     PicturingTools,
 ):

@@ -12,6 +12,7 @@ from poselab.errors import PoseLabError
 from poselab.files import PathLike
 from poselab.loading.rig_list import RigList
 from poselab.plain import Reply, to_json
+from poselab.scene.clip_landing import land_clip
 from poselab.scene.landing import land
 from poselab.scene.live_rig import LiveRig
 
@@ -50,6 +51,20 @@ class LabBase:
         )
         land(rig, pose, placed)
         return dict(reply)
+
+    def _rework(
+        self, tool: str, clip: str, out: str | None, suffix: str, additive: bool = False, **args: Any
+    ) -> Reply:
+        """Makes a new clip of an old one. It is called `out`, or else like the old one with a suffix."""
+        rig = self._rig()
+        source = rig.clip_source(clip)
+        read, asked = rig.clip(source), to_json(args)
+        made, placed, reply = work.compute(
+            rig.core, (tool, clip, asked), lambda: rig.core.rework(read, tool, asked)
+        )
+        name = f"{source.name}_{suffix}" if out is None else out
+        landed = land_clip(rig, made, placed, name, source, additive, suffix)
+        return {"clip": landed.name, "frames": landed.frames, "fps": round(landed.fps, 4)} | dict(reply)
 
     def _title(self) -> str:
         file = Path(self._name)

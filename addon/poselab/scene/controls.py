@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+from poselab.animation.owners import is_moved_by_driver
+
 # Rigify's bones that follow others, which an animator never touches.
 _MECHANISM = ("MCH-", "ORG-", "DEF-")
 _FULL = 0.999
@@ -26,13 +28,13 @@ def _target_of(thing: Any, bone: str) -> Any:
     return thing.pose.bones[bone] if bone and thing.pose and bone in thing.pose.bones else thing
 
 
-def _is_bone(holder: Any) -> bool:
+def is_bone(holder: Any) -> bool:
     return bool(holder != holder.id_data)
 
 
 def original_of(holder: Any) -> Any:
     """Rigify's controls drive the ORG bone, which the DEF bone follows by way of its tweaks."""
-    if _is_bone(holder) and holder.name.startswith("DEF-"):
+    if is_bone(holder) and holder.name.startswith("DEF-"):
         return holder.id_data.pose.bones.get("ORG-" + holder.name[4:], holder)
     return holder
 
@@ -65,7 +67,7 @@ def _copies_outright(constraint: Any) -> bool:
 def _handle_of(holder: Any) -> Any:
     """The control that carries a mechanism bone."""
     holder = leader_of(holder)
-    while _is_bone(holder) and holder.name.startswith("MCH-") and holder.parent:
+    while is_bone(holder) and holder.name.startswith("MCH-") and holder.parent:
         holder = leader_of(holder.parent)
     return holder
 
@@ -97,3 +99,28 @@ def ik_of(forearm: Any, hand: Any) -> IkControls | None:
                     root=[holder, *above][min(length, len(above))],
                 )
     return None
+
+
+def carrier_of(holder: Any) -> Any | None:
+    """What a constraint makes a bone or object move with, in place of its parent."""
+    for constraint in reversed(active_constraints(holder)):
+        if constraint.type == "ARMATURE":
+            end = max(constraint.targets, key=lambda end: end.weight, default=None)
+        elif constraint.type == "CHILD_OF" or (
+            constraint.type == "COPY_TRANSFORMS" and _copies_outright(constraint)
+        ):
+            end = constraint
+        else:
+            continue
+        if end and end.target and getattr(end, "weight", 1) > 0:
+            return _target_of(end.target, end.subtarget)
+    return None
+
+
+def hindrance(holder: Any, has_to_slide: bool) -> str:
+    """The end of a sentence that says why a bone may not have gone where it was put."""
+    if names := ", ".join(f"'{constraint.name}'" for constraint in active_constraints(holder)):
+        return f", held by {names}"
+    if is_moved_by_driver(holder):
+        return ", held by a driver"
+    return ", connected to its parent" if has_to_slide and is_bone(holder) and holder.bone.use_connect else ""

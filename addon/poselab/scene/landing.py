@@ -15,8 +15,9 @@ from poselab.scene.live_rig import LiveRig
 from poselab.scene.transforms import Overwritten
 
 # How near a write must land, in cm and degrees: directly, and through Blender's own IK.
-_EXACT = (0.01, 0.01)
-_THROUGH_IK = (0.1, 0.5)
+EXACT = (0.01, 0.01)
+THROUGH_IK = (0.1, 0.5)
+WAY_OUT = "Mute what holds these bones, or bake the rig to plain bones with Pose > Animation > Bake Action."
 # A constraint or a bone that does not inherit its parent's turn takes another round to settle.
 _ROUNDS = 8
 
@@ -33,8 +34,7 @@ def land(rig: LiveRig, pose: _core.Pose, placed: list[int]) -> None:
                     break
             if misses := list(landing.misses()):
                 raise PoseLabError(
-                    f"The pose did not land, so nothing was changed: {'; '.join(misses)}. Mute what holds "
-                    "these bones, or bake the rig to plain bones with Pose > Animation > Bake Action."
+                    f"The pose did not land, so nothing was changed: {'; '.join(misses)}. {WAY_OUT}"
                 )
         except BaseException:
             landing.overwritten.values.write()
@@ -91,7 +91,7 @@ class _Landing:
     def _undo_stretch(self, arm: list[Any], root: Any) -> None:
         """Blender's stretchy IK also shrinks an arm that it bends, so the chain is scaled back."""
         wanted, now = _lengths([self._wanted[bone] for bone in arm]), _lengths([_world(bone) for bone in arm])
-        if root.ik_stretch > 0 and (wanted - now).length * self._cm_per_unit > _EXACT[0]:
+        if root.ik_stretch > 0 and (wanted - now).length * self._cm_per_unit > EXACT[0]:
             upper, lower = wanted.x / now.x, wanted.y / now.y
             self.overwritten.set_basis(root, root.matrix_basis @ Matrix.Diagonal((lower, upper, lower, 1)))
             bpy.context.view_layer.update()
@@ -109,7 +109,7 @@ class _Landing:
         if about is not None and control != controls.leader_of(about):
             moved.translation = world.translation
         cm, degrees = self._apart(world, moved)
-        if cm > 0.1 * _EXACT[0] or degrees > 0.1 * _EXACT[1]:
+        if cm > 0.1 * EXACT[0] or degrees > 0.1 * EXACT[1]:
             self.overwritten.set_basis(control, _basis_for(control, moved))
             bpy.context.view_layer.update()
 
@@ -123,17 +123,12 @@ class _Landing:
         )
 
     def misses(self, share_of_tolerance: float = 1.0) -> Iterator[str]:
-        most_cm, most_deg = (
-            limit * share_of_tolerance for limit in (_THROUGH_IK if self._ik_arms else _EXACT)
-        )
+        most_cm, most_deg = (limit * share_of_tolerance for limit in (THROUGH_IK if self._ik_arms else EXACT))
         for target, wanted in self._wanted.items():
             cm, degrees = self._apart(_world(target), wanted)
             # Blender's IK decides how the bones of its chain roll, so only their joints are asked for.
             if not (cm <= most_cm and (degrees <= most_deg or target in self._solved)):
-                held_by = ", ".join(
-                    f"'{constraint.name}'" for constraint in controls.active_constraints(target)
-                )
-                cause = f", held by {held_by}" if held_by else ""
+                cause = controls.hindrance(target, cm > most_cm)
                 yield f"'{target.name}' is {cm:.2f} cm and {degrees:.2f}° off{cause}"
 
 

@@ -1,8 +1,10 @@
 """A rig in the open scene, kept in step with it."""
 
 from collections.abc import Callable, Iterator
-from itertools import pairwise
-from typing import Any
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import compress, pairwise
+from typing import Any, TypeVar
 
 import bpy
 import numpy as np
@@ -14,7 +16,7 @@ from poselab.errors import PoseLabError
 from poselab.plain import Floats, Reply, to_json
 from poselab.scene import changes, survey
 from poselab.scene.meshes import drawn_vertices, read_meshes
-from poselab.scene.nodes import NodeTable, with_drivers
+from poselab.scene.nodes import NodeTable, undeformed, with_drivers
 from poselab.scene.player import Player, Seek
 from poselab.scene.transforms import Snapshot
 
@@ -25,13 +27,28 @@ _HALVINGS = 3
 _SKINNING_TOLERANCE_CM = 0.005
 
 
+T = TypeVar("T")
+
+
+@dataclass
+class Reading:
+    """A clip as Blender evaluates it."""
+
+    clip: _core.Clip
+    channels: Floats
+    """(frames, nodes, 10)."""
+    frames: list[tuple[float, _core.Pose]]
+    """Kept until what lies between them has been read too."""
+    keys: list[int]
+
+
 class LiveRig:
     """Reads the rig once. `is_current` says when that has to be done again."""
 
     def __init__(self, setup: dict[str, Any], earlier: "LiveRig | None" = None) -> None:
         self.setup = setup
         stored_findings.validated(self.accepted, "The rig's 'accepted'")
-        self._read_clips: dict[ClipSource, tuple[list[int], _core.Clip]] = {}
+        self._read_clips: dict[ClipSource, Reading] = {}
         with changes.own_work():
             objects, meshes = survey.candidates(
                 _named_objects(setup), bpy.data.objects.get(str(setup.get("armature")))
@@ -160,38 +177,62 @@ class LiveRig:
 
     def clip(self, source: ClipSource) -> _core.Clip:
         """Every frame of a clip as Blender evaluates it, and what it does between them."""
+        reading = self.reading(source)
+        if reading.frames:
+            clip, gaps = _clip_of(source, reading.frames), list(pairwise(source.frame_times()))
+            with self._playing(source) as seek:
+                for _ in range(_HALVINGS):
+                    halfway = self._sampled(
+                        source, seek, [(start + end) / 2 for start, end in gaps], self.pose
+                    )
+                    halved = compress(gaps, clip.refine(self.core, list(halfway)))
+                    gaps = [
+                        half for start, end in halved for half in pairwise((start, (start + end) / 2, end))
+                    ]
+            reading.clip, reading.frames = clip, []
+        return reading.clip
+
+    def reading(self, source: ClipSource) -> Reading:
         keys, known = source.checksums(), self._read_clips.get(source)
-        if known is None or known[0] != keys:
-            times = source.frame_times()
-            with self.player.borrowed() as play:
-                known = self._read_clips[source] = (keys, self._read(source, times, play(source)))
-        return known[1]
+        if known is None or known.keys != keys:
+            times, channels = source.frame_times(), self.table.channel_reader()
+            with self._playing(source) as seek:
+                read = list(self._sampled(source, seek, times, lambda: (self.pose(), channels())))
+            frames = [(seconds, pose) for seconds, (pose, _) in read]
+            known = Reading(_clip_of(source, frames), np.array([row for _, (_, row) in read]), frames, keys)
+            listed = self.player.playable.values()
+            self._read_clips = {c: r for c, r in self._read_clips.items() if c in listed} | {source: known}
+        return known
 
-    def _read(self, source: ClipSource, times: list[float], seek: Seek) -> _core.Clip:
-        def read(seconds: float) -> _core.Pose:
-            seek(seconds)
-            try:
-                return self.pose()
-            except PoseLabError as error:
-                raise PoseLabError(
-                    f"'{source.name}', frame {source.scene_frame(seconds):g}: {error}"
-                ) from error
+    def unplayed_reading(self) -> Reading:
+        """The one frame that a clip with no keys would show."""
+        with self.player.borrowed() as play:
+            play(None)(0.0)
+            clip = _core.Clip("idle", 1.0, 0.0, 1.0, [(0.0, self.pose())])
+            return Reading(clip, self.table.channel_reader()()[None], [], [])
 
-        def sampled(times: list[float]) -> Iterator[tuple[float, _core.Pose]]:
-            poses = work.notes(source)
-            for seconds in times:
-                if seconds not in poses:
-                    poses[seconds] = read(seconds)
-                    work.pause(seconds / max(source.seconds, 1e-9))
-                yield seconds, poses[seconds]
+    @contextmanager
+    def _playing(self, source: ClipSource) -> Iterator[Seek]:
+        """Blender need not deform the meshes that the core skins, and that is most of a frame's time."""
+        skinned = [mesh.object_node for index, mesh in enumerate(self.meshes) if index not in self._reshaped]
+        with self.player.borrowed() as play, undeformed(list(map(self.table.object_of, skinned))):
+            yield play(source)
 
-        clip = _core.Clip(source.name, source.fps, source.first, source.scene_fps, list(sampled(times)))
-        gaps = list(pairwise(times))
-        for _ in range(_HALVINGS):
-            kept = clip.refine(self.core, list(sampled([(start + end) / 2 for start, end in gaps])))
-            halved = (gap for gap, is_kept in zip(gaps, kept, strict=True) if is_kept)
-            gaps = [half for start, end in halved for half in pairwise((start, (start + end) / 2, end))]
-        return clip
+    def _sampled(
+        self, source: ClipSource, seek: Seek, times: list[float], read: Callable[[], T]
+    ) -> Iterator[tuple[float, T]]:
+        done = work.notes(source)
+        for seconds in times:
+            if seconds not in done:
+                seek(seconds)
+                try:
+                    done[seconds] = read()
+                except PoseLabError as error:
+                    raise PoseLabError(
+                        f"'{source.name}', frame {source.scene_frame(seconds):g}: {error}"
+                    ) from error
+                work.pause(seconds / max(source.seconds, 1e-9))
+            yield seconds, done[seconds]
 
     def snapshot(self) -> Callable[[], None]:
         """What brings the present pose back."""
@@ -223,6 +264,10 @@ class LiveRig:
         if clip is None:
             self._first_transforms.restore()
             bpy.context.view_layer.update()
+
+
+def _clip_of(source: ClipSource, frames: list[tuple[float, _core.Pose]]) -> _core.Clip:
+    return _core.Clip(source.name, source.fps, source.first, source.scene_fps, frames)
 
 
 def _named_objects(setup: dict[str, Any]) -> set[str]:

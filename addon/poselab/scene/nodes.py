@@ -1,7 +1,8 @@
 """Objects and bones as the core's one list of nodes, and their matrices as one array."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
@@ -9,6 +10,7 @@ import numpy as np
 
 from poselab import _core
 from poselab.animation.owners import is_animated
+from poselab.animation.writing import rotation_property
 from poselab.plain import Floats, to_json
 
 _ATTACHING = {"CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION", "ARMATURE"}
@@ -48,6 +50,26 @@ def with_drivers(objects: Iterable[Any]) -> list[Any]:
                 found[other] = None
                 waiting.append(other)
     return list(found)
+
+
+@contextmanager
+def undeformed(meshes: Sequence[Any]) -> Iterator[None]:
+    """Turns off the modifiers of those meshes whose shape no other object reads."""
+    objects = bpy.context.scene.objects
+    holders = [holder for thing in objects for holder in (thing, *(thing.pose.bones if thing.pose else ()))]
+    read = {target for holder in holders if holder.constraints for target, _ in constraint_targets(holder)}
+    read |= {thing.parent for thing in objects if thing.parent_type.startswith("VERTEX")}
+    read |= {
+        getattr(m, name, None) for thing in objects for m in thing.modifiers for name in ("target", "object")
+    }
+    modifiers = [m for mesh in meshes if mesh not in read for m in mesh.modifiers if m.show_viewport]
+    try:
+        for modifier in modifiers:
+            modifier.show_viewport = False
+        yield
+    finally:
+        for modifier in modifiers:
+            modifier.show_viewport = True
 
 
 class NodeTable:
@@ -146,6 +168,29 @@ class NodeTable:
         for row, nodes in self._armatures:
             matrices[nodes] = matrices_of(objects[row].pose.bones, "matrix") @ worlds[row]
         return matrices
+
+    def channel_reader(self) -> Callable[[], Floats]:
+        """What reads (nodes, 10): every node's location, rotation in its own mode, and scale."""
+        groups = []
+        for items, nodes, rows in [
+            (bpy.data.objects, self._object_nodes, self._object_rows),
+            *((bpy.data.objects[row].pose.bones, n, np.arange(len(n))) for row, n in self._armatures),
+        ]:
+            rotations = [rotation_property(self.target_of(node)) for node in nodes.tolist()]
+            properties = [("location", 0, 3, slice(None)), ("scale", 7, 3, slice(None))]
+            properties += [(r[0], 3, r[1], [r == own for own in rotations]) for r in set(rotations)]  # type: ignore[misc]
+            for name, start, width, used in properties:
+                values = np.empty((len(items), width), np.float32)
+                groups.append((items, name, values, nodes[used], slice(start, start + width), rows[used]))
+
+        def read() -> Floats:
+            channels = np.zeros((len(self.keys), 10), np.float32)
+            for items, name, values, nodes, columns, rows in groups:
+                items.foreach_get(name, values.ravel())
+                channels[nodes, columns] = values[rows]
+            return channels
+
+        return read
 
     def rest(self) -> Floats:
         """Bones at rest, and objects where they are."""

@@ -48,6 +48,7 @@ class Player:
         paths = playback.keyed_paths(clips.values())
         self.playable, is_new, self._paths = clips, paths != self._paths, paths
         if is_new:
+            self._idle.fill_from(self._posed_over.only(paths))
             self._idle.fill_from(playback.unplayed_values(clips.values(), paths))
 
     def keep_only(self, members: set[Ref]) -> bool:
@@ -71,7 +72,7 @@ class Player:
 
     def present_values(self) -> playback.Values:
         """All that playing a clip can change."""
-        values = playback.Values(self._paths)
+        values = self._idle.present()
         values.fill_from(self._posed_over.present())
         return values
 
@@ -81,12 +82,12 @@ class Player:
         self._idle.write()
 
     @contextmanager
-    def borrowed(self) -> Iterator[Callable[[ClipSource], Seek]]:
-        """Lets clips be played, and leaves the scene as it was."""
+    def borrowed(self) -> Iterator[Callable[[ClipSource | None], Seek]]:
+        """Lets clips, or None for no clip, be played, and leaves the scene as it was."""
 
-        def play(clip: ClipSource) -> Seek:
+        def play(clip: ClipSource | None) -> Seek:
             self._start(clip)
-            return lambda seconds: playback.set_frame(clip.scene_frame(seconds))
+            return lambda seconds: playback.set_frame(clip.scene_frame(seconds) if clip else seconds)
 
         resting = [
             t.data for ref in self._objects if (t := ref.get()) and t.pose and t.data.pose_position == "REST"

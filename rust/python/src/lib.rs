@@ -2,6 +2,7 @@
 
 mod baking;
 mod bridge;
+mod landing;
 mod rig;
 mod scene;
 
@@ -15,6 +16,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::baking::{Tree, drift};
+    #[pymodule_export]
+    use crate::landing::{Landing, reduce_keys};
     #[pymodule_export]
     use crate::rig::{Clip, Pose, Rig};
     #[pymodule_export]

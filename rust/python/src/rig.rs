@@ -21,6 +21,13 @@ fn samples(timed: Vec<(f64, PyRef<Pose>)>) -> Vec<ClipSample> {
     timed.into_iter().map(|(seconds, pose)| ClipSample { seconds, pose: pose.0.clone() }).collect()
 }
 
+/// The new clip, the nodes that were moved in their own right, and the reply.
+pub type Reworked<'py> = PyResult<(Clip, Vec<usize>, Bound<'py, PyAny>)>;
+
+pub fn reworked(py: Python<'_>, made: poselab_core::rework::Reworked) -> Reworked<'_> {
+    Ok((Clip(made.clip), made.placed, to_python(py, &made.reply)?))
+}
+
 #[pymethods]
 impl Clip {
     #[new]
@@ -34,6 +41,16 @@ impl Clip {
         scene::Clip::new(name, fps, scene::Timeline { first_frame, fps: scene_fps }, samples(frames))
             .map(Self)
             .map_err(refusal)
+    }
+
+    #[getter]
+    fn fps(&self) -> f64 {
+        self.0.fps
+    }
+
+    #[getter]
+    fn times(&self) -> Vec<f64> {
+        self.0.frames.iter().map(|frame| frame.seconds).collect()
     }
 
     fn refine(&mut self, py: Python<'_>, rig: &Rig, between: Vec<(f64, PyRef<Pose>)>) -> PyResult<Vec<bool>> {
@@ -132,6 +149,16 @@ impl Rig {
     fn scan<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> PyResult<Bound<'py, PyAny>> {
         let args = from_json(tool, args)?;
         to_python(py, &run(py, || tools::on_clip(&self.0, &clip.0, tool, args))?)
+    }
+
+    fn rework<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> Reworked<'py> {
+        let args = from_json(tool, args)?;
+        reworked(py, run(py, || tools::rework(&self.0, &clip.0, tool, args))?)
+    }
+
+    #[getter]
+    fn weapon_nodes(&self) -> Vec<usize> {
+        self.0.weapon.iter().flat_map(|weapon| weapon.carriers.iter().copied()).chain(self.0.gun).collect()
     }
 
     fn vertices<'py>(&self, py: Python<'py>, pose: &Pose) -> Array<'py, f32> {

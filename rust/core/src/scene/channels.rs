@@ -36,6 +36,10 @@ impl Channels {
         }
     }
 
+    pub fn list(values: &[f32]) -> Vec<Self> {
+        values.chunks_exact(Self::WIDTH).map(Self::from_slice).collect()
+    }
+
     pub fn values(&self) -> impl Iterator<Item = f32> + use<> {
         self.location.to_array().into_iter().chain(self.rotation.to_array()).chain(self.scale.to_array())
     }
@@ -67,7 +71,17 @@ impl RotationMode {
         }
     }
 
-    fn write(self, turn: Quat, before: Vec4) -> Vec4 {
+    pub fn read(self, rotation: Vec4) -> Quat {
+        let rest = Vec3::new(rotation.y, rotation.z, rotation.w);
+        match self.euler() {
+            Some((order, [a, b, c])) => Quat::from_euler(order, rotation[a], rotation[b], rotation[c]),
+            None if self == Self::AxisAngle => Quat::from_scaled_axis(rest.normalize_or_zero() * rotation.x),
+            None => Quat::from_vec4(rest.extend(rotation.x).normalize_or(Vec4::W)),
+        }
+    }
+
+    /// The way of writing a turn that is nearest to `before`.
+    pub fn write(self, turn: Quat, before: Vec4) -> Vec4 {
         use std::f32::consts::PI;
         let near = |angle: f32, to: f32| to + wrap_deg((angle - to).to_degrees()).to_radians();
         let either = if let Some((order, axes)) = self.euler() {

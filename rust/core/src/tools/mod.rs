@@ -6,6 +6,7 @@ mod places;
 mod sight;
 
 use crate::posing::{self, Poser};
+use crate::rework::Reworked;
 use crate::rig::{Posed, Rig};
 use crate::scene::Clip;
 use crate::{Error, Result, checks, findings, parse};
@@ -63,5 +64,13 @@ pub fn on_clip(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Value>
                 .collect())
         }
         _ => Err(Error(format!("There is no tool '{tool}' for a clip."))),
+    }
+}
+
+/// Runs a tool that makes a new clip of an old one.
+pub fn rework(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Reworked> {
+    match tool {
+        "shift_hand" => crate::retarget::shift_hand(rig, clip, parse(tool, args)?),
+        _ => Err(Error(format!("There is no tool '{tool}' that makes a clip."))),
     }
 }

@@ -1,0 +1,50 @@
+//! `shift_hand`.
+
+use crate::Result;
+use crate::body::Side;
+use crate::error::refuse;
+use crate::math::rounded;
+use crate::posing::Poser;
+use crate::rework::Reworked;
+use crate::rig::{Frame, Rig};
+use crate::scene::{Clip, ClipSample};
+use glam::{Affine3A, Vec3};
+use rayon::prelude::*;
+use serde::Deserialize;
+use serde_json::json;
+
+#[derive(Deserialize)]
+pub struct ShiftArgs {
+    side: Side,
+    /// Seconds, and an offset in the gun frame.
+    deltas: Vec<(f64, Vec3)>,
+}
+
+pub fn shift_hand(rig: &Rig, clip: &Clip, ShiftArgs { side, mut deltas }: ShiftArgs) -> Result<Reworked> {
+    if deltas.is_empty() {
+        refuse!("shift_hand, 'deltas': it is empty. Give one or more of [seconds, [x, y, z]].");
+    }
+    deltas.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let shifted = |frame: &ClipSample| {
+        let mut poser = Poser::new(rig, &frame.pose);
+        let offset =
+            rig.posed(&frame.pose).space(Frame::Gun).direction_to_lab(offset_at(&deltas, frame.seconds));
+        if offset == Vec3::ZERO {
+            return (poser, 0.0);
+        }
+        let hand = Affine3A::from_translation(offset) * frame.pose.nodes[rig.arms[side].hand];
+        let short = poser.place_arm_alone(side, hand, None);
+        (poser, short)
+    };
+    let (posers, short): (Vec<_>, Vec<f32>) = clip.frames.par_iter().map(shifted).unzip();
+    let worst = rounded(short.into_iter().fold(0.0, f32::max), 2);
+    Reworked::like(clip, posers, json!({"worst_short_cm": worst}))
+}
+
+/// Linear in time, and held past both ends.
+fn offset_at(deltas: &[(f64, Vec3)], seconds: f64) -> Vec3 {
+    let next = deltas.partition_point(|delta| delta.0 <= seconds);
+    let (before, after) = (deltas[next.saturating_sub(1)], deltas[next.min(deltas.len() - 1)]);
+    let span = after.0 - before.0;
+    before.1.lerp(after.1, if span > 0.0 { ((seconds - before.0) / span) as f32 } else { 0.0 })
+}
