@@ -126,6 +126,8 @@ class Rig:
     def measure(self, pose: Pose, tool: str, args: str) -> Any: ...
     def repose(self, pose: Pose, tool: str, args: str) -> tuple[Pose, list[int], Any]:
         """The new pose, the nodes that were moved in their own right, and the reply."""
+    def mount(self, pose: Pose, corners: _Floats, args: str) -> tuple[_Floats, Any]:
+        """The move that stands a loose weapon's triangles before the eye, and the reply."""
     def scan(self, clip: Clip, tool: str, args: str) -> Any: ...
     def rework(self, clip: Clip, tool: str, args: str) -> tuple[Clip, list[int], Any]:
         """The new clip, the nodes that were moved in their own right, and the reply."""

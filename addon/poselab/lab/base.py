@@ -1,6 +1,7 @@
 """What every tool shares: the loaded rig, and where files go."""
 
 import os
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,11 @@ from typing import Any
 import bpy
 
 from poselab import pictures, work
-from poselab.errors import PoseLabError
+from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.files import PathLike
 from poselab.loading.rig_list import RigList
 from poselab.plain import Reply, to_json
+from poselab.scene import stored_setup
 from poselab.scene.clip_landing import land_clip
 from poselab.scene.landing import land
 from poselab.scene.live_rig import LiveRig
@@ -27,6 +29,14 @@ class LabBase:
         self._snapshots: dict[str, Callable[[], None]] = {}
         self._last_checked: dict[str | None, pictures.Checked] = {}
         self._adopted_groups: dict[str, list[str]] = {}
+
+    def _use(self, rig: LiveRig, name: str, adopted_groups: dict[str, list[str]]) -> None:
+        self._live, self._name, self._adopted_groups = rig, name, adopted_groups
+        self._last_checked.clear()
+        self._snapshots.clear()
+        stored_setup.write(rig.armature.get(), rig.setup)
+        for warning in rig.found["warnings"]:
+            warnings.warn(warning, PoseLabWarning, stacklevel=3)
 
     def _rig(self) -> LiveRig:
         """The rig, read again if its bones or meshes have changed."""

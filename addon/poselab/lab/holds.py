@@ -1,10 +1,78 @@
 """Putting hands on a weapon."""
 
+from collections.abc import Mapping, Sequence
+
+from poselab.files import PathLike, find_file
 from poselab.lab.base import LabBase
-from poselab.plain import Reply
+from poselab.loading import weapons
+from poselab.plain import Names, Point, Reply
 
 
 class HoldTools(LabBase):
-    def fit_hold(self, side: str, *, press_cm: float = 0.2) -> Reply:
-        """Refit a hand's present hold, so that it rests on the weapon with every digit in its limits."""
-        return self._repose("fit_hold", side=side, press_cm=press_cm)
+    def fit_hold(
+        self, side: str, mark: Point | None = None, style: str = "auto", press_cm: float = 0.2
+    ) -> Reply:
+        """Place hand, digits and elbow at a mark on the weapon. With no mark, refit the present hold."""
+        return self._repose("fit_hold", side=side, mark=mark, style=style, press_cm=press_cm)
+
+    def wrap_fingers(self, side: str) -> Reply:
+        """Close each digit onto the weapon, or onto the other hand. The wrist stays."""
+        return self._repose("wrap_fingers", side=side)
+
+    def solve_grip(
+        self,
+        side: str,
+        mark: Point,
+        along: Sequence[float] = (-8, 8),
+        steps: int = 9,
+        poles: Sequence[Point] | None = None,
+        view_budget: Mapping[str, float] | None = None,
+        clearance_max_cm: float = 0.2,
+        ignore: Names = (),
+        frame: str = "gun",
+        rolls: Sequence[float] = (0, -30, 30, -60, 60),
+        body: str = "capsules",
+    ) -> Reply:
+        """Try the hand, with its fingers as they are, at places along the barrel, and take the best."""
+        start = self._rig().snapshot()
+        reply = self._repose(
+            "solve_grip",
+            side=side,
+            mark=mark,
+            along=along,
+            steps=steps,
+            poles=poles,
+            view_budget=view_budget,
+            clearance_max_cm=clearance_max_cm,
+            ignore=ignore,
+            frame=frame,
+            rolls=rolls,
+            body=body,
+        )
+        self._snapshots["solve_grip_start"] = start
+        self._snapshots.pop("solve_grip_best", None)
+        if reply["found"]:
+            self._snapshots["solve_grip_best"] = self._rig().snapshot()
+        return reply
+
+    def give_weapon(
+        self,
+        path: PathLike,
+        length_cm: float | None = None,
+        side: str = "r",
+        barrel: str | Sequence[float] | None = None,
+        up: str | Sequence[float] | None = None,
+    ) -> Reply:
+        """Bring a weapon from another file, and stand it before the eye. `side` is the firing hand."""
+        file, rig = find_file(path), self._rig()
+        put_back = rig.snapshot()
+        rig.show_idle()
+        try:
+            armed, reply = weapons.give(
+                rig, file, {"length_cm": length_cm, "side": side, "barrel": barrel, "up": up}
+            )
+        except BaseException:
+            put_back()
+            raise
+        self._use(armed, self._name, self._adopted_groups)
+        return reply

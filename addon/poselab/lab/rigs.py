@@ -2,19 +2,16 @@
 
 import copy
 import json
-import warnings
 from typing import Any
 
 from poselab import ranges
-from poselab.errors import PoseLabError, PoseLabWarning
+from poselab.errors import PoseLabError
 from poselab.files import PathLike
 from poselab.lab.base import LabBase
 from poselab.loading.assembly import assemble
 from poselab.loading.rig_list import FILE_KEYS
 from poselab.plain import Reply, to_json
-from poselab.scene import stored_setup
 from poselab.scene.attaching import attach
-from poselab.scene.live_rig import LiveRig
 
 
 class RigTools(LabBase):
@@ -68,11 +65,3 @@ class RigTools(LabBase):
     def arm_ranges() -> Reply:
         """The default joint limits, and the research behind them."""
         return ranges.arm_ranges()
-
-    def _use(self, rig: LiveRig, name: str, adopted_groups: dict[str, list[str]]) -> None:
-        self._live, self._name, self._adopted_groups = rig, name, adopted_groups
-        self._last_checked.clear()
-        self._snapshots.clear()
-        stored_setup.write(rig.armature.get(), rig.setup)
-        for warning in rig.found["warnings"]:
-            warnings.warn(warning, PoseLabWarning, stacklevel=3)

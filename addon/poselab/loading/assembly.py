@@ -9,13 +9,14 @@ import numpy as np
 from mathutils import Matrix
 
 from poselab.animation.catalogue import IDLE_POSE, scene_fps
-from poselab.animation.owners import actions_now, drop_animation, remove_actions_since
+from poselab.animation.owners import actions_now, drop_animation
 from poselab.animation.writing import Keys, write_action
 from poselab.errors import PoseLabError
 from poselab.loading import clip_files
-from poselab.loading.importers import add_file, editing_bones, open_file
+from poselab.loading.importers import editing_bones, open_file
 from poselab.loading.pose_file import PoseFile
 from poselab.loading.rig_list import Entry
+from poselab.loading.weapons import import_weapon
 from poselab.scene import stored_setup, survey
 from poselab.scene.attaching import attach
 from poselab.scene.live_rig import LiveRig
@@ -154,15 +155,7 @@ def _add_gun(entry: Entry, armature: Any, found: dict[str, Any]) -> dict[str, An
         raise PoseLabError(
             f"The rig's gun bone '{stated}' is not in {entry.arms}. Correct 'gun' in its 'bones'."
         )
-    render, older = bpy.context.scene.render, actions_now()
-    rate = render.fps, render.fps_base
-    objects = add_file(entry.gun)
-    render.fps, render.fps_base = rate
-    drop_animation(objects)
-    remove_actions_since(older)
-    meshes = [thing.name for thing in objects if thing.type == "MESH" and thing.data.polygons]
-    if not meshes:
-        raise PoseLabError(f"{entry.gun} holds no mesh, so it cannot be the weapon.")
+    objects, meshes = import_weapon(entry.gun)
 
     forward, up = np.array(found["forward"]), np.array(found["up"])
     offset = np.array(entry.gun_offset) @ [np.cross(up, forward), forward, up] / found["cm_per_unit"]
@@ -174,7 +167,7 @@ def _add_gun(entry: Entry, armature: Any, found: dict[str, Any]) -> dict[str, An
         thing.parent, thing.parent_type, thing.parent_bone = armature, "BONE", name
         thing.matrix_parent_inverse = mount.inverted() @ shift
     bpy.context.view_layer.update()
-    return {"bones": {"gun": name}, "weapon_meshes": meshes}
+    return {"bones": {"gun": name}, "weapon_meshes": [mesh.name for mesh in meshes]}
 
 
 def _add_clip(rig: LiveRig, name: str, path: Path, idle_file: Path | None) -> list[Any]:

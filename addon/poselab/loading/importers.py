@@ -114,6 +114,17 @@ def temporary_data() -> Iterator[None]:
         bpy.data.batch_remove(_all_data() - before)
 
 
+@contextmanager
+def removed_on_failure() -> Iterator[None]:
+    """As `temporary_data`, but only if the block raises."""
+    before = _all_data()
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove(_all_data() - before)
+        raise
+
+
 def _all_data() -> set[Any]:
     return {block for kind in _IMPORTED_DATA for block in getattr(bpy.data, kind)}
 

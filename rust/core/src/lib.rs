@@ -24,6 +24,7 @@ pub mod rework;
 pub mod rig;
 pub mod scene;
 pub mod setup;
+pub mod silhouette;
 pub mod timeline;
 pub mod tools;
 pub mod transfer;

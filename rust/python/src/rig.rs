@@ -146,6 +146,19 @@ impl Rig {
         Ok((Pose(poser.pose), poser.placed, to_python(py, &reply)?))
     }
 
+    fn mount<'py>(
+        &self,
+        py: Python<'py>,
+        pose: &Pose,
+        corners: Floats,
+        args: &str,
+    ) -> PyResult<(Bound<'py, numpy::PyArrayDyn<f32>>, Bound<'py, PyAny>)> {
+        let (corners, args) = (points(&corners)?, from_json("give_weapon", args)?);
+        let (matrix, reply) =
+            run(py, || poselab_core::holds::mount(&self.0.posed(&pose.0), corners.as_chunks().0, args))?;
+        Ok((array(py, glam::Mat4::from(matrix).to_cols_array().to_vec(), &[4])?, to_python(py, &reply)?))
+    }
+
     fn scan<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> PyResult<Bound<'py, PyAny>> {
         let args = from_json(tool, args)?;
         to_python(py, &run(py, || tools::on_clip(&self.0, &clip.0, tool, args))?)

@@ -3,47 +3,25 @@
 use super::Guesses;
 use super::sorting::Sorted;
 use crate::body::{Pair, Side};
-use crate::geometry::{Bounds, area_vector, corners};
-use crate::math::{least_by, most_by, square_to, unit};
+use crate::geometry::{Bounds, corners};
+use crate::math::{least_by, square_to, unit};
 use crate::rig::{Arm, Points, Weapon};
 use crate::scene::{Pose, Scene, Skinner};
 use glam::Vec3;
 
 /// The way the weapon points at idle.
-///
-/// A gun is mostly profiles drawn out along its barrel, so that is the long direction which the most surface
-/// runs parallel to. The longest extent alone would lean toward a pistol's grip.
 pub fn direction(scene: &Scene, idle: &Pose, sorted: &Sorted, arms: &Pair<Arm>) -> Option<Vec3> {
-    const FACES: usize = 6000;
-    const EDGES: usize = 60;
     let (&body, body_triangles) = sorted.weapon.first()?;
     let points = &sorted.idle_points;
     let around = Bounds::of(body_triangles.iter().flat_map(|&triangle| corners(points, triangle)));
     let mut faces: Vec<_> =
         sorted.weapon.values().flatten().map(|&triangle| corners(points, triangle)).collect();
     faces.retain(|face| around.distance(face[0]) < 10.0);
-    let stride = faces.len().div_ceil(FACES);
-    let mut edges: Vec<Vec3> = faces.iter().flat_map(|&[a, b, c]| [b - a, c - b, a - c]).collect();
-    edges.sort_by(|a, b| b.length_squared().total_cmp(&a.length_squared()));
-    let faces: Vec<_> = faces.into_iter().step_by(stride).map(|face| (face[0], area_vector(face))).collect();
-
-    let score = |direction: Vec3| {
-        let parallel = |(_, area): &(Vec3, Vec3)| (area.length() - area.dot(direction).abs() / 0.05).max(0.0);
-        let along = faces.iter().map(|(corner, _)| corner.dot(direction));
-        let extent = along.clone().fold(f32::MIN, f32::max) - along.fold(f32::MAX, f32::min);
-        (faces.iter().map(parallel).sum::<f32>() + 1e-3) * extent
-    };
     let mesh = &scene.meshes.list[scene.meshes.mesh_of(body_triangles[0][0])];
     let as_modelled = scene.skeleton.motion(idle, scene.meshes.main_node(body_triangles[0][0]))
         * scene.skeleton.rest.nodes[mesh.info.node];
-    let own_axes = [as_modelled, idle.nodes[body]]
-        .into_iter()
-        .flat_map(|m| Vec3::AXES.map(|axis| (m.transform_vector3(axis), 1.03)));
-    let candidates = own_axes.chain(edges.iter().take(EDGES * 8).step_by(8).map(|&edge| (edge, 1.0)));
-    let (axis, _) =
-        most_by(candidates.filter_map(|(v, favour)| Some((v.try_normalize()?, favour))), |(v, favour)| {
-            score(*v) * favour
-        })?;
+    let own_axes = [as_modelled, idle.nodes[body]].map(|m| Vec3::AXES.map(|axis| m.transform_vector3(axis)));
+    let axis = crate::silhouette::long_axis(&faces, own_axes.into_iter().flatten())?;
     let reach: Vec3 = arms.0.iter().map(|arm| idle.at(arm.digits[1].joints[0]) - idle.at(arm.upper)).sum();
     Some(axis * axis.dot(reach).signum())
 }

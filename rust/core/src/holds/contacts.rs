@@ -1,10 +1,12 @@
 //! The costs that depend on the skin: overlap with the weapon or the other hand, and pads off the surface.
 
+use super::field::Obstacles;
+use super::styles::Seat;
 use crate::body::{Digit, Limb, Segment, Side};
 use crate::geometry::{Touch, Volume};
 use crate::math::least_by;
 use crate::measure::clearance::is_on_pad;
-use crate::rig::{PlacedWeapon, Posed};
+use crate::rig::Posed;
 use crate::view::GIVE_CM;
 use glam::Vec3;
 
@@ -12,6 +14,8 @@ use glam::Vec3;
 const COARSE_CM: f32 = 0.9;
 /// A pad that the animator left this near the surface is meant to touch it.
 const MEANT_CM: f32 = 1.2;
+/// A pad further off than this is no longer drawn in.
+const FAR_CM: f32 = 4.0;
 
 /// A cost that grows as a point of the skin moves along `gradient`.
 pub struct Push {
@@ -34,12 +38,14 @@ pub struct Contacts {
     sites: Vec<Site>,
     /// The limbs that are to rest on the surface.
     resting: Vec<Limb>,
-    press_cm: f32,
+    pub press_cm: f32,
+    /// For each point of the skin, whether the eye would see it sink in.
+    is_seen: Vec<bool>,
     other_hand: Option<Volume>,
 }
 
 impl Contacts {
-    pub fn new(posed: &Posed, side: Side, press_cm: f32) -> Self {
+    pub fn new(posed: &Posed, side: Side, press_cm: f32, minds_other_hand: bool) -> Self {
         let (skin, hand) = (posed.skin(side), &posed.joints[side]);
         let at = |point: u32| skin.points[point as usize];
         let is_fitted =
@@ -57,15 +63,50 @@ impl Contacts {
             Site { points, limb, on_pad: is_on_pad(hand, limb, points.map(at).iter().sum::<Vec3>() / 3.0) }
         };
         let sites = places.into_iter().filter(|points| is_fitted(points[0])).map(site).collect();
-        let other_hand = lies_over_other_hand(posed, side).then(|| posed.skin(side.other()).volume().clone());
-        let mut contacts = Self { side, sites, resting: Vec::new(), press_cm, other_hand };
-        let touches = |limb: &Limb| contacts.nearest_pad(posed, *limb, MEANT_CM).is_some();
-        let limbs = posed.rig.arms[side]
-            .bones()
-            .map(|(limb, _)| limb)
-            .filter(|&limb| Segment { side, limb }.is_hand());
-        contacts.resting = limbs.filter(|limb| *limb == Limb::Palm || touches(limb)).collect();
+        let other_hand = minds_other_hand.then(|| posed.skin(side.other()).volume().clone());
+        let is_seen = vec![false; skin.points.len()];
+        let mut contacts = Self { side, sites, resting: Vec::new(), press_cm, is_seen, other_hand };
+        // A palm further off than this is pinching.
+        contacts.rest_those_within(posed, |limb| if limb == Limb::Palm { 2.5 * MEANT_CM } else { MEANT_CM });
         contacts
+    }
+
+    /// Rests on the surface what a style wants there.
+    pub fn touching(mut self, posed: &Posed, seat: &Seat) -> Self {
+        let is_last = |digit: Digit, bone: u8| {
+            posed.axis(Segment { side: self.side, limb: Limb::Phalanx(digit, bone + 1) }).is_none()
+        };
+        let reach = |limb: Limb| match limb {
+            Limb::Phalanx(digit, bone) if is_last(digit, bone) => {
+                2.0 * MEANT_CM * seat.aims.of(digit).touch[2].min(1.0)
+            }
+            Limb::Phalanx(digit, bone) if seat.aims.of(digit).touch[usize::from(bone)] > 0.0 => MEANT_CM,
+            Limb::Palm if seat.heel.is_some() => FAR_CM,
+            _ => 0.0,
+        };
+        let reaches: Vec<_> =
+            posed.rig.arms[self.side].bones().map(|(limb, _)| (limb, reach(limb))).collect();
+        self.rest_those_within(posed, |limb| {
+            reaches.iter().find(|each| each.0 == limb).map_or(0.0, |each| each.1)
+        });
+        self
+    }
+
+    fn rest_those_within(&mut self, posed: &Posed, reach: impl Fn(Limb) -> f32) {
+        let limbs = posed.rig.arms[self.side].bones().map(|(limb, _)| limb);
+        let of_hand = limbs.filter(|&limb| Segment { side: self.side, limb }.is_hand());
+        self.resting = of_hand.filter(|&limb| self.nearest_pad(posed, limb, reach(limb)).is_some()).collect();
+    }
+
+    /// Allows no press near these places. Says whether that is news.
+    pub fn lift_near(&mut self, posed: &Posed, places: &[Vec3]) -> bool {
+        const NEAR_CM: f32 = 1.5;
+        let before = self.is_seen.clone();
+        for (is_seen, point) in self.is_seen.iter_mut().zip(&posed.skin(self.side).points) {
+            *is_seen |=
+                places.iter().step_by(places.len() / 200 + 1).any(|place| place.distance(*point) < NEAR_CM);
+        }
+        self.is_seen != before
     }
 
     fn position(&self, posed: &Posed, site: &Site) -> Vec3 {
@@ -73,11 +114,8 @@ impl Contacts {
         (points[a as usize] + points[b as usize] + points[c as usize]) / 3.0
     }
 
-    fn touch(&self, weapon: &PlacedWeapon, point: Vec3, reach: f32) -> Option<Touch> {
-        let on_weapon = weapon.touch(point, reach);
-        let reach = on_weapon.map_or(reach, |touch| touch.distance);
-        let on_hand = self.other_hand.as_ref().and_then(|hand| hand.touch(point, reach));
-        on_hand.filter(|touch| touch.distance < reach).or(on_weapon)
+    fn obstacles<'a>(&'a self, posed: &'a Posed) -> Obstacles<'a> {
+        Obstacles { weapon: posed.weapon(), other_hand: self.other_hand.as_ref() }
     }
 
     fn nearest_pad(&self, posed: &Posed, limb: Limb, reach: f32) -> Option<(&Site, Vec3, Touch)> {
@@ -88,16 +126,17 @@ impl Contacts {
             if reach <= 0.0 {
                 break;
             }
-            nearest = self.touch(posed.weapon(), point, reach).map(|touch| (site, point, touch)).or(nearest);
+            nearest =
+                self.obstacles(posed).touch(point, reach).map(|(touch, _)| (site, point, touch)).or(nearest);
         }
         nearest
     }
 
     /// How far a part of the hand may sink at no cost. The palm takes the whole press, and fingers less.
-    fn allowance(&self, limb: Limb, on_pad: bool) -> f32 {
+    fn allowance(&self, limb: Limb, may_press: bool) -> f32 {
         let light = self.press_cm.min(GIVE_CM) * 0.4;
         let share = if matches!(limb, Limb::Palm | Limb::Phalanx(Digit::Thumb, 0)) { 0.9 } else { 0.4 };
-        light + if on_pad { (self.press_cm - GIVE_CM).max(0.0) * share } else { 0.0 }
+        light + if may_press { (self.press_cm - GIVE_CM).max(0.0) * share } else { 0.0 }
     }
 
     pub fn pushes(&self, posed: &Posed, stiffness: f32) -> Vec<Push> {
@@ -105,8 +144,9 @@ impl Contacts {
         let mut pushes = Vec::new();
         for site in &self.sites {
             let point = self.position(posed, site);
-            let Some(touch) = self.touch(posed.weapon(), point, 0.0) else { continue };
-            let excess = -touch.distance - self.allowance(site.limb, site.on_pad);
+            let Some((touch, is_hand)) = self.obstacles(posed).touch(point, 0.0) else { continue };
+            let may_press = site.on_pad && !is_hand && !self.is_seen[site.points[0] as usize];
+            let excess = -touch.distance - self.allowance(site.limb, may_press);
             if excess > 0.0 {
                 let vertex = vertices[site.points[0] as usize];
                 pushes.push(Push {
@@ -119,7 +159,6 @@ impl Contacts {
         }
         self.add_weapon_in_skin(posed, stiffness, &mut pushes);
         for &limb in &self.resting {
-            const FAR_CM: f32 = 4.0;
             let weight = if limb == Limb::Palm { 2.0 } else { 1.0 };
             pushes.push(match self.nearest_pad(posed, limb, FAR_CM) {
                 Some((_, _, touch)) if touch.distance <= 0.0 => continue,
@@ -157,8 +196,9 @@ impl Contacts {
                 let corner = least_by(corners, |&corner| skin.points[corner].distance(touch.point))
                     .unwrap_or(corners[0]);
                 let limb = skin.arm.segments[corner].limb;
-                let excess =
-                    -touch.distance - 0.05 - self.allowance(limb, is_on_pad(hand, limb, touch.point));
+                let excess = -touch.distance
+                    - 0.05
+                    - self.allowance(limb, is_on_pad(hand, limb, touch.point) && !self.is_seen[corner]);
                 if excess > 0.0 {
                     let (weight, vertex) = (0.6 * stiffness, skin.arm.vertices[corner]);
                     pushes.push(Push {
@@ -172,17 +212,4 @@ impl Contacts {
             });
         }
     }
-}
-
-/// On a pistol one hand wraps the other. The inner one is fitted as if the outer were not there.
-fn lies_over_other_hand(posed: &Posed, side: Side) -> bool {
-    let remoteness = |side: Side| {
-        let joints = posed.joints[side].fingers().flat_map(|finger| &finger.points[1..]);
-        joints
-            .filter_map(|&joint| posed.weapon().touch(joint, f32::INFINITY))
-            .map(|touch| touch.distance)
-            .sum::<f32>()
-    };
-    let apart = posed.joints[side].palm_centre().distance(posed.joints[side.other()].palm_centre());
-    apart < 15.0 && remoteness(side) > remoteness(side.other())
 }

@@ -1,15 +1,17 @@
 //! Levenberg-Marquardt on a fit's residuals.
 
 use super::contacts::Push;
+use super::fit::Fit;
 use super::freedoms::Freedom;
-use super::{Fit, posture};
+use super::posture;
 use crate::math::inverse_of;
 use crate::posing::Poser;
 use glam::Vec3;
 use nalgebra::{DMatrix, DVector};
 
 /// Overlap starts soft, so that a hand can work its way out, and ends stiff. Each stage has its step count.
-const STAGES: [(f32, usize); 3] = [(0.7, 9), (2.5, 8), (9.0, 9)];
+pub const WHOLE: &[(f32, usize)] = &[(0.7, 9), (2.5, 8), (9.0, 9)];
+pub const FINISH: &[(f32, usize)] = &[(9.0, 9)];
 const LONGEST_STEP: f32 = 0.7;
 const NUDGE: f32 = 0.01;
 
@@ -62,9 +64,9 @@ impl<'a> State<'a> {
 }
 
 /// The fitted pose and its cost.
-pub fn descend<'a>(fit: &Fit, start: Poser<'a>) -> (Poser<'a>, f32) {
+pub fn descend<'a>(fit: &Fit, start: Poser<'a>, stages: &[(f32, usize)]) -> (Poser<'a>, f32) {
     let (mut poser, mut cost) = (start, 0.0);
-    for (stiffness, steps) in STAGES {
+    for &(stiffness, steps) in stages {
         let (mut state, mut damping) = (State::new(fit, poser, stiffness), 0.3 * stiffness);
         for _ in 0..steps {
             let columns: Vec<f32> =

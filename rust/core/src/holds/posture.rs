@@ -1,6 +1,6 @@
 //! The costs that depend on joints alone: limits, natural curls, and staying near the animator's pose.
 
-use super::Fit;
+use super::fit::Fit;
 use crate::body::{Digit, Side};
 use crate::measure::anatomy::{Anatomy, Rule};
 use crate::rig::{Joints, Posed};
@@ -16,17 +16,21 @@ pub struct Allowance {
     rule: Rule,
     least: f32,
     most: f32,
+    now: f32,
 }
 
-pub fn allowances(posed: &Posed, side: Side) -> Vec<Allowance> {
+/// The arm's rules, a little tightened.
+pub fn limits(posed: &Posed, side: Side) -> Vec<Allowance> {
     let rules = Anatomy::measure(posed, side, false).bounded(&posed.rig.limits).into_iter();
     rules
-        .map(|b| Allowance {
-            rule: b.rule,
-            least: (b.least + 1.0).min(b.value),
-            most: (b.most - 1.0).max(b.value),
-        })
+        .map(|b| Allowance { rule: b.rule, least: b.least + 1.5, most: b.most - 1.5, now: b.value })
         .collect()
+}
+
+/// The same, widened to take in the present pose.
+pub fn allowances(posed: &Posed, side: Side) -> Vec<Allowance> {
+    let widened = |a: Allowance| Allowance { least: a.least.min(a.now), most: a.most.max(a.now), ..a };
+    limits(posed, side).into_iter().map(widened).collect()
 }
 
 /// Always as many, and in the same order, so that two poses' lists can be compared.

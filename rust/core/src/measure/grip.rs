@@ -149,6 +149,20 @@ impl Grip {
     }
 }
 
+/// Where the palm's gap is measured from: its face, not its edges, and not the wrist.
+pub fn palm_points(posed: &Posed, side: Side, body: Body) -> Vec<Vec3> {
+    let hand = &posed.joints[side];
+    let (centre, normal) = (hand.palm_centre(), hand.palm_normal());
+    if body == Body::Capsules {
+        return vec![centre + normal * capsule_radius(Limb::Palm).unwrap_or_default()];
+    }
+    let (length, along) = (hand.wrist.distance(hand.middle_knuckle()), hand.hand_direction());
+    let of_palm = posed.skin(side).labelled().filter(|(segment, _)| segment.limb == Limb::Palm);
+    let is_on_face =
+        |point: &Vec3| (point - centre).dot(normal) > 0.0 && (point - centre).dot(along) > -0.35 * length;
+    of_palm.map(|(_, point)| point).filter(is_on_face).chain([centre + normal]).collect()
+}
+
 /// The probes, the palm's gap, and how the palm faces.
 type Survey = (Vec<Probe>, f32, f32);
 
@@ -191,7 +205,7 @@ fn by_capsules(posed: &Posed, side: Side, rules: &GripRules) -> Survey {
         }
     }
     let (centre, normal) = (hand.palm_centre(), hand.palm_normal());
-    let palm = centre + normal * capsule_radius(Limb::Palm).unwrap_or_default();
+    let palm = palm_points(posed, side, Body::Capsules)[0];
     let palm_gap = weapon.touch(palm, f32::INFINITY).map_or(f32::INFINITY, |touch| touch.distance);
     (
         probes,
@@ -235,17 +249,9 @@ fn by_skin(posed: &Posed, side: Side, rules: &GripRules) -> Survey {
     if probes.is_empty() {
         probes.extend(nearest_of(&mut skin()));
     }
-    // The palm proper: its face, not its edges, and not the wrist.
-    let palm_length = hand.wrist.distance(hand.middle_knuckle());
-    let is_palm = |&(segment, point): &(Segment, Vec3)| {
-        let offset = point - centre;
-        segment.limb == Limb::Palm
-            && offset.dot(normal) > 0.0
-            && offset.dot(hand.hand_direction()) > -0.35 * palm_length
-    };
     let palm = Segment { side, limb: Limb::Palm };
-    let palm_gap = nearest_of(&mut skin().filter(is_palm).chain([(palm, centre + normal)]))
-        .map_or(f32::INFINITY, |p| p.gap);
+    let mut face = palm_points(posed, side, Body::Skin).into_iter().map(|point| (palm, point));
+    let palm_gap = nearest_of(&mut face).map_or(f32::INFINITY, |p| p.gap);
     let facing =
         probe(palm, centre + normal * 0.1, f32::INFINITY).map_or(0.0, |probe| -normal.dot(probe.outward));
     (probes, palm_gap, facing)

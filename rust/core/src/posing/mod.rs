@@ -5,7 +5,7 @@ mod gun;
 mod solve;
 
 pub use gun::GunMove;
-pub use solve::{SolveArgs, solve};
+pub use solve::{MAX_SAMPLES, SolveArgs, solve};
 
 use crate::rig::Rig;
 use crate::scene::{NodeId, Pose};

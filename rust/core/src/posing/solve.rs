@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-const MAX_SAMPLES: usize = 1_000_000;
+pub const MAX_SAMPLES: usize = 1_000_000;
 /// A kept hand further than this from its hold has lost it.
 const KEPT_CM: f32 = 0.05;
 const REFINED_STARTS: usize = 6;

@@ -39,6 +39,8 @@ pub fn repose<'a>(posed: &Posed<'a>, tool: &str, args: Value) -> Result<(Poser<'
         "reach" => moves::reach(posed, &mut poser, parse(tool, args)?),
         "turn_bone" => moves::turn_bone(posed, &mut poser, parse(tool, args)?),
         "fit_hold" => crate::holds::fit_hold(posed, &mut poser, parse(tool, args)?),
+        "wrap_fingers" => crate::holds::wrap_fingers(posed, &mut poser, parse(tool, args)?),
+        "solve_grip" => crate::holds::solve_grip(posed, &mut poser, parse(tool, args)?),
         "solve" => posing::solve(posed, &mut poser, parse(tool, args)?),
         _ => Err(Error(format!("There is no tool '{tool}' that poses."))),
     }?;

@@ -46,13 +46,7 @@ pub fn screen(posed: &Posed, args: SightArgs) -> Result<Value> {
 
 pub fn view_cover(posed: &Posed) -> Result<Value> {
     posed.rig.require_skin()?;
-    let cover = view::view_cover(posed);
-    Ok(json!({
-        "total": rounded(cover.total, 3),
-        "lower_left": rounded(cover.lower_left, 3),
-        "bottom_middle": rounded(cover.bottom_middle, 3),
-        "hand_l_shown": cover.left_hand_shown.map(|share| rounded(share, 3)),
-    }))
+    Ok(view::view_cover(posed).to_json())
 }
 
 pub fn seen_clipping(posed: &Posed) -> Result<Value> {

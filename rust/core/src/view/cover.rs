@@ -2,8 +2,10 @@
 
 use super::depth_image::{DepthImage, Window};
 use crate::body::{Segments, Side};
+use crate::math::rounded;
 use crate::rig::Posed;
 use glam::{UVec2, Vec3};
+use serde_json::{Value, json};
 
 /// Shares, from 0 to 1.
 #[derive(Debug, Clone, Copy)]
@@ -14,6 +16,17 @@ pub struct Cover {
     pub bottom_middle: f32,
     /// Of the left hand's vertices, those that the eye sees.
     pub left_hand_shown: Option<f32>,
+}
+
+impl Cover {
+    pub fn to_json(&self) -> Value {
+        json!({
+            "total": rounded(self.total, 3),
+            "lower_left": rounded(self.lower_left, 3),
+            "bottom_middle": rounded(self.bottom_middle, 3),
+            "hand_l_shown": self.left_hand_shown.map(|share| rounded(share, 3)),
+        })
+    }
 }
 
 pub fn view_cover(posed: &Posed) -> Cover {

@@ -2,7 +2,7 @@
 
 use crate::body::Side;
 use crate::math::{angle, atan2_deg, signed_angle, square_to, twist_deg, unit, wrap_deg};
-use crate::rig::{Posed, Rig};
+use crate::rig::{Joints, Posed, Rig};
 use crate::scene::{NodeId, Pose};
 use glam::Vec3;
 
@@ -61,13 +61,17 @@ impl LinkEnd {
 
 impl ArmAngles {
     pub fn measure(posed: &Posed, side: Side) -> Self {
-        let joints = &posed.joints[side];
+        Self::of(&posed.joints[side], twist(posed, side))
+    }
+
+    /// All but the twist follows from the joints alone.
+    pub fn of(joints: &Joints, twist: Twist) -> Self {
         let (upper, forearm, hand) =
             (joints.elbow - joints.shoulder, joints.forearm_direction(), joints.hand_direction());
         let palmward = square_to(joints.palm_normal(), forearm);
         let thumbward = square_to(joints.across(), forearm);
         let elbow_bend = angle(upper, forearm);
-        let rotation = || side.sign() * signed_angle(square_to(-upper, forearm), thumbward, forearm);
+        let rotation = || joints.side.sign() * signed_angle(square_to(-upper, forearm), thumbward, forearm);
         Self {
             elbow_under_shoulder: -upper.z,
             upper_arm_raised: angle(upper, Vec3::NEG_Z),
@@ -76,7 +80,7 @@ impl ArmAngles {
             wrist_flexion: atan2_deg(hand.dot(palmward), hand.dot(forearm)),
             wrist_radial: atan2_deg(hand.dot(square_to(thumbward, palmward)), hand.dot(forearm)),
             forearm_rotation: (elbow_bend >= BENT_ELBOW_DEG).then(rotation),
-            twist: twist(posed, side),
+            twist,
         }
     }
 }

@@ -1,0 +1,113 @@
+//! Settling a hand on the weapon: wrist, elbow and digits together, against the real skin.
+//!
+//! It is a least-squares problem. Overlap and joints past their limits cost much; pads off the surface,
+//! unnatural curls and distance from the starting pose cost little.
+
+use super::contacts::Contacts;
+use super::freedoms::Freedom;
+use super::report::skin_grip;
+use super::{descent, posture};
+use crate::Result;
+use crate::body::{Segments, Side};
+use crate::error::refuse;
+use crate::math::least_by;
+use crate::measure::Body;
+use crate::posing::Poser;
+use crate::rig::{Joints, Posed};
+use crate::view::{GIVE_CM, seen_clipping};
+use rayon::prelude::*;
+
+/// One hand's problem.
+pub struct Fit {
+    pub side: Side,
+    pub freedoms: Vec<Freedom>,
+    pub contacts: Contacts,
+    /// The pose to stay near.
+    pub original: Joints,
+    pub arm_allowances: Vec<posture::Allowance>,
+}
+
+impl Fit {
+    /// The arm may go on breaking its rules as far as it does now, and no further.
+    pub fn new(posed: &Posed, side: Side, contacts: Contacts) -> Self {
+        Self {
+            side,
+            freedoms: Freedom::of_arm(&posed.rig.arms[side]),
+            contacts,
+            original: posed.joints[side],
+            arm_allowances: posture::allowances(posed, side),
+        }
+    }
+
+    /// Takes the press back from each part of the hand that the eye sees sinking in.
+    pub fn hide_press(&mut self, poser: &mut Poser) {
+        for _ in 0..3 {
+            if self.contacts.press_cm <= GIVE_CM {
+                return;
+            }
+            let cuts = seen_clipping(&poser.rig.posed(&poser.pose));
+            let seams = cuts.on(Segments::of_side(self.side)).map(|pixel| pixel.seam).collect::<Vec<_>>();
+            if !self.contacts.lift_near(&poser.rig.posed(&poser.pose), &seams) {
+                return;
+            }
+            *poser = descent::descend(self, poser.clone(), descent::FINISH).0;
+        }
+    }
+}
+
+pub fn require_fittable(posed: &Posed, press_cm: f32) -> Result<()> {
+    if !(0.0..=2.0).contains(&press_cm) {
+        refuse!("'press_cm' is {press_cm}; it must be from 0 to 2.");
+    }
+    Body::Skin.require(posed.rig).map(drop)
+}
+
+pub fn require_near(posed: &Posed, side: Side) -> Result<()> {
+    const NEAR_CM: f32 = 6.0;
+    let gap = skin_grip(posed, side).gap;
+    if gap > NEAR_CM {
+        refuse!(
+            "The {} hand is {gap:.1} cm from the weapon, too far to hold it. Place it with fit_hold and a mark, \
+             such as \"grip\" or \"support\".",
+            side.word()
+        );
+    }
+    Ok(())
+}
+
+/// Refits the present hold. The hand keeps its place on the weapon as nearly as it can.
+pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
+    let before = poser.pose.clone();
+    let posed = &poser.rig.posed(&before);
+    require_fittable(posed, press_cm)?;
+    require_near(posed, side)?;
+    let contacts = Contacts::new(posed, side, press_cm, lies_over_other_hand(posed, side));
+    let mut fit = Fit::new(posed, side, contacts);
+    // Skin that is past the middle of a grip would be pushed out on the wrong side, so some starts back off.
+    let hand = &posed.joints[side];
+    let (back, toward_fingers) = (-hand.palm_normal(), hand.hand_direction());
+    let starts = [(0.0, 0.0), (1.0, 0.0), (2.0, 0.0), (3.2, 0.0), (1.2, 1.2), (1.2, -1.2)];
+    let fitted = starts.into_par_iter().map(|(off, along)| {
+        let mut start = poser.clone();
+        Freedom::shift_hand(&mut start, side, back * off + toward_fingers * along);
+        descent::descend(&fit, start, descent::WHOLE)
+    });
+    if let Some((best, _)) = least_by(fitted.collect::<Vec<_>>(), |(_, cost)| *cost) {
+        *poser = best;
+    }
+    fit.hide_press(poser);
+    Ok(())
+}
+
+/// On a pistol one hand wraps the other. The inner one is fitted as if the outer were not there.
+pub fn lies_over_other_hand(posed: &Posed, side: Side) -> bool {
+    let remoteness = |side: Side| {
+        let joints = posed.joints[side].fingers().flat_map(|finger| &finger.points[1..]);
+        joints
+            .filter_map(|&joint| posed.weapon().touch(joint, f32::INFINITY))
+            .map(|touch| touch.distance)
+            .sum::<f32>()
+    };
+    let apart = posed.joints[side].palm_centre().distance(posed.joints[side.other()].palm_centre());
+    apart < 15.0 && remoteness(side) > remoteness(side.other())
+}

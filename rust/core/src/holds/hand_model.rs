@@ -1,0 +1,151 @@
+//! A hand as rods of the skin's thickness, which is quick enough to try hundreds of places with.
+//!
+//! Hand space starts at the middle knuckle. X runs along the fingers, Y across the knuckles toward the thumb,
+//! and Z out of the palm, so that a left and a right hand have the same numbers.
+
+use crate::body::{Digit, Limb, Side};
+use crate::math::{distance_to_segment, square_to, unit};
+use crate::measure::clearance::is_on_pad;
+use crate::posing::Poser;
+use crate::rig::{DigitJoints, Joints, Posed};
+use glam::{Affine3A, Mat3, Quat, Vec3, vec3};
+use indexmap::IndexMap;
+
+/// A grown person's, from the middle finger's knuckle to its tip, and from the index knuckle to the last.
+const FINGER_CM: f32 = 9.5;
+const KNUCKLES_CM: f32 = 6.2;
+
+pub struct HandModel {
+    pub joints: Joints,
+    /// Against a grown person's hand.
+    pub size: f32,
+    /// The thumb first.
+    pub digits: Vec<DigitModel>,
+    /// Points of the palm's skin, and whether each is on its face.
+    pub palm: Vec<(Vec3, bool)>,
+}
+
+pub struct DigitModel {
+    pub digit: Digit,
+    pub root: Vec3,
+    pub rods: Vec<Rod>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Rod {
+    pub length: f32,
+    pub radius: f32,
+}
+
+/// The way a bone points, and the way its pad faces.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Bearing {
+    pub along: Vec3,
+    pub pad: Vec3,
+}
+
+impl Bearing {
+    /// A digit's first bone, swung toward the thumb's side and curled out of the palm.
+    pub fn first(digit: Digit, swing_deg: f32, curl_deg: f32) -> Self {
+        let ((swing, straight), (sin, cos)) =
+            (swing_deg.to_radians().sin_cos(), curl_deg.to_radians().sin_cos());
+        if digit == Digit::Thumb {
+            let along = vec3(cos * straight, cos * swing, sin);
+            return Self { along, pad: square_to(Vec3::Z - Vec3::Y, along) };
+        }
+        Self { along: vec3(cos * straight, swing, sin * straight), pad: vec3(-sin, 0.0, cos) }
+    }
+
+    pub fn next(self, curl_deg: f32, sideways_deg: f32) -> Self {
+        let ((sin, cos), (aside, ahead)) =
+            (curl_deg.to_radians().sin_cos(), sideways_deg.to_radians().sin_cos());
+        let along = (self.along * cos + self.pad * sin) * ahead + self.along.cross(self.pad) * aside;
+        Self { along, pad: self.pad * cos - self.along * sin }
+    }
+
+    fn turn(self) -> Quat {
+        let pad = square_to(self.pad, self.along).normalize_or(self.along.any_orthonormal_vector());
+        Quat::from_rotation_axes(self.along, pad, self.along.cross(pad)).normalize()
+    }
+}
+
+/// From hand space to lab space.
+pub fn space_of(hand: &Joints) -> Affine3A {
+    let axes =
+        Mat3::from_cols(square_to(hand.hand_direction(), hand.across()), hand.across(), hand.palm_normal());
+    Affine3A::from_mat3_translation(axes, hand.middle_knuckle())
+}
+
+impl HandModel {
+    pub fn new(posed: &Posed, side: Side) -> Self {
+        let (joints, skin) = (posed.joints[side], posed.skin(side));
+        let to_hand = space_of(&joints).inverse();
+        let [index, last] = joints.outer_knuckles();
+        let spacing = index.distance(last) / (joints.fingers().count() - 1) as f32;
+        let rod = |digit: &DigitJoints, bone: usize| {
+            let (limb, [from, to]) =
+                (Limb::Phalanx(digit.digit, bone as u8), [bone, bone + 1].map(|i| digit.points[i]));
+            let own = skin
+                .labelled()
+                .filter(|(segment, point)| segment.limb == limb && is_on_pad(&joints, limb, *point));
+            let mut radii: Vec<f32> = own.map(|(_, point)| distance_to_segment(point, from, to)).collect();
+            radii.sort_by(f32::total_cmp);
+            let radius =
+                radii.get(radii.len() * 2 / 5).map_or(0.45 * spacing, |radius| radius.min(0.8 * spacing));
+            // The last rod ends where its round tip begins.
+            let tip = if bone + 1 == digit.bones { radius.min(0.5 * from.distance(to)) } else { 0.0 };
+            Rod { length: from.distance(to) - tip, radius }
+        };
+        let digits = joints.digits().map(|digit| DigitModel {
+            digit: digit.digit,
+            root: to_hand.transform_point3(digit.points[0]),
+            rods: (0..digit.bones).map(|bone| rod(digit, bone)).collect(),
+        });
+        let length =
+            |finger: &DigitJoints| finger.points.windows(2).map(|ends| ends[0].distance(ends[1])).sum();
+        let longest = joints.fingers().map(length).fold(0.0, f32::max);
+        let knuckles = if joints.fingers().count() == 4 {
+            index.distance(last) / KNUCKLES_CM
+        } else {
+            longest / FINGER_CM
+        };
+        let size = (longest / FINGER_CM + knuckles) / 2.0;
+
+        let faces = skin.arm.shell.triangles[..skin.arm.shell.drawn]
+            .iter()
+            .map(|face| face.map(|corner| corner as usize));
+        let of_palm =
+            faces.filter(|face| face.iter().all(|&corner| skin.arm.segments[corner].limb == Limb::Palm));
+        let points = of_palm.flat_map(|face| {
+            let [a, b, c] = face.map(|corner| to_hand.transform_point3(skin.points[corner]));
+            [(a + b + c) / 3.0, a, b, c]
+        });
+        let mut by_cell = IndexMap::new();
+        for point in points.filter(|point| point.z > -0.5 * size) {
+            by_cell.entry((point / (1.5 * size)).floor().as_ivec3()).or_insert(point);
+        }
+        let is_on_face = |point: Vec3| point.z > 0.6 * size && point.x > -6.0 * size;
+        let palm = by_cell.into_values().map(|point| (point, is_on_face(point))).collect();
+        Self { joints, size, digits: digits.collect(), palm }
+    }
+}
+
+/// Turns each bone of each digit onto a bearing in hand space. Their rolls come from the rest pose.
+pub fn shape_digits(poser: &mut Poser, side: Side, bearings: &[[Bearing; 3]]) {
+    let (skeleton, arm) = (&poser.rig.skeleton, &poser.rig.arms[side]);
+    let (rest, space) = (arm.joints(&skeleton.rest), space_of(&arm.joints(&poser.pose)));
+    for ((bones, at_rest), bearings) in arm.digits.iter().zip(rest.digits()).zip(bearings) {
+        let mut pad = match bones.digit {
+            Digit::Thumb => square_to(rest.palm_normal() - rest.across(), at_rest.direction(0)),
+            _ => rest.pad_normal([at_rest.points[0], at_rest.points[1]]),
+        };
+        for (joint, (&bone, wanted)) in bones.joints.iter().zip(bearings).enumerate() {
+            let along = at_rest.direction(joint);
+            pad = Quat::from_rotation_arc(at_rest.direction(joint.saturating_sub(1)), along) * pad;
+            let Some(now) = arm.joints(&poser.pose).digits[bones.digit as usize] else { continue };
+            let now = Bearing { along: now.direction(joint), pad: skeleton.turn(&poser.pose, bone) * pad };
+            let [along, pad] = [wanted.along, wanted.pad].map(|way| unit(space.transform_vector3(way)));
+            poser.turn(bone, Bearing { along, pad }.turn() * now.turn().conjugate());
+        }
+    }
+}

@@ -1,0 +1,102 @@
+//! Standing a loose weapon in front of the eye, at a size and in a place that these arms can hold.
+
+use super::hand_model::HandModel;
+use super::seating::Reach;
+use super::styles::{Meeting, Style};
+use crate::Result;
+use crate::body::{Pair, Side};
+use crate::error::refuse;
+use crate::math::{least_by, rounded, rounded_vec};
+use crate::rig::Posed;
+use crate::setup::Direction;
+use crate::silhouette::{Face, Handles, Silhouette, upright_axes};
+use glam::{Affine3A, IVec3, Mat3, Vec3, vec3};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+/// A pistol grip from front to back, for a grown person.
+const GRIP_DEPTH_CM: f32 = 4.6;
+/// For a weapon whose outline shows no grip.
+const USUAL_LENGTH_CM: f32 = 70.0;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MountArgs {
+    /// The firing hand.
+    side: Side,
+    length_cm: Option<f32>,
+    barrel: Option<Direction>,
+    up: Option<Direction>,
+}
+
+/// `faces` are in Blender's world, and so is the move that puts them in place.
+pub fn mount(posed: &Posed, faces: &[Face], args: MountArgs) -> Result<(Affine3A, Value)> {
+    posed.rig.require_skin()?;
+    if let Some(length) = args.length_cm.filter(|length| !(5.0..=300.0).contains(length)) {
+        refuse!("'length_cm' is {length}; it must be from 5 to 300.");
+    }
+    let [barrel, up] = [args.barrel, args.up].map(|stated| stated.map(|direction| direction.0));
+    if barrel.zip(up).is_some_and(|(barrel, up)| barrel.dot(up).abs() > 0.99) {
+        refuse!("The weapon's 'barrel' and 'up' are on one line.");
+    }
+    let is_sound = faces.iter().flatten().all(|corner| corner.is_finite());
+    let axes = is_sound.then(|| upright_axes(faces, barrel, up)).flatten();
+    let Some(in_file) =
+        axes.map(|axes| Silhouette::new(faces, axes)).filter(|outline| outline.bounds.size().y > 0.0)
+    else {
+        refuse!("The weapon's meshes have no size, or a vertex that is not a number.");
+    };
+    let hands = Pair::from_fn(|side| HandModel::new(posed, side));
+    let (size, length) = (hands[args.side].size, in_file.bounds.size().y);
+    let by_grip = Handles::of(&in_file).grip.map(|grip| GRIP_DEPTH_CM * size / grip.depth * length);
+    let length_cm = args.length_cm.or(by_grip).unwrap_or(USUAL_LENGTH_CM * size);
+
+    let stood = Affine3A::from_mat3(in_file.axes.transpose() * (length_cm / length))
+        * Affine3A::from_translation(-(in_file.axes * in_file.bounds.centre()));
+    let faces: Vec<Face> =
+        faces.iter().map(|face| face.map(|corner| stood.transform_point3(corner))).collect();
+    let outline = Silhouette::new(&faces, Mat3::IDENTITY);
+    let handles = Handles::of(&outline);
+    let shift = easiest_shift(posed, &hands, args.side, &outline, &handles);
+    let to_world = posed.rig.from_world.inverse();
+    let grip = to_world.transform_point3(handles.grip.map_or(Vec3::ZERO, |grip| grip.top) + shift);
+    let reply = json!({
+        "length_cm": rounded(length_cm, 1),
+        "barrel": rounded_vec(in_file.axes.y_axis, 3),
+        "up": rounded_vec(in_file.axes.z_axis, 3),
+        "has_grip": handles.grip.is_some(),
+        "origin": grip.to_array(),
+    });
+    Ok((to_world * Affine3A::from_translation(shift) * stood, reply))
+}
+
+/// Near where games show a weapon, low and to the firing side, as far as the wrists allow.
+fn easiest_shift(
+    posed: &Posed,
+    hands: &Pair<HandModel>,
+    firing: Side,
+    outline: &Silhouette,
+    handles: &Handles,
+) -> Vec3 {
+    const STEP_CM: f32 = 2.5;
+    let size = hands[firing].size;
+    let usual_sights = posed.eye().position + vec3(9.0 * firing.sign(), 32.0, -7.0) * size;
+    let Some(grip) = handles.grip else { return usual_sights - Vec3::Z * outline.bounds.max.z };
+    let usual = usual_sights - grip.top.with_z(outline.bounds.max.z);
+    let holds =
+        [(firing, Style::Grip, Some(grip.top)), (firing.other(), Style::Support, handles.support(outline))];
+    let seats: Vec<_> = (holds.into_iter())
+        .filter_map(|(side, style, mark)| {
+            let seat = Meeting { hand: &hands[side], outline, handles }.in_palm(style, mark?);
+            Some((Reach::relaxed(&hands[side].joints, &posed.rig.limits), seat.space))
+        })
+        .collect();
+    let steps =
+        (-4..=4).flat_map(|x| (-6..=10).flat_map(move |y| (-8..=2).map(move |z| IVec3::new(x, y, z))));
+    let cost = |&offset: &Vec3| {
+        let shift = Affine3A::from_translation(usual + offset);
+        let strain: f32 = seats.iter().map(|(reach, space)| reach.strain(shift * *space).1).sum();
+        strain + (offset / (vec3(6.0, 10.0, 6.0) * size)).length_squared()
+    };
+    usual + least_by(steps.map(|step| step.as_vec3() * STEP_CM * size), cost).unwrap_or_default()
+}

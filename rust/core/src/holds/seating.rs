@@ -1,0 +1,189 @@
+//! Moving a hand about its first guess until palm, digits and arm are all at ease.
+
+use super::closing::{Closed, close};
+use super::field::{FAR_CM, Field};
+use super::hand_model::{HandModel, shape_digits, space_of};
+use super::styles::Seat;
+use crate::ik::TwoBone;
+use crate::limits::Limits;
+use crate::math::{least_by, square_to, unit};
+use crate::measure::anatomy::{Anatomy, ArmAngles, Rule, Twist};
+use crate::posing::Poser;
+use crate::rig::Joints;
+use glam::{Affine3A, Quat, Vec3};
+use rayon::prelude::*;
+
+/// How many first guesses are followed up.
+const SEARCHES: usize = 6;
+
+/// Turns, then shifts, from a seat. Each is a share of the seat's leeway.
+type Offset = [f32; 6];
+
+#[derive(Clone)]
+pub struct Seated {
+    pub seat: Seat,
+    pub cost: f32,
+    offset: Offset,
+    space: Affine3A,
+    elbow: Vec3,
+    digits: Vec<Closed>,
+}
+
+impl Seated {
+    /// Answers with how far the wrist stays from its place.
+    pub fn apply(&self, poser: &mut Poser, hand: &HandModel) -> f32 {
+        let (side, motion) = (hand.joints.side, self.space * space_of(&hand.joints).inverse());
+        let short_cm = poser.place_arm_alone(
+            side,
+            motion * poser.pose.nodes[poser.rig.arms[side].hand],
+            Some(self.elbow),
+        );
+        shape_digits(poser, side, &self.digits.iter().map(|digit| digit.bearings).collect::<Vec<_>>());
+        short_cm
+    }
+}
+
+/// The arm behind a hand.
+pub struct Reach<'a> {
+    pub joints: &'a Joints,
+    pub limits: &'a Limits,
+    /// The way the elbow would rather bend.
+    pub bend: Vec3,
+}
+
+impl<'a> Reach<'a> {
+    /// With the elbow hanging, a little outward.
+    pub fn relaxed(joints: &'a Joints, limits: &'a Limits) -> Self {
+        Self { joints, limits, bend: Vec3::new(0.45 * joints.side.sign(), -0.2, -1.0) }
+    }
+
+    /// The easiest elbow for a hand placed at `space`, and how strained the arm still is.
+    pub fn strain(&self, space: Affine3A) -> (Vec3, f32) {
+        /// Leaves the skin's fit some room to turn the hand.
+        const MARGIN: f32 = 4.0;
+        let (before, motion) = (self.joints, space * space_of(self.joints).inverse());
+        let mut joints = Joints { wrist: motion.transform_point3(before.wrist), ..*before };
+        joints
+            .digits
+            .iter_mut()
+            .flatten()
+            .for_each(|digit| digit.points[0] = motion.transform_point3(digit.points[0]));
+        let line = unit(joints.wrist - joints.shoulder);
+        let swung = |degrees: f32| {
+            let reached = TwoBone {
+                shoulder: joints.shoulder,
+                target: joints.wrist,
+                pole: joints.shoulder
+                    + Quat::from_axis_angle(line, degrees.to_radians()) * square_to(self.bend, line) * 50.0,
+                upper_length: before.shoulder.distance(before.elbow),
+                lower_length: before.elbow.distance(before.wrist),
+            }
+            .solve();
+            let arm = ArmAngles::of(&Joints { elbow: reached.elbow, ..joints }, Twist::Shared(Vec::new()));
+            let ease = 0.5 * (degrees / 45.0).powi(2) + 0.3 * (arm.wrist_bend / 30.0).powi(2);
+            let rules = Anatomy { side: joints.side, arm, digits: Vec::new() }.bounded(self.limits);
+            let beyond = rules.iter().map(|rule| {
+                let excess = (rule.value - rule.most + MARGIN).max(rule.least + MARGIN - rule.value).max(0.0);
+                (excess / if rule.rule == Rule::ElbowHeight { 3.0 } else { 6.0 }).powi(2)
+            });
+            (reached.elbow, ease + beyond.sum::<f32>() + 2.0 * reached.wrist.distance_squared(joints.wrist))
+        };
+        least_by((-6..=6).map(|step| swung(12.0 * step as f32)), |(_, cost)| *cost).unwrap_or_default()
+    }
+}
+
+pub struct Seating<'a> {
+    pub hand: &'a HandModel,
+    pub reach: Reach<'a>,
+    pub field: &'a Field<'a>,
+}
+
+impl Seating<'_> {
+    /// The places found, the best first.
+    pub fn search(&self, seats: &[Seat]) -> Vec<Seated> {
+        let nudged =
+            |axis: usize, share: f32| std::array::from_fn(|each| if each == axis { share } else { 0.0 });
+        let offsets = [
+            nudged(0, 0.0),
+            nudged(1, 1.0),
+            nudged(1, -1.0),
+            nudged(3, 0.8),
+            nudged(3, -0.8),
+            nudged(4, -0.8),
+        ];
+        let offsets = &offsets[..if seats.len() > 1 { 1 } else { SEARCHES }];
+        let starts: Vec<_> =
+            seats.iter().flat_map(|seat| offsets.iter().map(move |offset| (seat, *offset))).collect();
+        let by_cost = |mut all: Vec<Seated>| {
+            all.sort_by(|a, b| a.cost.total_cmp(&b.cost));
+            all
+        };
+        let mut found = by_cost(
+            starts.par_iter().filter_map(|&(seat, offset)| self.judge(seat, offset, f32::MAX)).collect(),
+        );
+        found.truncate(SEARCHES);
+        by_cost(found.into_par_iter().map(|start| self.improve(start)).collect())
+    }
+
+    /// A pattern search, as the digits' coarse curls leave no slope to follow.
+    fn improve(&self, mut best: Seated) -> Seated {
+        for step in [0.5, 0.25, 0.12] {
+            for _ in 0..4 {
+                let before = best.cost;
+                for axis in [5, 3, 4, 1, 2, 0] {
+                    let moved = [step, -step].into_iter().find_map(|step| {
+                        let mut offset = best.offset;
+                        offset[axis] += step;
+                        self.judge(&best.seat, offset, best.cost)
+                    });
+                    best = moved.unwrap_or(best);
+                }
+                if before - best.cost < 0.05 {
+                    break;
+                }
+            }
+        }
+        best
+    }
+
+    /// None if it costs more than `budget`.
+    fn judge(&self, seat: &Seat, offset: Offset, budget: f32) -> Option<Seated> {
+        let [turn, shift] = [0, 1].map(|half| Vec3::from_slice(&offset[3 * half..]) * seat.leeway[half]);
+        let turn = Quat::from_scaled_axis(turn * 1f32.to_radians());
+        let space = seat.space
+            * Affine3A::from_translation(shift)
+            * crate::posing::about(seat.space.inverse().transform_point3(seat.pivot), turn);
+        let (elbow, strain) = self.reach.strain(space);
+        let mut cost = offset.iter().map(|share| share * share).sum::<f32>() + strain;
+        cost += (cost < budget).then(|| self.palm_cost(seat, space, elbow))?;
+        let digits = close(self.hand, space, &seat.aims, self.field, budget - cost)?;
+        cost += digits.iter().map(|digit| digit.cost).sum::<f32>();
+        Some(Seated { seat: *seat, cost, offset, space, elbow, digits })
+    }
+
+    fn palm_cost(&self, seat: &Seat, space: Affine3A, elbow: Vec3) -> f32 {
+        let (mut overlap, mut nearest, mut gaps, mut faces) = (0.0, FAR_CM, 0.0, 0.0f32);
+        for &(point, is_on_face) in &self.hand.palm {
+            let gap = self.field.distance(space.transform_point3(point));
+            overlap += (gap + 0.1).min(0.0).powi(2);
+            if is_on_face {
+                (nearest, gaps, faces) = (nearest.min(gap.max(0.0)), gaps + gap.max(0.0), faces + 1.0);
+            }
+        }
+        let wrist = (space * space_of(&self.hand.joints).inverse()).transform_point3(self.hand.joints.wrist);
+        for along in [0.0, 0.15, 0.3] {
+            overlap +=
+                (self.field.distance(wrist.lerp(elbow, along)) - 2.2 * self.hand.size).min(0.0).powi(2);
+        }
+        // Broad contact looks like a grip; one touching point does not.
+        let loose = seat.heel.map_or(0.0, |heel| {
+            let heel = space.inverse().transform_point3(heel);
+            let off =
+                self.hand.palm.iter().map(|(point, _)| point.distance(heel)).fold(2.0 * FAR_CM, f32::min);
+            2.0 * nearest * nearest
+                + 2.0 * gaps / faces.max(1.0)
+                + (off - 0.7 * self.hand.size).max(0.0).powi(2)
+        });
+        3.0 * overlap + loose
+    }
+}
