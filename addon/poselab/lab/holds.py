@@ -65,6 +65,7 @@ class HoldTools(LabBase):
     ) -> Reply:
         """Bring a weapon from another file, and stand it before the eye. `side` is the firing hand."""
         file, rig = find_file(path), self._rig()
+        self._inputs.add(file.resolve())
         put_back = rig.snapshot()
         rig.show_idle()
         try:

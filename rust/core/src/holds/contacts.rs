@@ -41,6 +41,7 @@ pub struct Contacts {
     pub press_cm: f32,
     /// For each point of the skin, whether the eye would see it sink in.
     is_seen: Vec<bool>,
+    moves_palm: bool,
     other_hand: Option<Volume>,
 }
 
@@ -65,7 +66,8 @@ impl Contacts {
         let sites = places.into_iter().filter(|points| is_fitted(points[0])).map(site).collect();
         let other_hand = minds_other_hand.then(|| posed.skin(side.other()).volume().clone());
         let is_seen = vec![false; skin.points.len()];
-        let mut contacts = Self { side, sites, resting: Vec::new(), press_cm, is_seen, other_hand };
+        let mut contacts =
+            Self { side, sites, resting: Vec::new(), press_cm, is_seen, moves_palm: true, other_hand };
         // A palm further off than this is pinching.
         contacts.rest_those_within(posed, |limb| if limb == Limb::Palm { 2.5 * MEANT_CM } else { MEANT_CM });
         contacts
@@ -90,6 +92,13 @@ impl Contacts {
             reaches.iter().find(|each| each.0 == limb).map_or(0.0, |each| each.1)
         });
         self
+    }
+
+    /// For a palm that stays where it is. Its overlap would only twist the thumb.
+    pub fn of_digits_alone(mut self) -> Self {
+        self.sites.retain(|site| is_free_of_palm(site.limb));
+        self.resting.retain(|&limb| is_free_of_palm(limb));
+        Self { moves_palm: false, ..self }
     }
 
     fn rest_those_within(&mut self, posed: &Posed, reach: impl Fn(Limb) -> f32) {
@@ -199,7 +208,7 @@ impl Contacts {
                 let excess = -touch.distance
                     - 0.05
                     - self.allowance(limb, is_on_pad(hand, limb, touch.point) && !self.is_seen[corner]);
-                if excess > 0.0 {
+                if excess > 0.0 && (self.moves_palm || is_free_of_palm(limb)) {
                     let (weight, vertex) = (0.6 * stiffness, skin.arm.vertices[corner]);
                     pushes.push(Push {
                         residual: weight * excess,
@@ -212,4 +221,8 @@ impl Contacts {
             });
         }
     }
+}
+
+fn is_free_of_palm(limb: Limb) -> bool {
+    matches!(limb, Limb::Phalanx(..)) && limb != Limb::Phalanx(Digit::Thumb, 0)
 }

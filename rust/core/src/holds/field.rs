@@ -29,7 +29,7 @@ impl Obstacles<'_> {
 }
 
 pub struct Field<'a> {
-    obstacles: Obstacles<'a>,
+    pub obstacles: Obstacles<'a>,
     corner: Vec3,
     /// Threads that fill one node write the same number, so their order does not matter.
     nodes: Vec<AtomicU32>,

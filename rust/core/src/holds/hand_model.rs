@@ -3,8 +3,8 @@
 //! Hand space starts at the middle knuckle. X runs along the fingers, Y across the knuckles toward the thumb,
 //! and Z out of the palm, so that a left and a right hand have the same numbers.
 
-use crate::body::{Digit, Limb, Side};
-use crate::math::{distance_to_segment, square_to, unit};
+use crate::body::{Digit, Limb, Segment, Side};
+use crate::math::{distance_to_segment, share_along, square_to, unit};
 use crate::measure::clearance::is_on_pad;
 use crate::posing::Poser;
 use crate::rig::{DigitJoints, Joints, Posed};
@@ -15,6 +15,9 @@ use indexmap::IndexMap;
 const FINGER_CM: f32 = 9.5;
 const KNUCKLES_CM: f32 = 6.2;
 
+/// How many balls stand for each bone of the arm.
+pub const BEADS: usize = 7;
+
 pub struct HandModel {
     pub joints: Joints,
     /// Against a grown person's hand.
@@ -23,6 +26,8 @@ pub struct HandModel {
     pub digits: Vec<DigitModel>,
     /// Points of the palm's skin, and whether each is on its face.
     pub palm: Vec<(Vec3, bool)>,
+    /// Along the upper arm, and along the forearm.
+    pub arm_radii: [[f32; BEADS]; 2],
 }
 
 pub struct DigitModel {
@@ -126,8 +131,24 @@ impl HandModel {
         }
         let is_on_face = |point: Vec3| point.z > 0.6 * size && point.x > -6.0 * size;
         let palm = by_cell.into_values().map(|point| (point, is_on_face(point))).collect();
-        Self { joints, size, digits: digits.collect(), palm }
+        let arm_radii =
+            [Limb::UpperArm, Limb::Forearm].map(|limb| radii_along(posed, Segment { side, limb }));
+        Self { joints, size, digits: digits.collect(), palm, arm_radii }
     }
+}
+
+/// How thick the skin is at even steps along a bone of the arm.
+fn radii_along(posed: &Posed, segment: Segment) -> [f32; BEADS] {
+    let [from, to] = posed.axis(segment).unwrap_or_default();
+    let own =
+        || posed.skin(segment.side).labelled().filter(|(each, _)| *each == segment).map(|(_, point)| point);
+    std::array::from_fn(|bead| {
+        let is_near =
+            |point: &Vec3| (share_along(*point, from, to) * BEADS as f32 - bead as f32 - 0.5).abs() < 2.0;
+        let radii: Vec<f32> =
+            own().filter(is_near).map(|point| distance_to_segment(point, from, to)).collect();
+        radii.iter().sum::<f32>() / radii.len().max(1) as f32
+    })
 }
 
 /// Turns each bone of each digit onto a bearing in hand space. Their rolls come from the rest pose.

@@ -6,16 +6,20 @@ use super::styles::{Meeting, Style};
 use crate::Result;
 use crate::body::{Pair, Side};
 use crate::error::refuse;
+use crate::geometry::Solid;
 use crate::math::{least_by, rounded, rounded_vec};
 use crate::rig::Posed;
 use crate::setup::Direction;
 use crate::silhouette::{Face, Handles, Silhouette, upright_axes};
 use glam::{Affine3A, IVec3, Mat3, Vec3, vec3};
+use rayon::prelude::*;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 /// A pistol grip from front to back, for a grown person.
 const GRIP_DEPTH_CM: f32 = 4.6;
+/// From a grown person's shoulder to the wrist.
+const ARM_CM: f32 = 56.0;
 /// For a weapon whose outline shows no grip.
 const USUAL_LENGTH_CM: f32 = 70.0;
 
@@ -47,7 +51,9 @@ pub fn mount(posed: &Posed, faces: &[Face], args: MountArgs) -> Result<(Affine3A
         refuse!("The weapon's meshes have no size, or a vertex that is not a number.");
     };
     let hands = Pair::from_fn(|side| HandModel::new(posed, side));
-    let (size, length) = (hands[args.side].size, in_file.bounds.size().y);
+    // Large hands on short arms still have to reach the handguard.
+    let size = hands[args.side].size.min(1.1 * posed.rig.arms[args.side].reach(posed.pose) / ARM_CM);
+    let length = in_file.bounds.size().y;
     let by_grip = Handles::of(&in_file).grip.map(|grip| GRIP_DEPTH_CM * size / grip.depth * length);
     let length_cm = args.length_cm.or(by_grip).unwrap_or(USUAL_LENGTH_CM * size);
 
@@ -57,7 +63,10 @@ pub fn mount(posed: &Posed, faces: &[Face], args: MountArgs) -> Result<(Affine3A
         faces.iter().map(|face| face.map(|corner| stood.transform_point3(corner))).collect();
     let outline = Silhouette::new(&faces, Mat3::IDENTITY);
     let handles = Handles::of(&outline);
-    let shift = easiest_shift(posed, &hands, args.side, &outline, &handles);
+    let corners: Vec<_> =
+        (0..faces.len() as u32).map(|face| [0, 1, 2].map(|corner| 3 * face + corner)).collect();
+    let solid = Solid::from_soup(faces.as_flattened(), &corners);
+    let shift = easiest_shift(posed, &hands, args.side, &outline, &handles, &solid);
     let to_world = posed.rig.from_world.inverse();
     let grip = to_world.transform_point3(handles.grip.map_or(Vec3::ZERO, |grip| grip.top) + shift);
     let reply = json!({
@@ -77,6 +86,7 @@ fn easiest_shift(
     firing: Side,
     outline: &Silhouette,
     handles: &Handles,
+    solid: &Solid,
 ) -> Vec3 {
     const STEP_CM: f32 = 2.5;
     let size = hands[firing].size;
@@ -88,15 +98,21 @@ fn easiest_shift(
     let seats: Vec<_> = (holds.into_iter())
         .filter_map(|(side, style, mark)| {
             let seat = Meeting { hand: &hands[side], outline, handles }.in_palm(style, mark?);
-            Some((Reach::relaxed(&hands[side].joints, &posed.rig.limits), seat.space))
+            Some((Reach::relaxed(&hands[side], &posed.rig.limits), seat.space))
         })
         .collect();
     let steps =
         (-4..=4).flat_map(|x| (-6..=10).flat_map(move |y| (-8..=2).map(move |z| IVec3::new(x, y, z))));
     let cost = |&offset: &Vec3| {
-        let shift = Affine3A::from_translation(usual + offset);
-        let strain: f32 = seats.iter().map(|(reach, space)| reach.strain(shift * *space).1).sum();
+        let shift = usual + offset;
+        let gap = |point: Vec3, reach: f32| Some(solid.touch(point - shift, reach)?.distance);
+        let strain = |(reach, space): &(Reach, Affine3A)| {
+            reach.strain(Affine3A::from_translation(shift) * *space, gap).1
+        };
+        let strain: f32 = seats.iter().map(strain).sum();
         strain + (offset / (vec3(6.0, 10.0, 6.0) * size)).length_squared()
     };
-    usual + least_by(steps.map(|step| step.as_vec3() * STEP_CM * size), cost).unwrap_or_default()
+    let offsets: Vec<Vec3> = steps.map(|step| step.as_vec3() * STEP_CM * size).collect();
+    let costs: Vec<f32> = offsets.par_iter().map(cost).collect();
+    usual + least_by(offsets.into_iter().zip(costs), |(_, cost)| *cost).unwrap_or_default().0
 }

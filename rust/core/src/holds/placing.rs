@@ -98,11 +98,11 @@ pub fn place(
         _ => vec![meeting.in_palm(style, mark)],
     };
 
-    let mut reach = Reach::relaxed(&hand.joints, &posed.rig.limits);
+    let mut reach = Reach::relaxed(&hand, &posed.rig.limits);
     if skin_grip(posed, side).is_holding() {
         reach.bend = hand.joints.elbow - hand.joints.shoulder;
     }
-    let places = Seating { hand: &hand, reach, field: &field }.search(&seats);
+    let places = Seating { reach, field: &field }.search(&seats);
     let settle = |seated: &Seated| {
         let mut start = poser.clone();
         let short_cm = seated.apply(&mut start, &hand);
@@ -136,7 +136,11 @@ pub fn wrap(posed: &Posed, poser: &mut Poser, side: Side) -> Result<()> {
     shape_digits(poser, side, &digits.iter().map(|digit| digit.bearings).collect::<Vec<_>>());
 
     let seed = poser.rig.posed(&poser.pose);
-    let mut fit = Fit::new(&seed, side, Contacts::new(&seed, side, GIVE_CM, is_outer).touching(&seed, &seat));
+    let mut fit = Fit::new(
+        &seed,
+        side,
+        Contacts::new(&seed, side, GIVE_CM, is_outer).touching(&seed, &seat).of_digits_alone(),
+    );
     fit.freedoms.retain(|freedom| matches!(freedom, Freedom::Joint { .. }));
     drop(seed);
     *poser = descent::descend(&fit, poser.clone(), descent::WHOLE).0;

@@ -57,8 +57,14 @@ pub fn of_new_hold(before: &Posed, after: &Poser, side: Side, press_cm: f32, sho
     let mut reply = of_hold(before, after, side, press_cm);
     let is_short = short_cm > 0.5 && (reply["ok"] == false || reply["arm_bad"] != json!([]));
     let short = is_short.then(|| json!(format!("arm is {short_cm:.1} cm too short to reach the mark")));
+    let arm = Segments::of_side(side).filter(|segment| !segment.is_hand());
+    let deepest =
+        Dents::with_weapon(&after.rig.posed(&after.pose), Body::Skin, arm, GIVE_CM).ranked().first().copied();
+    let sunk = deepest.map(|dent| {
+        json!(format!("{} is {:.2} cm in the weapon (limit {GIVE_CM} cm)", dent.segment, dent.depth))
+    });
     let listed = ["bad", "arm_bad"].into_iter().filter_map(|key| reply[key].as_array()).flatten().cloned();
-    let bad: Vec<Value> = short.into_iter().chain(listed).collect();
+    let bad: Vec<Value> = short.into_iter().chain(listed).chain(sunk).collect();
     (reply["ok"], reply["bad"]) = (json!(bad.is_empty()), json!(bad));
     reply
 }

@@ -2,11 +2,11 @@
 
 use super::closing::{Closed, close};
 use super::field::{FAR_CM, Field};
-use super::hand_model::{HandModel, shape_digits, space_of};
+use super::hand_model::{BEADS, HandModel, shape_digits, space_of};
 use super::styles::Seat;
 use crate::ik::TwoBone;
 use crate::limits::Limits;
-use crate::math::{least_by, square_to, unit};
+use crate::math::{square_to, unit};
 use crate::measure::anatomy::{Anatomy, ArmAngles, Rule, Twist};
 use crate::posing::Poser;
 use crate::rig::Joints;
@@ -45,7 +45,7 @@ impl Seated {
 
 /// The arm behind a hand.
 pub struct Reach<'a> {
-    pub joints: &'a Joints,
+    pub hand: &'a HandModel,
     pub limits: &'a Limits,
     /// The way the elbow would rather bend.
     pub bend: Vec3,
@@ -53,15 +53,16 @@ pub struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     /// With the elbow hanging, a little outward.
-    pub fn relaxed(joints: &'a Joints, limits: &'a Limits) -> Self {
-        Self { joints, limits, bend: Vec3::new(0.45 * joints.side.sign(), -0.2, -1.0) }
+    pub fn relaxed(hand: &'a HandModel, limits: &'a Limits) -> Self {
+        Self { hand, limits, bend: Vec3::new(0.45 * hand.joints.side.sign(), -0.2, -1.0) }
     }
 
     /// The easiest elbow for a hand placed at `space`, and how strained the arm still is.
-    pub fn strain(&self, space: Affine3A) -> (Vec3, f32) {
+    /// `gap` gives the distance from a point to the weapon, if that is within a reach.
+    pub fn strain(&self, space: Affine3A, gap: impl Fn(Vec3, f32) -> Option<f32>) -> (Vec3, f32) {
         /// Leaves the skin's fit some room to turn the hand.
         const MARGIN: f32 = 4.0;
-        let (before, motion) = (self.joints, space * space_of(self.joints).inverse());
+        let (before, motion) = (&self.hand.joints, space * space_of(&self.hand.joints).inverse());
         let mut joints = Joints { wrist: motion.transform_point3(before.wrist), ..*before };
         joints
             .digits
@@ -88,12 +89,29 @@ impl<'a> Reach<'a> {
             });
             (reached.elbow, ease + beyond.sum::<f32>() + 2.0 * reached.wrist.distance_squared(joints.wrist))
         };
-        least_by((-6..=6).map(|step| swung(12.0 * step as f32)), |(_, cost)| *cost).unwrap_or_default()
+        let overlap = |elbow: Vec3| {
+            let bones =
+                [[joints.shoulder, elbow], [elbow, joints.wrist]].into_iter().zip(self.hand.arm_radii);
+            let beads = bones.flat_map(|([from, to], radii)| {
+                radii
+                    .into_iter()
+                    .enumerate()
+                    .map(move |(bead, radius)| (from.lerp(to, (bead as f32 + 0.5) / BEADS as f32), radius))
+            });
+            beads
+                .filter_map(|(point, radius)| Some(2.0 * (radius - gap(point, radius)?).powi(2)))
+                .sum::<f32>()
+        };
+        let mut elbows: Vec<_> = (-6..=6).map(|step| swung(12.0 * step as f32)).collect();
+        elbows.sort_by(|a, b| a.1.total_cmp(&b.1));
+        elbows.into_iter().fold((before.elbow, f32::MAX), |best, (elbow, cost)| {
+            let cost = if cost < best.1 { cost + overlap(elbow) } else { cost };
+            if cost < best.1 { (elbow, cost) } else { best }
+        })
     }
 }
 
 pub struct Seating<'a> {
-    pub hand: &'a HandModel,
     pub reach: Reach<'a>,
     pub field: &'a Field<'a>,
 }
@@ -153,36 +171,38 @@ impl Seating<'_> {
         let space = seat.space
             * Affine3A::from_translation(shift)
             * crate::posing::about(seat.space.inverse().transform_point3(seat.pivot), turn);
-        let (elbow, strain) = self.reach.strain(space);
+        let (elbow, strain) = self
+            .reach
+            .strain(space, |point, reach| Some(self.field.obstacles.weapon.touch(point, reach)?.distance));
         let mut cost = offset.iter().map(|share| share * share).sum::<f32>() + strain;
-        cost += (cost < budget).then(|| self.palm_cost(seat, space, elbow))?;
-        let digits = close(self.hand, space, &seat.aims, self.field, budget - cost)?;
+        cost += (cost < budget).then(|| self.palm_cost(seat, space))?;
+        let digits = close(self.reach.hand, space, &seat.aims, self.field, budget - cost)?;
         cost += digits.iter().map(|digit| digit.cost).sum::<f32>();
         Some(Seated { seat: *seat, cost, offset, space, elbow, digits })
     }
 
-    fn palm_cost(&self, seat: &Seat, space: Affine3A, elbow: Vec3) -> f32 {
+    fn palm_cost(&self, seat: &Seat, space: Affine3A) -> f32 {
         let (mut overlap, mut nearest, mut gaps, mut faces) = (0.0, FAR_CM, 0.0, 0.0f32);
-        for &(point, is_on_face) in &self.hand.palm {
+        for &(point, is_on_face) in &self.reach.hand.palm {
             let gap = self.field.distance(space.transform_point3(point));
             overlap += (gap + 0.1).min(0.0).powi(2);
             if is_on_face {
                 (nearest, gaps, faces) = (nearest.min(gap.max(0.0)), gaps + gap.max(0.0), faces + 1.0);
             }
         }
-        let wrist = (space * space_of(&self.hand.joints).inverse()).transform_point3(self.hand.joints.wrist);
-        for along in [0.0, 0.15, 0.3] {
-            overlap +=
-                (self.field.distance(wrist.lerp(elbow, along)) - 2.2 * self.hand.size).min(0.0).powi(2);
-        }
         // Broad contact looks like a grip; one touching point does not.
         let loose = seat.heel.map_or(0.0, |heel| {
             let heel = space.inverse().transform_point3(heel);
-            let off =
-                self.hand.palm.iter().map(|(point, _)| point.distance(heel)).fold(2.0 * FAR_CM, f32::min);
+            let off = self
+                .reach
+                .hand
+                .palm
+                .iter()
+                .map(|(point, _)| point.distance(heel))
+                .fold(2.0 * FAR_CM, f32::min);
             2.0 * nearest * nearest
                 + 2.0 * gaps / faces.max(1.0)
-                + (off - 0.7 * self.hand.size).max(0.0).powi(2)
+                + (off - 0.7 * self.reach.hand.size).max(0.0).powi(2)
         });
         3.0 * overlap + loose
     }

@@ -42,8 +42,8 @@ const WRAPPED: Aim = Aim {
     follows: true,
 };
 const OPPOSED_THUMB: Aim = Aim {
-    angles: [25.0, 42.0, 22.0, 22.0],
-    firmness: 0.4,
+    angles: [25.0, 40.0, 14.0, 14.0],
+    firmness: 0.8,
     touch: [0.0, 0.6, 1.5],
     target: None,
     follows: false,
@@ -131,7 +131,7 @@ impl Meeting<'_> {
         let (forward, pivot) =
             (square_to(up.cross(self.outline.axes.x_axis), up), handle.top - up * below_top);
         // The fingers have to get round the front, however deep the handle is.
-        let ahead = 0.5 * handle.depth - 1.1 * size;
+        let ahead = 0.5 * handle.depth - 0.7 * size;
         let knuckle = pivot + forward * ahead + self.own_side() * (0.5 * handle.width + 2.0 * size);
         // The thumb goes round the back, and lies on the far side above the fingertips.
         let far_side = pivot + up * 2.2 * size - self.own_side() * (0.5 * handle.width + 0.9 * size);
@@ -140,9 +140,9 @@ impl Meeting<'_> {
             ..OPPOSED_THUMB
         };
         Seat {
-            space: self.space(up, 0.05 * forward - self.own_side(), knuckle),
+            space: self.space(up + self.outline.axes.z_axis, 0.05 * forward - self.own_side(), knuckle),
             pivot,
-            leeway: [vec3(12.0, 22.0, 16.0), vec3(2.0, 1.5, 3.0) * size],
+            leeway: [vec3(12.0, 16.0, 16.0), vec3(2.0, 1.5, 3.0) * size],
             aims: wrapped(thumb),
             heel: Some(pivot - forward * 0.5 * handle.depth.min(5.0 * size)),
         }
@@ -153,11 +153,12 @@ impl Meeting<'_> {
         seat.leeway[1].y *= 0.6;
         seat.aims.index = if style == Style::Trigger {
             let ahead = grip.top + self.outline.axes * vec3(0.0, 1.1, 0.35) * grip.depth;
-            let target = Some((grip.trigger.unwrap_or(ahead), 0.7));
+            let onto = (self.own_side() + self.outline.axes.y_axis) * 0.3 * self.hand.size;
+            let target = Some((grip.trigger.unwrap_or(ahead) - onto, 0.5));
             Aim {
-                angles: [7.0, 15.0, 55.0, 30.0],
-                firmness: 0.1,
-                touch: [0.0, 0.0, 0.5],
+                angles: [10.0, 10.0, 60.0, 35.0],
+                firmness: 0.3,
+                touch: [0.0, 0.0, 1.0],
                 target,
                 follows: false,
             }
@@ -194,18 +195,18 @@ impl Meeting<'_> {
         let (forward, up) = (self.outline.axes.y_axis, self.outline.axes.z_axis);
         let (underside, width) = self.outline.underside(mark).unwrap_or((mark, 4.0 * size));
         let (pivot, normal) = (underside + up * 0.5 * width, unit(up - 0.5 * own));
-        let knuckle = pivot - normal * (0.55 * width + 1.9 * size) + (2.0 * forward - 1.0 * own) * size;
-        let beside = pivot + own * (0.5 * width + 0.9 * size) + (3.0 * forward + 1.0 * up) * size;
+        let knuckle = pivot - normal * (0.55 * width + 1.9 * size) + (0.5 * forward - 1.0 * own) * size;
+        let beside = pivot + own * (0.5 * width + 0.9 * size) + (1.5 * forward + 1.0 * up) * size;
         Seat {
             space: self.space(forward + 0.8 * own, normal, knuckle),
             pivot,
-            leeway: [vec3(22.0, 25.0, 18.0), vec3(2.5, 2.5, 3.0) * size],
+            leeway: [vec3(22.0, 25.0, 18.0), vec3(3.0, 3.0, 3.0) * size],
             aims: wrapped(Aim {
                 angles: [30.0, 38.0, 8.0, 8.0],
                 target: Some((beside, 1.5 * size)),
                 ..FORWARD_THUMB
             }),
-            heel: Some(pivot - normal * 0.5 * width - forward * 3.0 * size),
+            heel: Some(pivot - normal * 0.5 * width - forward * 4.0 * size),
         }
     }
 
