@@ -4,7 +4,7 @@ use super::field::Obstacles;
 use super::styles::Seat;
 use crate::body::{Digit, Limb, Segment, Side};
 use crate::geometry::{Touch, Volume};
-use crate::math::least_by;
+use crate::math::{distance_to_segment, least_by};
 use crate::measure::clearance::is_on_pad;
 use crate::rig::Posed;
 use crate::view::GIVE_CM;
@@ -33,6 +33,13 @@ struct Site {
     on_pad: bool,
 }
 
+/// What a fit minds, beside the hand against the weapon.
+#[derive(Clone, Copy)]
+pub struct Scope {
+    pub other_hand: bool,
+    pub whole_arm: bool,
+}
+
 pub struct Contacts {
     side: Side,
     sites: Vec<Site>,
@@ -41,21 +48,22 @@ pub struct Contacts {
     pub press_cm: f32,
     /// For each point of the skin, whether the eye would see it sink in.
     is_seen: Vec<bool>,
+    whole_arm: bool,
     moves_palm: bool,
     other_hand: Option<Volume>,
 }
 
 impl Contacts {
-    pub fn new(posed: &Posed, side: Side, press_cm: f32, minds_other_hand: bool) -> Self {
+    pub fn new(posed: &Posed, side: Side, press_cm: f32, scope: Scope) -> Self {
         let (skin, hand) = (posed.skin(side), &posed.joints[side]);
         let at = |point: u32| skin.points[point as usize];
-        let is_fitted =
+        let is_of_hand =
             |point: u32| skin.arm.segments[point as usize].is_hand() || at(point).distance(hand.wrist) < 8.0;
         let mut places: Vec<[u32; 3]> = (0..skin.points.len() as u32).map(|point| [point; 3]).collect();
         for &[a, b, c] in &skin.arm.shell.triangles[..skin.arm.shell.drawn] {
             let long = [[a, b], [b, c], [c, a]]
                 .into_iter()
-                .filter(|&[from, to]| at(from).distance(at(to)) > COARSE_CM);
+                .filter(|&[from, to]| at(from).distance(at(to)) > COARSE_CM && is_of_hand(from));
             places.extend(long.clone().next().map(|_| [a, b, c]));
             places.extend(long.map(|[from, to]| [from, from, to]));
         }
@@ -63,11 +71,20 @@ impl Contacts {
             let limb = skin.arm.segments[points[0] as usize].limb;
             Site { points, limb, on_pad: is_on_pad(hand, limb, points.map(at).iter().sum::<Vec3>() / 3.0) }
         };
-        let sites = places.into_iter().filter(|points| is_fitted(points[0])).map(site).collect();
-        let other_hand = minds_other_hand.then(|| posed.skin(side.other()).volume().clone());
+        let sites =
+            places.into_iter().filter(|points| scope.whole_arm || is_of_hand(points[0])).map(site).collect();
+        let other_hand = scope.other_hand.then(|| posed.skin(side.other()).volume().clone());
         let is_seen = vec![false; skin.points.len()];
-        let mut contacts =
-            Self { side, sites, resting: Vec::new(), press_cm, is_seen, moves_palm: true, other_hand };
+        let mut contacts = Self {
+            side,
+            sites,
+            resting: Vec::new(),
+            press_cm,
+            is_seen,
+            whole_arm: scope.whole_arm,
+            moves_palm: true,
+            other_hand,
+        };
         // A palm further off than this is pinching.
         contacts.rest_those_within(posed, |limb| if limb == Limb::Palm { 2.5 * MEANT_CM } else { MEANT_CM });
         contacts
@@ -196,7 +213,11 @@ impl Contacts {
         for piece in &posed.weapon().pieces {
             piece.shape.samples().descend(|point, radius| {
                 let (point, radius) = (piece.to_lab.transform_point3(point), radius * piece.scale);
-                let is_near = point.distance(hand.middle_knuckle()) < hand_radius + radius;
+                let is_near = point.distance(hand.middle_knuckle()) < hand_radius + radius
+                    || self.whole_arm
+                        && [hand.shoulder, hand.wrist].iter().any(|&end| {
+                            distance_to_segment(point, hand.elbow, end) < 0.5 * hand_radius + radius
+                        });
                 if !is_near || radius > 2.0 {
                     return is_near;
                 }

@@ -3,7 +3,7 @@
 //! It is a least-squares problem. Overlap and joints past their limits cost much; pads off the surface,
 //! unnatural curls and distance from the starting pose cost little.
 
-use super::contacts::Contacts;
+use super::contacts::{Contacts, Scope};
 use super::freedoms::Freedom;
 use super::report::skin_grip;
 use super::{descent, posture};
@@ -81,7 +81,12 @@ pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
     let posed = &poser.rig.posed(&before);
     require_fittable(posed, press_cm)?;
     require_near(posed, side)?;
-    let contacts = Contacts::new(posed, side, press_cm, lies_over_other_hand(posed, side));
+    let contacts = Contacts::new(
+        posed,
+        side,
+        press_cm,
+        Scope { other_hand: lies_over_other_hand(posed, side), whole_arm: false },
+    );
     let mut fit = Fit::new(posed, side, contacts);
     // Skin that is past the middle of a grip would be pushed out on the wrong side, so some starts back off.
     let hand = &posed.joints[side];

@@ -102,7 +102,7 @@ fn easiest_shift(
         })
         .collect();
     let steps =
-        (-4..=4).flat_map(|x| (-6..=10).flat_map(move |y| (-8..=2).map(move |z| IVec3::new(x, y, z))));
+        (-4..=4).flat_map(|x| (-10..=10).flat_map(move |y| (-8..=2).map(move |z| IVec3::new(x, y, z))));
     let cost = |&offset: &Vec3| {
         let shift = usual + offset;
         let gap = |point: Vec3, reach: f32| Some(solid.touch(point - shift, reach)?.distance);

@@ -1,7 +1,7 @@
 //! A new hold at a mark, and closing the fingers of a hand that stays where it is.
 
 use super::closing::close;
-use super::contacts::Contacts;
+use super::contacts::{Contacts, Scope};
 use super::field::{Field, Obstacles};
 use super::fit::{Fit, lies_over_other_hand, require_fittable, require_near};
 use super::freedoms::Freedom;
@@ -103,11 +103,12 @@ pub fn place(
         reach.bend = hand.joints.elbow - hand.joints.shoulder;
     }
     let places = Seating { reach, field: &field }.search(&seats);
+    let scope = Scope { other_hand: minds_other, whole_arm: true };
     let settle = |seated: &Seated| {
         let mut start = poser.clone();
         let short_cm = seated.apply(&mut start, &hand);
         let seed = start.rig.posed(&start.pose);
-        let contacts = Contacts::new(&seed, side, press_cm, minds_other).touching(&seed, &seated.seat);
+        let contacts = Contacts::new(&seed, side, press_cm, scope).touching(&seed, &seated.seat);
         let fit = Fit { arm_allowances: posture::limits(&seed, side), ..Fit::new(&seed, side, contacts) };
         drop(seed);
         let (fitted, cost) = descent::descend(&fit, start, descent::WHOLE);
@@ -135,11 +136,12 @@ pub fn wrap(posed: &Posed, poser: &mut Poser, side: Side) -> Result<()> {
     let digits = close(&hand, space_of(&hand.joints), &seat.aims, &field, f32::MAX).unwrap_or_default();
     shape_digits(poser, side, &digits.iter().map(|digit| digit.bearings).collect::<Vec<_>>());
 
+    let scope = Scope { other_hand: is_outer, whole_arm: false };
     let seed = poser.rig.posed(&poser.pose);
     let mut fit = Fit::new(
         &seed,
         side,
-        Contacts::new(&seed, side, GIVE_CM, is_outer).touching(&seed, &seat).of_digits_alone(),
+        Contacts::new(&seed, side, GIVE_CM, scope).touching(&seed, &seat).of_digits_alone(),
     );
     fit.freedoms.retain(|freedom| matches!(freedom, Freedom::Joint { .. }));
     drop(seed);
