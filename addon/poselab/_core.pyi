@@ -19,6 +19,7 @@ __all__ = [
     "Tree",
     "default_limits",
     "drift",
+    "overlay",
     "reduce_keys",
     "to_channels",
     "two_bone_ik",
@@ -36,6 +37,7 @@ def default_limits() -> dict[str, Any]: ...
 def drift(wanted: _Floats, found: _Floats, weapons: tuple[_Floats, _Floats] | None = None) -> _Floats:
     """(n, 4): distance, degrees, scale and shear between matrices, or between them as seen from `weapons`."""
 
+def overlay(rig: Rig, pose: Pose, capsules: bool) -> dict[str, Any]: ...
 def to_channels(transforms: _Floats, modes: str, before: _Floats) -> _Floats:
     """(frames, n, 4, 4) as (frames, n, 10): location, rotation and scale, continuous from `before` on."""
 

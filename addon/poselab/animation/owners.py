@@ -117,6 +117,12 @@ def appending_with_actions(path: Path) -> Iterator[tuple[Any, Any]]:
         action.use_fake_user = True
 
 
+def address_slots_to(owner: Any, actions: Iterable[Any]) -> None:
+    """An unused slot goes to the object of its name, and appending may have changed that."""
+    for slot in (slot for action in actions for slot in action.slots):
+        slot.name_display = owner.name
+
+
 def remove_actions_since(older: set[Any]) -> None:
     bpy.data.batch_remove(actions_now() - older)
 

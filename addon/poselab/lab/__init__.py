@@ -8,9 +8,13 @@ from poselab.lab.measuring import MeasuringTools
 from poselab.lab.picturing import PicturingTools
 from poselab.lab.posing import PosingTools
 from poselab.lab.rigs import RigTools
+from poselab.lab.setting_up import SettingUpTools
+from poselab.lab.viewing import ViewingTools
 
 
 class Lab(
+    SettingUpTools,
+    ViewingTools,
     RigTools,
     AcceptingTools,
     PosingTools,

@@ -9,13 +9,13 @@ from poselab.scene import stored_setup
 
 
 class AcceptingTools(CheckingTools):
-    def accept_finding(self, clip: str | None, finding: str, note: str = "") -> Reply:
-        """Leave the finding with this id out of `findings` from now on. It is kept in the rig's set-up."""
+    def accept_finding(self, clip: str | None, finding: str | Reply, note: str = "") -> Reply:
+        """Leave a finding, or the one with this id, out of `findings`. It is kept in the rig's set-up."""
         name, found = self._finding(clip, finding)
         entry = stored_findings.stored(name, found) | ({"note": str(note)} if note else {})
         return self._keep_accepted([*self._accepted_besides(name, found), entry])
 
-    def reopen_finding(self, clip: str | None, finding: str) -> Reply:
+    def reopen_finding(self, clip: str | None, finding: str | Reply) -> Reply:
         """Report an accepted finding again."""
         return self._keep_accepted(self._accepted_besides(*self._finding(clip, finding)))
 
@@ -23,7 +23,9 @@ class AcceptingTools(CheckingTools):
         """The findings of a clip, or of the present pose, that `findings` leaves out."""
         return copy.deepcopy(list(self._checked(clip, reuse=True).accepted))
 
-    def _finding(self, clip: str | None, wanted: str) -> tuple[str | None, Reply]:
+    def _finding(self, clip: str | None, wanted: str | Reply) -> tuple[str | None, Reply]:
+        if isinstance(wanted, dict) and {"rule", "subject", "from_s", "to_s"} <= wanted.keys():
+            return None if clip is None else self._rig().clip_source(clip).name, wanted
         checked = self._checked(clip, reuse=True)
         by_id = {finding["id"]: finding for finding in (*checked.findings, *checked.accepted)}
         if str(wanted) not in by_id:
@@ -35,6 +37,7 @@ class AcceptingTools(CheckingTools):
 
     def _keep_accepted(self, entries: list[Reply]) -> Reply:
         rig = self._rig()
+        stored_findings.validated(entries, "The finding")
         rig.setup = stored_setup.merged(rig.setup, {"accepted": entries or None})
         stored_setup.write(rig.armature.get(), rig.setup)
         return {"accepted": copy.deepcopy(entries)}

@@ -50,7 +50,8 @@ class LabBase:
                 raise PoseLabError(
                     f"The rig '{self._name}' is no longer in the scene. Call load_rig or attach again."
                 )
-            self._live = LiveRig(self._live.setup | {"armature": armature.name}, earlier=self._live)
+            setup = stored_setup.with_present_names(armature, self._live.setup)
+            self._live = LiveRig(setup | {"armature": armature.name}, earlier=self._live)
         return self._live
 
     def _repose(self, tool: str, **args: Any) -> Reply:

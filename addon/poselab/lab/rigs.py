@@ -46,6 +46,7 @@ class RigTools(LabBase):
             name: {
                 "seconds": round(clip.seconds, 3),
                 "frames": clip.frames,
+                "first_frame": round(clip.first, 4),
                 "fps": round(clip.fps, 4),
                 "source": clip.source,
             }

@@ -21,7 +21,7 @@ from poselab.scene.player import Player, Seek
 from poselab.scene.transforms import Snapshot
 
 # Set-up keys that the core has no use for.
-_OWN_KEYS = ("title", "styled", "clips", "accepted")
+OWN_KEYS = ("title", "styled", "clips", "accepted", "checks", "goals", "mended_from")
 # Between two frames the animation is read at most this finely, where it leaves the straight path.
 _HALVINGS = 3
 _SKINNING_TOLERANCE_CM = 0.005
@@ -62,7 +62,7 @@ class LiveRig:
             keeps_idle = earlier is not None and earlier.table.keys == self.table.keys
             self._first_pose: Floats = earlier._first_pose if earlier and keeps_idle else self.table.read()
             self._find()
-            members = self._members()
+            members = self.members()
             if self.player.keep_only({Ref.to(owner) for owner in owners_of(members)}):
                 self._find()
             self._first_transforms: Snapshot = (
@@ -72,12 +72,12 @@ class LiveRig:
             self._settle_idle()
         self._action_names = action_names()
         self._edits, self._idle_keys = changes.edits(), self._keys_of_idle()
-        self._object_list, self._shapes = changes.object_list(), changes.shapes(self._objects())
+        self.object_list, self._shapes = changes.object_list(), changes.shapes(self._objects())
 
     def _objects(self) -> list[Any]:
         return [self.table.object_of(node) for node in self._object_nodes]
 
-    def _members(self) -> list[Any]:
+    def members(self) -> list[Any]:
         return with_drivers(self.table.object_of(node) for node in self.core.members)
 
     def _find(self) -> None:
@@ -95,7 +95,7 @@ class LiveRig:
                         drawn.append(self._as_drawn())
         cm_per_unit = 100 * bpy.context.scene.unit_settings.scale_length
         setup = to_json(
-            {key: value for key, value in self.setup.items() if key not in _OWN_KEYS}, "The set-up"
+            {key: value for key, value in self.setup.items() if key not in OWN_KEYS}, "The set-up"
         )
         while True:
             scene = _core.Scene(
@@ -159,7 +159,7 @@ class LiveRig:
             self.player.refresh()
             if self._keys_of_idle() != self._idle_keys:
                 return False
-        is_same = edits[1] == self._edits[1] and changes.object_list() == self._object_list
+        is_same = edits[1] == self._edits[1] and changes.object_list() == self.object_list
         self._edits = (edits[0], self._edits[1])
         return is_same and changes.shapes(self._objects()) == self._shapes
 
@@ -236,7 +236,7 @@ class LiveRig:
 
     def snapshot(self) -> Callable[[], None]:
         """What brings the present pose back."""
-        transforms, values = Snapshot(self._members()), self.player.present_values()
+        transforms, values = Snapshot(self.members()), self.player.present_values()
 
         def restore() -> None:
             values.write()

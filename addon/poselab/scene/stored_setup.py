@@ -1,12 +1,17 @@
 """The set-up that a .blend keeps, on the arms' armature object."""
 
+from collections.abc import Callable
 from typing import Any
+
+import bpy
 
 from poselab.errors import PoseLabError
 from poselab.files import parse_json
 from poselab.plain import to_json
 
 PROPERTY = "poselab"
+LINKS = "poselab_objects"
+"""A link to each object that the set-up names, so that it can be renamed, duplicated or appended."""
 VERSION = 1
 
 
@@ -20,17 +25,67 @@ def read(armature: Any) -> dict[str, Any]:
                 f"{source} is version {version}, and this Pose Lab reads up to {VERSION}. Update Pose Lab."
             )
         case {"version": int(), "setup": dict(setup)}:
-            return setup
+            return with_present_names(armature, setup)
     raise PoseLabError(
         f"{source} is damaged. Delete the object's custom property '{PROPERTY}' to start afresh."
     )
 
 
-def write(armature: Any, setup: dict[str, Any]) -> None:
+def write(armature: Any, setup: dict[str, Any], even_if_empty: bool = False) -> None:
     # The armature is wherever this is stored, whatever it is called by then.
     kept = {key: value for key, value in setup.items() if key != "armature"}
-    if armature.is_editable and kept != read(armature):
-        armature[PROPERTY] = to_json({"version": VERSION, "setup": kept})
+    if not armature.is_editable or (kept == read(armature) and (PROPERTY in armature or not even_if_empty)):
+        return
+    links = []
+
+    def link(name: str, may_be_bone: bool) -> str:
+        is_bone = may_be_bone and any(name in data.bones for data in bpy.data.armatures)
+        if name in bpy.data.objects and not is_bone:
+            links.append({"name": name, "object": bpy.data.objects[name]})
+        return name
+
+    erase(armature)
+    armature[PROPERTY] = to_json({"version": VERSION, "setup": _with_names(kept, link)})
+    if links:
+        armature[LINKS] = links
+
+
+def erase(armature: Any) -> None:
+    for name in (PROPERTY, LINKS):
+        armature.pop(name, None)
+
+
+def with_present_names(armature: Any, setup: dict[str, Any]) -> dict[str, Any]:
+    """The set-up, with the objects that were renamed since it was written under their new names."""
+    # An exporter may have turned the links into text.
+    links = [link for link in armature.get(LINKS, ()) if hasattr(link, "get")]
+    now = {link.get("name"): link["object"].name for link in links if hasattr(link.get("object"), "pose")}
+    return _with_names(setup, lambda name, _: now.get(name, name))
+
+
+def _with_names(setup: dict[str, Any], change: Callable[[str, bool], str]) -> dict[str, Any]:
+    """Passes whatever may be an object's name through `change`, and says whether a bone's would do too."""
+
+    def changed(value: Any, may_be_bone: bool = True) -> Any:
+        if isinstance(value, list):
+            return [changed(name, may_be_bone) for name in value]
+        return change(value, may_be_bone) if isinstance(value, str) else value
+
+    new = dict(setup)
+    for key in {"arms_meshes", "weapon_meshes", "eye_follows"} & setup.keys():
+        new[key] = changed(setup[key], may_be_bone=key == "eye_follows")
+    parts, point_parts, bones = (
+        setup[key] if isinstance(setup.get(key), dict) else {} for key in ("parts", "point_parts", "bones")
+    )
+    tables = {
+        "parts": {part: changed(names) for part, names in parts.items()},
+        # A part that is not stated has the name of what carries it.
+        "point_parts": {
+            at: part if str(part) in parts else changed(part) for at, part in point_parts.items()
+        },
+        "bones": {role: changed(name) if role == "gun" else name for role, name in bones.items()},
+    }
+    return new | {key: table for key, table in tables.items() if table}
 
 
 def merged(stored: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:

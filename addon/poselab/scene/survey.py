@@ -9,6 +9,9 @@ from poselab.errors import PoseLabError
 from poselab.scene.meshes import deforming_armature
 from poselab.scene.nodes import matrices_of, with_drivers
 
+EYE_OF = "poselab_eye_of"
+"""Marks a camera that only shows the eye of a rig."""
+
 
 def armatures() -> list[Any]:
     return [thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE" and thing.pose]
@@ -32,7 +35,7 @@ def candidates(named: set[str], first: Any | None) -> tuple[list[Any], list[Any]
 
     def belongs(thing: Any) -> bool:
         if thing.name in named or thing.type == "CAMERA":
-            return True
+            return EYE_OF not in thing
         # An object that is disabled, rather than hidden, is not evaluated.
         is_live = thing.visible_get() or (thing.hide_get() and not thing.hide_viewport)
         if thing.type not in ("MESH", "EMPTY") or thing in widgets or not is_live:

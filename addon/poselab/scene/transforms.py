@@ -1,6 +1,6 @@
 """The location, rotation and scale of bones and objects."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -76,6 +76,24 @@ class Snapshot:
                     present[rows[rows >= 0]] = saved[name][rows >= 0]
                     bones.foreach_set(name, present.ravel())
                 thing.update_tag(refresh={"DATA"})
+
+    def changes(self) -> Iterator[tuple[Any, str]]:
+        """Each object or bone that has been moved since, with the property that differs."""
+        for ref, values in self._objects.items():
+            thing = ref.get()
+            yield from (
+                (thing, n) for n, value in values.items() if thing and _differ(getattr(thing, n), value)
+            )
+        for ref, (names, saved) in self._bones.items():
+            thing = ref.get()
+            if thing and thing.pose.bones.keys() == names:
+                for name, present in _read_bones(thing.pose.bones).items():
+                    rows = np.flatnonzero(_differ(present, saved[name]))
+                    yield from ((thing.pose.bones[names[row]], name) for row in rows)
+
+
+def _differ(a: Any, b: Any) -> Any:
+    return ~np.isclose(a, b, rtol=1e-6, atol=1e-6).all(axis=-1)
 
 
 def _read_bones(bones: Any) -> dict[str, Floats]:

@@ -1,4 +1,4 @@
-"""The sidebar, and `blender --command poselab`."""
+"""The sidebar, the overlay, and `blender --command poselab`."""
 
 import atexit
 from typing import Any
@@ -7,9 +7,10 @@ import bpy
 
 from poselab import cli
 from poselab.scene import changes
-from poselab.ui import operators, panel, results
+from poselab.ui import bands, operators, overlay, panels, session, state
 
-_CLASSES = (*results.CLASSES, *operators.CLASSES, *panel.CLASSES)
+_CLASSES = (*state.CLASSES, *operators.CLASSES, *panels.CLASSES)
+_HOOKED = (session, overlay, bands)
 _commands: list[Any] = []
 
 
@@ -18,7 +19,9 @@ def register() -> None:
         return
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
-    bpy.types.WindowManager.poselab = bpy.props.PointerProperty(type=results.POSELAB_results)
+    bpy.types.WindowManager.poselab = bpy.props.PointerProperty(type=state.POSELAB_state)
+    for module in _HOOKED:
+        module.hook()
     _commands.append(bpy.utils.register_cli_command("poselab", cli.main))
     # Blender as a module never shuts down while a class is left registered. The program has an executable,
     # and unregisters its add-ons itself.
@@ -28,11 +31,12 @@ def register() -> None:
 
 def unregister() -> None:
     changes.stop_watching()
-    results.forget()
     atexit.unregister(unregister)
     if not _commands:
         return
     bpy.utils.unregister_cli_command(_commands.pop())
+    for module in _HOOKED:
+        module.unhook()
     del bpy.types.WindowManager.poselab
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)

@@ -1,76 +1,72 @@
-"""The last check, as the panel shows it. It is kept on the window manager, so it is not saved."""
+"""What the check of one clip found, and how the sidebar names and groups that."""
 
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import Any
 
-import bpy
-from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, StringProperty
-
-from poselab import report
-from poselab.animation.playback import set_frame
-from poselab.errors import PoseLabError
-from poselab.lab import Lab
 from poselab.plain import Reply
 
-_checked_in: list[Lab] = []
-"""The Lab of the last check."""
+KINDS = {
+    "clipping": ("Clipping", "Skin in the weapon, or one arm in the other"),
+    "joints": ("Joints", "Elbows, wrists and digits past their limits"),
+    "motion": ("Slips and Pops", "A hand that slides on its hold, or something that jumps"),
+    "view": ("View", "An open sleeve on screen, or a mesh through the near plane"),
+}
+OWN = "own"
+"""The kind of a span over which one of the rig's own checks fails."""
+
+_KIND_OF_CHECK = {"clearance": "clipping", "anatomy": "joints", "hold": "motion", "pop": "motion", OWN: OWN}
+_RULE_WORDS = {"hand_in_hand": "overlap", "near_plane": "too near", "sleeve_end": "end", "clipping": "clips"}
 
 
-class POSELAB_finding(bpy.types.PropertyGroup):
-    if not TYPE_CHECKING:
-        message: StringProperty(name="Message", description="What is wrong, and what to do")
-        frames: StringProperty(name="Frames", description="When it happens")
-        worst_frame: FloatProperty(name="Worst Frame", description="When it is at its worst")
-        on_screen: BoolProperty(name="On Screen", description="Whether the player sees it")
+@dataclass
+class Result:
+    findings: list[Reply]
+    """Accepted ones too."""
+    stamp: Any
+    """Differs from the bench's once the clip or the set-up has changed."""
+    own_checks: list[Reply] = field(default_factory=list)
+    """A row of `scan_clip` for each of the rig's own checks."""
+    is_stale: bool = False
 
 
-def _go_to_finding(results: Any, _context: Any) -> None:
-    if not 0 <= results.active < len(results.findings) or results.is_pose:
-        return
-    # The rig or the clip may be gone by now. The frame is then all there is to go to.
-    with suppress(PoseLabError):
-        if _checked_in and _checked_in[0].describe()["active_clip"] != results.clip:
-            _checked_in[0].pose_clip(results.clip, 0)
-    set_frame(results.findings[results.active].worst_frame)
+def kind_of(finding: Reply) -> str:
+    return _KIND_OF_CHECK.get(finding["check"], "view")
 
 
-class POSELAB_results(bpy.types.PropertyGroup):
-    if not TYPE_CHECKING:
-        clip: StringProperty(name="Clip", description="The clip that was checked")
-        is_pose: BoolProperty(name="Pose", description="Whether one pose was checked, and not a clip")
-        summary: StringProperty(name="Summary", description="How many findings there are")
-        skipped: StringProperty(name="Skipped", description="The checks that this rig cannot have")
-        findings: CollectionProperty(type=POSELAB_finding)
-        active: IntProperty(
-            name="Finding", description="Click to go to its worst frame", update=_go_to_finding
-        )
-
-    def show(self, lab: Lab, clip: str | None, findings: list[Reply], skipped: dict[str, str]) -> None:
-        results: Any = self
-        results.findings.clear()
-        results.active, results.clip, results.is_pose = 0, clip or "The present pose", not clip
-        _checked_in[:] = [lab]
-        results.summary = report.counted(findings).capitalize()
-        results.skipped = " ".join(report.skips_of(skipped))
-        for finding in findings:
-            row = results.findings.add()
-            row.name, row.frames = _headline(finding), report.frames_of(finding)
-            row.message, row.worst_frame, row.on_screen = (
-                finding[k] for k in ("message", "worst_frame", "on_screen")
-            )
-
-
-def _headline(finding: Reply) -> str:
+def headline(finding: Reply) -> str:
     """Short enough for a sidebar: `L index curl`."""
     subject, side = finding["subject"], finding["side"]
+    if finding["check"] == OWN:
+        return str(subject)
     if side and subject.endswith(f"_{side}"):
         subject = f"{side.upper()} {subject[:-2]}"
-    rule = [word for word in finding["rule"].split("_") if word not in ("finger", *subject.split())]
-    return " ".join([subject[0].upper() + subject[1:], *rule]).replace("Hands hand in hand", "Hands overlap")
+    rule = _RULE_WORDS.get(finding["rule"], finding["rule"]).split("_")
+    words = [word for word in rule if word not in ("finger", *subject.split())]
+    return " ".join([subject[0].upper() + subject[1:], *words])
 
 
-def forget() -> None:
-    _checked_in.clear()
+def frame_to_show(finding: Reply) -> float:
+    """A whole frame, so that keys set next are on one, unless the fault is only there between two."""
+    worst = finding["worst_frame"]
+    near = sorted((worst // 1, worst // 1 + 1), key=lambda frame: abs(frame - worst))
+    within = [frame for frame in near if finding["from_frame"] - 0.25 <= frame <= finding["to_frame"] + 0.25]
+    return float(within[0] if within else worst)
 
 
-CLASSES = (POSELAB_finding, POSELAB_results)
+def failing_spans(row: Reply, title: str, first_frame: float, fps: float) -> list[Reply]:
+    """The spans over which a check fails, in the shape of findings."""
+
+    def span(start: float, end: float) -> Reply:
+        holds_worst = start <= row["worst_at_s"] <= end
+        times = {"from": start, "to": end, "worst": row["worst_at_s"] if holds_worst else (start + end) / 2}
+        return {
+            "id": f"{OWN}:{title}:{start:.3f}",
+            "check": OWN,
+            "rule": OWN,
+            "side": None,
+            "subject": title,
+            "on_screen": True,
+            "message": f"Your check '{title}' fails here. Its worst value in the clip is {row['worst']:g}.",
+        } | {f"{name}_frame": first_frame + seconds * fps for name, seconds in times.items()}
+
+    return [span(*times) for times in row["failing_s"]]

@@ -1,9 +1,8 @@
-//! What a sheet or an overlay draws, in lab space and by the meshes' own vertices.
+//! What a sheet draws, in lab space and by the meshes' own vertices.
 
 use crate::body::{Limb, Segments};
 use crate::geometry::Triangle;
-use crate::measure::Body;
-use crate::measure::clearance::{Dents, skin_depths};
+use crate::measure::clearance::skin_depths;
 use crate::rig::{Posed, Rig};
 use glam::Vec3;
 use serde_json::{Map, Value, json};
@@ -27,9 +26,8 @@ fn by_vertex<T: Copy + Default>(rig: &Rig, value: impl Fn(usize) -> T) -> Vec<T>
 
 /// How deep each vertex of the arms is in the weapon or the other arm.
 pub fn depths(posed: &Posed) -> Vec<f32> {
-    let segments = if posed.rig.skin.is_measurable() { Segments::ALL } else { Segments::NONE };
-    let depths = skin_depths(posed, &Dents::with_weapon(posed, Body::Skin, segments, 0.0));
-    by_vertex(posed.rig, |point| depths[point])
+    let depths = posed.rig.skin.is_measurable().then(|| skin_depths(posed, 0.0));
+    by_vertex(posed.rig, |point| depths.as_ref().map_or(0.0, |depths| depths[point]))
 }
 
 /// Which vertices are on a forearm or a hand.

@@ -17,6 +17,7 @@ pub mod landing;
 pub mod limits;
 pub mod math;
 pub mod measure;
+pub mod overlay;
 pub mod posing;
 pub mod progress;
 pub mod retarget;

@@ -3,6 +3,7 @@
 mod baking;
 mod bridge;
 mod landing;
+mod overlay;
 mod rig;
 mod scene;
 
@@ -18,6 +19,8 @@ mod _core {
     use crate::baking::{Tree, drift};
     #[pymodule_export]
     use crate::landing::{Landing, reduce_keys};
+    #[pymodule_export]
+    use crate::overlay::overlay;
     #[pymodule_export]
     use crate::rig::{Clip, Pose, Rig};
     #[pymodule_export]

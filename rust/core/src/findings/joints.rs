@@ -11,9 +11,8 @@ pub fn faults(scrutiny: &Scrutiny) -> Vec<Fault> {
 
 fn of_arm(scrutiny: &Scrutiny, side: Side) -> Vec<Fault> {
     let rig = scrutiny.posed.rig;
-    let mut breaches = Anatomy::measure(scrutiny.posed, side, true).breaches(&rig.limits);
-    // A raised elbow is poor style only on an arm that works the gun.
-    breaches.retain(|b| b.rule != Rule::ElbowHeight || scrutiny.grip(side).is_some_and(Grip::is_holding));
+    let is_holding = || scrutiny.grip(side).is_some_and(Grip::is_holding);
+    let mut breaches = Anatomy::measure(scrutiny.posed, side, true).breaches_at_work(&rig.limits, is_holding);
     // A wrist that is off the forearm's line and out of its range too has one fault, with one cure.
     let is_off_line = breaches.iter().any(|breach| breach.rule == Rule::WristBend);
     let is_range = |breach: &mut Breach| is_off_line && breach.rule.name() == "wrist_range";

@@ -2,6 +2,7 @@
 
 mod body;
 mod moves;
+mod picking;
 mod places;
 mod sight;
 
@@ -18,6 +19,9 @@ pub fn on_pose(posed: &Posed, tool: &str, args: Value) -> Result<Value> {
     match tool {
         "where" => places::where_(posed, parse(tool, args)?),
         "distance" => places::distance(posed, parse(tool, args)?),
+        "pick" => picking::pick(posed, parse(tool, args)?),
+        "to_world" => picking::to_world(posed, parse(tool, args)?),
+        "from_world" => picking::from_world(posed, parse(tool, args)?),
         "anatomy" => body::anatomy(posed, parse(tool, args)?),
         "clearance" => body::clearance(posed, parse(tool, args)?),
         "grip" => body::grip(posed, parse(tool, args)?),

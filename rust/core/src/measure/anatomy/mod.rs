@@ -6,7 +6,7 @@ mod rules;
 
 pub use arm::{ArmAngles, Link, LinkEnd, Twist};
 pub use digits::{DigitAngles, JointAngles, ThumbBase};
-pub use rules::{Breach, Rule};
+pub use rules::{Bounded, Breach, Rule};
 
 use crate::body::{Digit, Side};
 use crate::math::rounded;

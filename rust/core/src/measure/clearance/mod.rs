@@ -1,14 +1,17 @@
 //! How deep the arms are in the weapon, the weapon in the arms, and one arm in the other.
 
 mod collectors;
+mod depth_map;
 mod skin;
+
+pub use depth_map::skin_depths;
 
 use self::collectors::{BySegment, Worst};
 use self::skin::{skin_in_weapon, weapon_in_skin};
 use super::{Body, capsule_radius};
 use crate::body::{Digit, Limb, Segment, Segments, Side};
 use crate::geometry::{Bounds, lowest_along};
-use crate::math::{least_by, share_along, unit};
+use crate::math::{share_along, unit};
 use crate::rig::{Joints, Posed};
 use glam::Vec3;
 
@@ -169,27 +172,4 @@ pub fn is_on_pad(hand: &Joints, limb: Limb, point: Vec3) -> bool {
         }
         _ => false,
     }
-}
-
-/// For each point of the whole skin, how deep it is in the weapon or the other arm.
-pub fn skin_depths(posed: &Posed, dents: &Dents) -> Vec<f32> {
-    let mut depths = vec![0.0; posed.rig.skin.vertices.len()];
-    for side in Side::BOTH {
-        let skin = posed.skin(side);
-        for (&index, &point) in skin.arm.skin_points.iter().zip(&skin.points) {
-            let exits = [posed.weapon().touch(point, 0.0), posed.skin(side.other()).volume().exit(point)];
-            depths[index as usize] = exits.iter().flatten().map(|exit| -exit.distance).fold(0.0, f32::max);
-        }
-    }
-    // The weapon can be inside the skin with no vertex inside the weapon. The nearest vertex then shows it.
-    for dent in dents.0.iter().filter(|dent| dent.overlap == Overlap::WeaponInSkin) {
-        let skin = posed.skin(dent.segment.side);
-        if let Some(nearest) =
-            least_by(0..skin.points.len(), |&point| skin.points[point].distance(dent.body_point))
-        {
-            let depth = &mut depths[skin.arm.skin_points[nearest] as usize];
-            *depth = depth.max(dent.depth);
-        }
-    }
-    depths
 }

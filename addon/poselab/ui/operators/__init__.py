@@ -1,0 +1,18 @@
+"""The sidebar's buttons. Each calls the Lab, and is one undo step."""
+
+from poselab.ui.operators import (
+    checks,
+    clips,
+    corrections,
+    findings,
+    holds,
+    limits,
+    mending,
+    output,
+    points,
+    posing,
+    rigs,
+)
+
+_MODULES = (rigs, corrections, points, limits, posing, holds, checks, findings, mending, clips, output)
+CLASSES = tuple(kind for module in _MODULES for kind in module.CLASSES)

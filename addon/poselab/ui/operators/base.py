@@ -1,0 +1,195 @@
+"""What operators share: errors as reports, auto-keying, and long work with progress and Esc."""
+
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+from poselab import work
+from poselab.errors import PoseLabError, PoseLabWarning
+from poselab.ui import layout, session
+from poselab.ui.bench import Bench
+
+Status = set[str]
+NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD_")
+"""How the events start that still move the view while an operator waits."""
+_TICK_S = 0.1
+
+
+class Operator(bpy.types.Operator):
+    """`act` does the work, and returns what to report."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        reason = "Leave Edit Mode first" if context.mode.startswith("EDIT") else cls.obstacle(context)
+        if reason:
+            cls.poll_message_set(reason)
+        return not reason
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        """Why the button is disabled, if it is."""
+        return ""
+
+    def act(self, context: Any) -> str:
+        raise NotImplementedError
+
+    def execute(self, context: Any) -> Status:
+        return self.guarded(context, lambda: self.finish(self.act(context)))
+
+    def finish(self, message: str | None) -> Status:
+        if message:
+            self.report({"INFO"}, message)
+        return {"FINISHED"}
+
+    def guarded(self, context: Any, step: Callable[[], Status]) -> Status:
+        with warnings.catch_warnings(record=True) as raised:
+            warnings.simplefilter("always", PoseLabWarning)
+            try:
+                status = step()
+            except PoseLabError as error:
+                status = self._refuse(str(error))
+            except Exception as error:
+                status = self._refuse(
+                    f"Pose Lab has a bug, please report it: {type(error).__name__}: {error}"
+                )
+        if "RUNNING_MODAL" not in status:
+            for message in dict.fromkeys(str(w.message) for w in raised if w.category is PoseLabWarning):
+                self.report({"WARNING"}, message)
+            session.catch_up(context)
+        return status
+
+    def _refuse(self, message: str) -> Status:
+        self.report({"ERROR"}, message)
+        return {"CANCELLED"}
+
+    def ask(self, context: Any, title: str | None = None, width: int = 300) -> Status:
+        """Opens the options as a dialog."""
+        status: Status = context.window_manager.invoke_props_dialog(
+            self, width=width, title=title or self.bl_label
+        )
+        return status
+
+    def browse(self, context: Any) -> Status:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def draw(self, context: Any) -> None:
+        form = layout.as_form(self.layout)
+        for name, about in self.properties.bl_rna.properties.items():
+            if not about.is_hidden and name != "rna_type" and self.offers(name):
+                (form.row() if name == "side" else form).prop(self.properties, name, expand=name == "side")
+
+    def offers(self, option: str) -> bool:
+        """Whether an option applies, given the others."""
+        return True
+
+
+class RigOperator(Operator):
+    """Works on the present rig, in `run`."""
+
+    needs_weapon = False
+    needs_clip = False
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        if session.armature(context) is None:
+            return "Set up a rig first"
+        bench = session.ready(context)
+        if bench and cls.needs_weapon and not bench.rig["weapon_meshes"]:
+            return "This rig has no weapon"
+        if bench and cls.needs_clip and not bench.rig["clips"]:
+            return "This rig has no clip"
+        return ""
+
+    def run(self, context: Any, bench: Bench) -> str:
+        raise NotImplementedError
+
+    def act(self, context: Any) -> str:
+        bench = session.bench_of(session.armature(context))
+        bench.sync()
+        return self.run(context, bench)
+
+    def clip_of(self, bench: Bench) -> str:
+        """The option `clip`, or else the clip that is playing."""
+        clip = self.clip or bench.clip
+        if not clip:
+            raise PoseLabError("No clip is playing. Choose one in the Clip panel.")
+        return bench.clip_named(clip)
+
+
+class LongOperator(RigOperator):
+    """From a button, `run` is a `work.Job`: it is called again and again, and may be stopped with Esc."""
+
+    busy_label = "Working"
+    _timer: Any = None
+
+    def execute(self, context: Any) -> Status:
+        if bpy.app.background or not self.options.is_invoke or self.options.is_repeat:
+            return super().execute(context)
+        status = self.begin(context)
+        if "RUNNING_MODAL" in status:
+            context.window_manager.modal_handler_add(self)
+        return status
+
+    def begin(self, context: Any) -> Status:
+        if context.screen.is_animation_playing:
+            bpy.ops.screen.animation_cancel(restore_frame=False)
+        job = work.Job(lambda: self.act(bpy.context))
+        session.stop_work()
+        session.now.running = session.Running(self.bl_idname, self.busy_label, job, time.monotonic())
+        self._timer = context.window_manager.event_timer_add(_TICK_S, window=context.window)
+        context.window.cursor_modal_set("WAIT")
+        return self._advance(context)
+
+    def modal(self, context: Any, event: Any) -> Status:
+        if event.type == "ESC" or session.now.running is None:
+            self.cancel(context)
+            self.report({"INFO"}, "Stopped. Nothing was changed")
+            return {"CANCELLED"}
+        if event.type == "TIMER":
+            return self._advance(context)
+        return {"PASS_THROUGH"} if event.type.startswith(NAVIGATION) else {"RUNNING_MODAL"}
+
+    def _advance(self, context: Any) -> Status:
+        running = session.now.running
+        assert running
+        job = running.job
+        status = self.guarded(
+            context, lambda: self.finish(job.result) if job.advance() else {"RUNNING_MODAL"}
+        )
+        if "RUNNING_MODAL" in status:
+            context.workspace.status_text_set(_draw_status)
+            for region in (region for area in context.screen.areas for region in area.regions):
+                if region.type == "UI":
+                    region.tag_redraw()
+        else:
+            self.cancel(context)
+        return status
+
+    def cancel(self, context: Any) -> None:
+        session.stop_work()
+        if self._timer:
+            context.window_manager.event_timer_remove(self._timer)
+        self._timer = None
+        if context.window:
+            context.window.cursor_modal_restore()
+            context.workspace.status_text_set(None)
+        session.redraw(context)
+
+
+def _draw_status(header: Any, _context: Any) -> None:
+    if running := session.now.running:
+        bar = header.layout.row()
+        bar.ui_units_x = 12
+        layout.progress_bar(bar, running)
+        header.layout.label(text="  Stop", icon="EVENT_ESC")
+
+
+def warn(message: str) -> None:
+    """Reported once the operator has finished."""
+    warnings.warn(message, PoseLabWarning, stacklevel=2)

@@ -1,0 +1,162 @@
+"""Choosing a clip, checking it, and going through its findings."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import bpy
+
+from poselab import report, stored_findings
+from poselab.animation.catalogue import scene_fps
+from poselab.errors import PoseLabError
+from poselab.plain import Reply
+from poselab.ui import fields, rows, viewport
+from poselab.ui.bench import Bench
+from poselab.ui.check_types import title_of
+from poselab.ui.operators.base import LongOperator, RigOperator
+from poselab.ui.results import OWN, Result, failing_spans, frame_to_show
+
+# How far away a finding is looked at from, in cm.
+_CLOSE_UP, _WHOLE_ARM = 38.0, 75.0
+
+
+def play(context: Any, bench: Bench, clip: str, frame: float | None = None) -> None:
+    """Makes a clip the rig's animation, at a frame or at its start."""
+    bench.lab.pose_clip(clip, 0)
+    frame = math.ceil(context.scene.frame_current_final - 1e-3) if frame is None else frame
+    context.scene.frame_set(math.floor(frame), subframe=frame % 1)
+    bench.clip = clip
+
+
+def keep_result(bench: Bench, clip: str | None, findings: list[Reply]) -> None:
+    """Adds the spans over which the rig's own checks fail."""
+    checks = bench.listed("checks")
+    scanned = bench.lab.scan_clip(clip, checks)["checks"] if clip and checks else []
+    first = bench.rig["clips"][clip]["first_frame"] if clip else 0
+    own = [span for row in scanned for span in failing_spans(row, title_of(row["check"]), first, scene_fps())]
+    bench.results[clip] = Result([*own, *findings], bench.stamp(clip), scanned)
+
+
+class POSELAB_OT_choose_clip(RigOperator):
+    """Play this clip on the rig"""
+
+    bl_idname = "poselab.choose_clip"
+    bl_label = "Choose Clip"
+
+    if not TYPE_CHECKING:
+        clip: fields.clip()
+        keep_frame: fields.flag(
+            "Keep Frame", "Stay on the present frame, in place of going to the clip's start"
+        )
+        preview: fields.flag(
+            "Set Preview Range", "Loop playback over the clip, and fit the Timeline to it", True
+        )
+
+    def run(self, context: Any, bench: Bench) -> str:
+        clip, scene = self.clip_of(bench), context.scene
+        play(context, bench, clip, scene.frame_current_final if self.keep_frame else None)
+        if self.preview:
+            first, seconds = (bench.rig["clips"][clip][key] for key in ("first_frame", "seconds"))
+            viewport.preview(context, math.ceil(first - 1e-3), round(first + seconds * scene_fps()))
+        return ""
+
+
+class POSELAB_OT_check_clip(LongOperator):
+    """List what is wrong with the clip, or with the pose if no clip is playing. This changes nothing"""
+
+    bl_idname = "poselab.check_clip"
+    bl_label = "Check Clip"
+    bl_options: set[str] = set()
+    busy_label = "Checking"
+
+    if not TYPE_CHECKING:
+        clip: fields.clip()
+
+    def run(self, context: Any, bench: Bench) -> str:
+        clip = self.clip_of(bench) if self.clip else bench.clip
+        findings = bench.lab.findings(clip)
+        keep_result(bench, clip, findings + bench.lab.accepted_findings(clip))
+        if clip == bench.clip:
+            findings = rows.open_findings(context.window_manager.poselab, bench)
+        return f"{clip or 'The pose'}: {report.counted(findings)}"
+
+
+class POSELAB_OT_go_to_finding(RigOperator):
+    """Go to the finding's worst frame, select its bone and frame the place"""
+
+    bl_idname = "poselab.go_to_finding"
+    bl_label = "Go to Finding"
+    bl_options = {"UNDO"}
+
+    if not TYPE_CHECKING:
+        finding: fields.given("The finding's id")
+
+    def run(self, context: Any, bench: Bench) -> str:
+        finding, state = bench.finding(self.finding), context.window_manager.poselab
+        state.chosen_row = next(
+            (at for at, row in enumerate(state.findings) if row.identifier == self.finding), -1
+        )
+        if bench.clip:
+            frame = frame_to_show(finding)
+            context.scene.frame_set(math.floor(frame), subframe=frame % 1)
+        if finding["check"] == OWN:
+            return ""
+        _select(context, bench, finding["bone"])
+        if view := viewport.view_of(context):
+            place = bench.lab.to_world(finding["place_arms_cm"], "arms")["position"]
+            is_large = finding["side"] is None or finding["subject"].startswith(
+                ("elbow", "arm", "upper", "shoulder")
+            )
+            distance = (_WHOLE_ARM if is_large else _CLOSE_UP) / bench.rig["cm_per_unit"]
+            viewport.look_at(view, place, distance, bench.lab.to_world((0, 0, 0), "view")["position"])
+        return ""
+
+
+def _select(context: Any, bench: Bench, name: str) -> None:
+    """A bone of the arms, else of another armature, else an object."""
+    armatures = [bench.armature.get(), *(thing for thing in context.scene.objects if thing.pose)]
+    if owner := next((thing for thing in armatures if thing and name in thing.pose.bones), None):
+        viewport.select_only(context, owner, name)
+    elif name in context.view_layer.objects:
+        viewport.select_only(context, bpy.data.objects[name])
+
+
+class POSELAB_OT_accept_finding(RigOperator):
+    """Leave this as it is, and stop reporting it, here and on the command line"""
+
+    bl_idname = "poselab.accept_finding"
+    bl_label = "Accept Finding"
+
+    if not TYPE_CHECKING:
+        finding: fields.given("The finding's id")
+        note: bpy.props.StringProperty(name="Note", description="Why it can stay", options={"SKIP_SAVE"})
+
+    def run(self, context: Any, bench: Bench) -> str:
+        finding = bench.finding(self.finding)
+        if finding["check"] == OWN:
+            raise PoseLabError("This is one of your own checks. Edit or remove it under Checks.")
+        bench.lab.accept_finding(bench.clip, finding, self.note)
+        return f"Accepted in {bench.clip or stored_findings.POSE}"
+
+
+class POSELAB_OT_reopen_finding(RigOperator):
+    """Report this accepted finding again"""
+
+    bl_idname = "poselab.reopen_finding"
+    bl_label = "Reopen Finding"
+    bl_options = {"UNDO"}
+
+    if not TYPE_CHECKING:
+        finding: fields.given("The finding's id")
+
+    def run(self, context: Any, bench: Bench) -> str:
+        bench.lab.reopen_finding(bench.clip, bench.finding(self.finding))
+        return ""
+
+
+CLASSES = (
+    POSELAB_OT_choose_clip,
+    POSELAB_OT_check_clip,
+    POSELAB_OT_go_to_finding,
+    POSELAB_OT_accept_finding,
+    POSELAB_OT_reopen_finding,
+)

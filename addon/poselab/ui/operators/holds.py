@@ -1,0 +1,154 @@
+"""Putting hands on the weapon."""
+
+from typing import TYPE_CHECKING, Any
+
+from bpy.props import FloatVectorProperty, IntProperty
+
+from poselab.errors import PoseLabError
+from poselab.plain import Reply
+from poselab.ui import fields
+from poselab.ui.bench import Bench
+from poselab.ui.operators.base import LongOperator, RigOperator, warn
+from poselab.ui.operators.picking import PickOperator
+
+
+def _mark() -> Any:
+    return FloatVectorProperty(
+        name="Place (cm)",
+        description="To the weapon's left, along its barrel and up",
+        subtype="XYZ",
+        precision=1,
+    )
+
+
+def _press() -> Any:
+    return fields.cm("Press", "How far the palm may sink in, as flesh would give", default=0.2, min=0, max=1)
+
+
+def _tell(side: str, reply: Reply) -> str:
+    if reply.get("bad"):
+        warn(f"{fields.SIDES[side]} hand: {'; '.join(reply['bad'])}")
+    return f"The {fields.SIDES[side].lower()} hand holds the weapon" if reply.get("holding") else ""
+
+
+class POSELAB_OT_place_hold(PickOperator):
+    """Click on the weapon to have the hand take hold there. Wrist, fingers and elbow are placed together"""
+
+    bl_idname = "poselab.place_hold"
+    bl_label = "Place Hold"
+    prompt = "Click where the hand is to hold the weapon"
+    busy_label = "Fitting"
+
+    if not TYPE_CHECKING:
+        side: fields.side()
+        style: fields.hold_style()
+        mark: _mark()
+        press: _press()
+
+    def take(self, hit: Reply) -> None:
+        self.mark = hit["point"]
+
+    def run(self, context: Any, bench: Bench) -> str:
+        with bench.lab.auto_keying():
+            return _tell(self.side, bench.lab.fit_hold(self.side, list(self.mark), self.style, self.press))
+
+
+class POSELAB_OT_refit_hold(LongOperator):
+    """Take the hand out of the weapon where it is, and keep its grip"""
+
+    bl_idname = "poselab.refit_hold"
+    bl_label = "Refit Hold"
+    busy_label = "Fitting"
+    needs_weapon = True
+
+    if not TYPE_CHECKING:
+        side: fields.side()
+        press: _press()
+
+    def run(self, context: Any, bench: Bench) -> str:
+        with bench.lab.auto_keying():
+            return _tell(self.side, bench.lab.fit_hold(self.side, press_cm=self.press))
+
+
+class POSELAB_OT_wrap_fingers(LongOperator):
+    """Close each digit onto the weapon or the other hand. The wrist stays"""
+
+    bl_idname = "poselab.wrap_fingers"
+    bl_label = "Wrap Fingers"
+    busy_label = "Wrapping"
+
+    if not TYPE_CHECKING:
+        side: fields.side()
+
+    def run(self, context: Any, bench: Bench) -> str:
+        with bench.lab.auto_keying():
+            return _tell(self.side, bench.lab.wrap_fingers(self.side))
+
+
+class POSELAB_OT_search_hold(PickOperator):
+    """Click on the weapon to try the hand's present shape at places, rolls and elbows round there"""
+
+    bl_idname = "poselab.search_hold"
+    bl_label = "Search Holds"
+    prompt = "Click the middle of the stretch to search"
+    busy_label = "Searching"
+
+    if not TYPE_CHECKING:
+        side: fields.side()
+        mark: _mark()
+        along: fields.cm(
+            "Along", "How far to search each way along the barrel", default=8, min=0, soft_max=30
+        )
+        steps: IntProperty(name="Places", description="How many places to try", default=9, min=1, soft_max=30)
+
+    def take(self, hit: Reply) -> None:
+        self.mark = hit["point"]
+
+    def run(self, context: Any, bench: Bench) -> str:
+        asked = {
+            "side": self.side,
+            "mark": list(self.mark),
+            "body": "skin" if bench.rig["arms_meshes"] else "capsules",
+        }
+        with bench.lab.auto_keying():
+            reply = bench.lab.solve_grip(**asked, along=[-self.along, self.along], steps=self.steps)
+        bench.replies["solve_grip"] = reply | {"asked": asked}
+        if not reply["found"]:
+            warn("No hold passes. The table says what stops each")
+        return f"{reply['passed']} of {reply['tried']} holds pass"
+
+
+class POSELAB_OT_use_hold(RigOperator):
+    """Put the hand in this hold"""
+
+    bl_idname = "poselab.use_hold"
+    bl_label = "Use Hold"
+    bl_options = {"UNDO"}
+
+    if not TYPE_CHECKING:
+        row: IntProperty(description="The row of the search's table", min=0, options={"HIDDEN"})
+
+    def run(self, context: Any, bench: Bench) -> str:
+        search = bench.replies.get("solve_grip", {})
+        row = next(iter(search.get("rows", [])[self.row :]), None)
+        if not (row and row["ok"]):
+            raise PoseLabError("That is no hold that passed. Search holds, and choose one that did.")
+        with bench.lab.auto_keying():
+            bench.lab.snapshot("load", "solve_grip_start")
+            bench.lab.solve_grip(
+                **search["asked"],
+                along=[row["along_cm"]] * 2,
+                steps=1,
+                poles=[row["pole"]],
+                rolls=[row["roll_deg"]],
+            )
+        return ""
+
+
+CLASSES = (
+    POSELAB_OT_place_hold,
+    POSELAB_OT_refit_hold,
+    POSELAB_OT_wrap_fingers,
+    POSELAB_OT_search_hold,
+    POSELAB_OT_use_hold,
+)

@@ -1,0 +1,132 @@
+"""Mending a clip. The result is a new clip, and the old one stays to compare it with."""
+
+import math
+from typing import Any
+
+from bpy.props import IntProperty
+
+from poselab import stored_findings
+from poselab.errors import PoseLabError
+from poselab.plain import Reply
+from poselab.ui import fields, rows, session
+from poselab.ui.bench import Bench
+from poselab.ui.operators.base import LongOperator, warn
+from poselab.ui.operators.findings import keep_result, play
+from poselab.ui.results import OWN
+
+
+def _options() -> dict[str, Any]:
+    return {
+        "clip": fields.given("The clip to mend; the one that is playing if empty"),
+        "shoulder": fields.cm(
+            "Slide Shoulders", "How far a shoulder may slide", default=15, min=0, soft_max=30
+        ),
+        "weapon": fields.cm(
+            "Move Weapon", "How far the weapon may move, with the hands on it", min=0, soft_max=10
+        ),
+        "swing": fields.angle(
+            "Swing Elbows", "How far an elbow may swing", default=math.pi / 2, min=0, max=math.pi
+        ),
+        "spread": IntProperty(
+            name="Fade Frames", description="Frames to fade a change over", default=4, min=0
+        ),
+        "additive": fields.flag("As a Layer", "Keep the change in an additive NLA layer over the clip"),
+    }
+
+
+def _freedom(operator: Any) -> Reply:
+    return {
+        "shoulder_cm": operator.shoulder,
+        "gun_cm": operator.weapon,
+        "max_swing_deg": min(math.degrees(operator.swing), 180),
+        "spread_frames": operator.spread,
+        "additive": operator.additive,
+    }
+
+
+def _show_mended(context: Any, bench: Bench, clip: str, mended: str) -> None:
+    """Plays the new clip, which inherits what was accepted and remembers the animator's own clip."""
+    accepted, origins = bench.settings.get("accepted", []), bench.settings.get("mended_from", {})
+    inherited = [entry | {"clip": mended} for entry in accepted if stored_findings.is_of_clip(entry, clip)]
+    bench.lab.adjust(accepted=accepted + inherited or None, mended_from={mended: origins.get(clip, clip)})
+    play(context, bench, mended, context.scene.frame_current_final)
+    bench.sync()
+
+
+class POSELAB_OT_mend(LongOperator):
+    """Make a mended copy of the clip, and play it. The clip itself is kept"""
+
+    bl_idname = "poselab.mend"
+    bl_label = "Mend"
+    busy_label = "Mending"
+    needs_clip = True
+    __annotations__ = {"finding": fields.given("The finding's id; all that are listed if empty")} | _options()
+
+    def run(self, context: Any, bench: Bench) -> str:
+        clip = self.clip_of(bench)
+        reply = bench.lab.mend(clip, findings=self._chosen(context, bench, clip), **_freedom(self))["clips"][
+            clip
+        ]
+        reasons = {finding["id"]: finding["reason"] for finding in reply["stayed"]}
+        after = [finding | {"reason": reasons.get(finding["id"])} for finding in reply["after"]]
+        if reply["clip"] == clip:
+            if not reasons:
+                raise PoseLabError("There is nothing to mend.")
+            raise PoseLabError(
+                f"Nothing could be mended. {reasons.get(self.finding) or next(iter(reasons.values()))}"
+            )
+        known = bench.results.get(clip)
+        accepted = [finding for finding in known.findings if bench.is_accepted(finding)] if known else []
+        _show_mended(context, bench, clip, reply["clip"])
+        if known is None or known.is_stale:
+            keep_result(bench, clip, reply["before"] + accepted)
+        after = [finding for finding in after if not bench.is_accepted(finding)]
+        keep_result(bench, reply["clip"], after + accepted)
+        return f"{reply['clip']}: from {len(reply['before'])} findings to {len(after)}"
+
+    def _chosen(self, context: Any, bench: Bench, clip: str) -> list[str] | None:
+        """None is all of them."""
+        if self.finding:
+            return [self.finding]
+        if clip != bench.clip or bench.result is None or bench.result.is_stale:
+            return None
+        wanted = [
+            one["id"]
+            for one in rows.open_findings(context.window_manager.poselab, bench)
+            if one["check"] != OWN
+        ]
+        every = [one for one in bench.result.findings if one["check"] != OWN and not bench.is_accepted(one)]
+        return wanted if len(wanted) < len(every) else None
+
+
+class POSELAB_OT_mend_checks(LongOperator):
+    """Make a copy of the clip that passes your own checks, and play it. The clip itself is kept"""
+
+    bl_idname = "poselab.mend_checks"
+    bl_label = "Mend for Your Checks"
+    busy_label = "Mending"
+    needs_clip = True
+    __annotations__ = _options()
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        bench = session.ready(context)
+        return super().obstacle(context) or (
+            "Add a check first" if bench and not bench.listed("checks") else ""
+        )
+
+    def run(self, context: Any, bench: Bench) -> str:
+        clip = self.clip_of(bench)
+        reply = bench.lab.fix_clip(clip, bench.listed("checks"), **_freedom(self))
+        _show_mended(context, bench, clip, reply["clip"])
+        keep_result(
+            bench,
+            reply["clip"],
+            bench.lab.findings(reply["clip"]) + bench.lab.accepted_findings(reply["clip"]),
+        )
+        if not reply["all_passed_after"]:
+            warn("Some of your checks still fail. Give the mend more room in Adjust Last Operation")
+        return f"{reply['clip']}: {reply['changed_frames']} frames changed"
+
+
+CLASSES = (POSELAB_OT_mend, POSELAB_OT_mend_checks)

@@ -1,0 +1,224 @@
+"""Getting a rig to work on, and carrying its set-up between files."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from poselab.errors import PoseLabError
+from poselab.lab import Lab
+from poselab.loading.setup_file import rigs_in
+from poselab.plain import unknown
+from poselab.scene import stored_setup
+from poselab.ui import fields, session, viewport
+from poselab.ui.bench import Bench
+from poselab.ui.operators.base import Operator, RigOperator, Status
+
+
+def _adopt(lab: Lab) -> Bench:
+    """Puts a Lab's rig on the bench."""
+    bench = session.bench_of(bpy.data.objects[lab.describe()["armature"]], lab)
+    bench.sync()
+    return bench
+
+
+def _frame(context: Any, bench: Bench) -> None:
+    """Selects the rig, and shows it from behind its left shoulder."""
+    viewport.select_only(context, bench.armature.get())
+    if view := viewport.view_of(context):
+        middle, start = (bench.lab.to_world(at, "view")["position"] for at in ((0, 30, -18), (-60, -25, 15)))
+        viewport.look_at(view, middle, 130 / bench.rig["cm_per_unit"], start)
+
+
+def _found(bench: Bench) -> str:
+    clips = len(bench.rig["clips"])
+    weapon = "a weapon" if bench.rig["weapon_meshes"] else "no weapon"
+    return f"Found two arms, {weapon} and {clips} clip{'s' * (clips != 1)}"
+
+
+class POSELAB_OT_set_up(Operator):
+    """Find the arms, the weapon, the eye and the clips of the selected rig"""
+
+    bl_idname = "poselab.set_up"
+    bl_label = "Set Up Rig"
+
+    if not TYPE_CHECKING:
+        frame_view: fields.flag("Frame the Rig", "Select the rig, and point the view at it", True)
+
+    @classmethod
+    def obstacle(cls, context: Any) -> str:
+        has_armature = any(thing.type == "ARMATURE" for thing in context.scene.objects)
+        return "" if has_armature else "The scene has no armature. Import a rig, or add the sample"
+
+    def act(self, context: Any) -> str:
+        lab = Lab()
+        lab.attach()
+        bench = _adopt(lab)
+        if self.frame_view:
+            _frame(context, bench)
+        return _found(bench)
+
+
+class POSELAB_OT_add_sample(Operator):
+    """Add two arms and a rifle to try Pose Lab on, with a clip that has five faults"""
+
+    bl_idname = "poselab.add_sample"
+    bl_label = "Add Sample Rig"
+    bl_options = {"UNDO"}
+
+    def act(self, context: Any) -> str:
+        lab, frame = Lab(), context.scene.frame_current
+        faulty = next(name for name in lab.add_sample()["clips"] if name.startswith("faulty"))
+        lab.pose_clip(faulty, 0)
+        context.scene.frame_set(frame)
+        _frame(context, _adopt(lab))
+        return ""
+
+
+class POSELAB_OT_use_rig(Operator):
+    """Select this rig, and work on it"""
+
+    bl_idname = "poselab.use_rig"
+    bl_label = "Use Rig"
+    bl_options = {"UNDO"}
+
+    if not TYPE_CHECKING:
+        armature: fields.given("The rig's armature")
+
+    def act(self, context: Any) -> str:
+        rigs = {thing.name: thing for thing in session.rigs(context)}
+        if self.armature not in rigs:
+            raise unknown("rig", self.armature, list(rigs))
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        context.view_layer.objects.active = None
+        viewport.select_only(context, rigs[self.armature])
+        session.bench_of(rigs[self.armature])
+        return ""
+
+
+class POSELAB_OT_remove_setup(RigOperator):
+    """Forget all that was stated about this rig, and the findings accepted for it. Its clips stay"""
+
+    bl_idname = "poselab.remove_setup"
+    bl_label = "Remove Set-Up"
+    bl_options = {"UNDO"}
+
+    def act(self, context: Any) -> str:
+        armature: Any = session.armature(context)
+        stored_setup.erase(armature)
+        session.now.benches.pop(armature.session_uid, None)
+        return ""
+
+
+def _listed_rigs(operator: Any, _context: Any, _typed: str) -> list[str]:
+    try:
+        return rigs_in(Path(bpy.path.abspath(operator.filepath)))
+    except PoseLabError:
+        return []
+
+
+class POSELAB_OT_import_setup(Operator):
+    """Take a rig's settings, or the whole rig, from a rigs.json file"""
+
+    bl_idname = "poselab.import_setup"
+    bl_label = "Import rigs.json"
+    bl_options = {"UNDO"}
+
+    if not TYPE_CHECKING:
+        filepath: fields.file_path()
+        filter_glob: fields.file_filter("*.json")
+        rig: StringProperty(
+            name="Rig",
+            description="The entry to take. It can stay empty if the file has only one",
+            search=_listed_rigs,
+            options={"SKIP_SAVE"},
+        )
+        take: EnumProperty(
+            name="Take",
+            description="What to take from the entry",
+            items=[
+                ("SETTINGS", "Settings", "Replace the settings of the present rig"),
+                ("RIG", "Whole Rig", "Load the entry's arms, weapon and clips into a new scene"),
+            ],
+        )
+
+    def invoke(self, context: Any, _event: Any) -> Status:
+        self.take = "SETTINGS" if session.armature(context) else "RIG"
+        return self.browse(context)
+
+    def act(self, context: Any) -> str:
+        path, armature = Path(bpy.path.abspath(self.filepath)), session.armature(context)
+        if self.take == "SETTINGS":
+            if armature is None:
+                raise PoseLabError(
+                    "No rig is set up to take the settings. Set one up, or take the whole rig."
+                )
+            bench = session.bench_of(armature)
+            bench.sync()
+            bench.lab.import_setup(path, self.rig or None)
+            return f"Took the settings from {path.name}"
+        names = rigs_in(path)
+        if not self.rig and len(names) != 1:
+            raise PoseLabError(
+                f"Choose the rig to load from {path.name}: {', '.join(names) or 'it has none'}."
+            )
+        lab = Lab(path)
+        lab.load_rig(self.rig or names[0])
+        bench = _adopt(lab)
+        _frame(bpy.context, bench)
+        return _found(bench)
+
+
+class POSELAB_OT_export_setup(RigOperator):
+    """Write this rig's settings and accepted findings to a rigs.json file. The file's other rigs are kept"""
+
+    bl_idname = "poselab.export_setup"
+    bl_label = "Export rigs.json"
+    bl_options: set[str] = set()
+
+    if not TYPE_CHECKING:
+        filepath: fields.file_path()
+        filter_glob: fields.file_filter("*.json")
+        rig: StringProperty(
+            name="Rig", description="The entry's name; the armature's if empty", options={"SKIP_SAVE"}
+        )
+
+    def invoke(self, context: Any, _event: Any) -> Status:
+        self.filepath = self.filepath or "rigs.json"
+        return self.browse(context)
+
+    def run(self, context: Any, bench: Bench) -> str:
+        reply = bench.lab.export_setup(bpy.path.abspath(self.filepath), self.rig or None)
+        return f"Wrote '{reply['rig']}' to {reply['path']}"
+
+
+class POSELAB_OT_give_weapon(RigOperator):
+    """Import a weapon, and put it in the rig's hands"""
+
+    bl_idname = "poselab.give_weapon"
+    bl_label = "Give Weapon"
+
+    if not TYPE_CHECKING:
+        filepath: fields.file_path()
+        filter_glob: fields.file_filter("*.blend;*.fbx;*.glb;*.gltf")
+        length: fields.cm("Length", "The weapon's length from stock to muzzle. With 0 it is guessed", min=0)
+
+    def invoke(self, context: Any, _event: Any) -> Status:
+        return self.browse(context)
+
+    def run(self, context: Any, bench: Bench) -> str:
+        bench.lab.give_weapon(bpy.path.abspath(self.filepath), length_cm=self.length or None)
+        return ""
+
+
+CLASSES = (
+    POSELAB_OT_set_up,
+    POSELAB_OT_add_sample,
+    POSELAB_OT_use_rig,
+    POSELAB_OT_remove_setup,
+    POSELAB_OT_import_setup,
+    POSELAB_OT_export_setup,
+    POSELAB_OT_give_weapon,
+)

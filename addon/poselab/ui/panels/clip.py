@@ -1,0 +1,171 @@
+"""The Clip panel: check, go through the findings, and mend."""
+
+from typing import Any
+
+import bpy
+
+from poselab import report
+from poselab.ui import session
+from poselab.ui.bench import Bench
+from poselab.ui.layout import button, hint, paragraph
+from poselab.ui.panels.base import RigPanel, check_list, check_menu
+from poselab.ui.results import KINDS, OWN
+
+_ROWS = 6
+
+
+class POSELAB_UL_findings(bpy.types.UIList):
+    def draw_item(
+        self,
+        context: Any,
+        layout: Any,
+        data: Any,
+        item: Any,
+        icon: int,
+        active_data: Any,
+        active_property: str,
+    ) -> None:
+        row = layout.split(factor=0.72)
+        row.active = not item.is_accepted
+        sight = "CHECKMARK" if item.is_accepted else "HIDE_OFF" if item.on_screen else "HIDE_ON"
+        row.label(text=item.name, icon=sight, translate=False)
+        frames = row.row()
+        frames.alignment = "RIGHT"
+        frames.label(text=item.frames.split()[-1])
+
+
+class POSELAB_MT_clips(bpy.types.Menu):
+    """The clip that the rig plays"""
+
+    bl_label = "Clip"
+
+    def draw(self, context: Any) -> None:
+        layout, bench = self.layout, session.ready(context)
+        layout.operator_context = "INVOKE_DEFAULT"
+        for name in bench.rig["clips"] if bench else ():
+            button(layout, "choose_clip", name, "ACTION", clip=name, keep_frame=False, preview=True)
+        layout.separator()
+        button(layout, "import_clip", "Import Clip...", "IMPORT")
+
+
+class POSELAB_PT_clip(RigPanel):
+    bl_label = "Clip"
+    bl_options: set[str] = set()
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        column = layout.column(align=True)
+        column.menu("POSELAB_MT_clips", text=bench.clip or "No clip", icon="ACTION", translate=False)
+        if pair := bench.before_and_after():
+            row = column.row(align=True)
+            for text, clip in zip(("Before", "After"), pair, strict=True):
+                button(
+                    row,
+                    "choose_clip",
+                    text,
+                    depress=clip == bench.clip,
+                    clip=clip,
+                    keep_frame=True,
+                    preview=False,
+                )
+        _draw_main_buttons(layout, state, bench)
+        if bench.result is None:
+            return
+        _draw_summary(layout, state, bench)
+        if state.findings:
+            shown = min(max(len(state.findings), 2), _ROWS)
+            layout.template_list(
+                "POSELAB_UL_findings",
+                "",
+                state,
+                "findings",
+                state,
+                "active",
+                item_dyntip_propname="message",
+                rows=shown,
+            )
+            if chosen := state.chosen():
+                _draw_finding(layout.box(), chosen, bench)
+            else:
+                hint(layout, "Click a finding to go there.")
+        for line in report.skips_of(bench.rig["skipped"]):
+            hint(layout, line.replace("_", " ").split(". ")[0] + ".")
+
+
+def _draw_main_buttons(layout: Any, state: Any, bench: Bench) -> None:
+    row = layout.row(align=True)
+    row.scale_y = 1.4
+    button(row, "check_clip", "Check" if bench.clip else "Check Pose", "VIEWZOOM")
+    if bench.clip and any(row.kind != OWN and not row.is_accepted for row in state.findings):
+        button(row, "mend", "Mend All", "MODIFIER")
+
+
+def _draw_summary(layout: Any, state: Any, bench: Bench) -> None:
+    found = [{"on_screen": row.on_screen} for row in state.findings if not row.is_accepted]
+    if bench.result and bench.result.is_stale:
+        layout.label(text="Changed since this check", icon="FILE_REFRESH")
+    else:
+        layout.label(text=report.counted(found).capitalize(), icon="ERROR" if found else "CHECKMARK")
+
+
+def _draw_finding(box: Any, finding: Any, bench: Bench) -> None:
+    paragraph(box, finding.message)
+    row = box.row(align=True)
+    if finding.kind == OWN:
+        button(row, "mend_checks", "Mend", "MODIFIER")
+    elif finding.is_accepted:
+        button(row, "reopen_finding", "Reopen", "LOOP_BACK", finding=finding.identifier)
+    else:
+        if bench.clip:
+            button(row, "mend", "Mend", "MODIFIER", finding=finding.identifier)
+        button(row, "accept_finding", "Accept", "CHECKMARK", finding=finding.identifier)
+
+
+class POSELAB_MT_checks(bpy.types.Menu):
+    """Add a check of your own, which every clip of this rig must pass"""
+
+    bl_label = "Add Check"
+
+    def draw(self, context: Any) -> None:
+        check_menu(self.layout, "checks")
+
+
+class POSELAB_PT_checks(RigPanel):
+    bl_label = "Checks"
+    bl_parent_id = "POSELAB_PT_clip"
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        for names in ([f"check_{kind}" for kind in KINDS], ["check_unseen", "show_accepted"]):
+            column = layout.column(align=True)
+            for name in names:
+                column.prop(state, name)
+        outcomes = bench.result.own_checks if bench.result and not bench.result.is_stale else ()
+        check_list(layout, bench, "checks", [(row["check"], row["passed"]) for row in outcomes])
+        layout.menu("POSELAB_MT_checks")
+
+
+class POSELAB_PT_edit(RigPanel):
+    bl_label = "New Clip"
+    bl_parent_id = "POSELAB_PT_clip"
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        column = layout.column(align=True)
+        button(column, "import_clip", "Import Clip...", "IMPORT")
+        button(column, "retarget", "Retarget Hand...", "CON_CHILDOF")
+        button(column, "shift_hand", "Shift Hand...", "VIEW_PAN")
+        column = layout.column(align=True)
+        column.prop(state, "record_at")
+        button(column, "record_key", icon="REC")
+        if bench.recorded is not None:
+            row = column.row(align=True)
+            button(row, "record_finish", f"Make Clip of {len(bench.recorded)}...", "ACTION")
+            button(row, "record_discard", "", "X")
+
+
+CLASSES = (
+    POSELAB_UL_findings,
+    POSELAB_MT_clips,
+    POSELAB_MT_checks,
+    POSELAB_PT_clip,
+    POSELAB_PT_checks,
+    POSELAB_PT_edit,
+)

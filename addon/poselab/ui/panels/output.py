@@ -1,0 +1,34 @@
+"""The Output panel: the player's view, sheets and files."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from poselab.ui import viewport
+from poselab.ui.bench import Bench
+from poselab.ui.layout import button, hint, paragraph
+from poselab.ui.operators.output import verdict
+from poselab.ui.panels.base import RigPanel
+
+
+class POSELAB_PT_output(RigPanel):
+    bl_label = "Output"
+    bl_options: set[str] = set()
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        is_looking = viewport.is_through_own_camera(bpy.context.space_data)
+        button(layout, "look_through_eye", icon="VIEW_CAMERA", depress=is_looking)
+        layout.operator_menu_enum(
+            "poselab.contact_sheet", "subject", text="Contact Sheet", icon="RENDER_RESULT"
+        )
+        button(layout, "export", "Export...", "EXPORT")
+        if reply := bench.replies.get("export"):
+            box = layout.box()
+            box.label(text=Path(reply["path"]).name, icon="CHECKMARK", translate=False)
+            paragraph(box, verdict(reply))
+            for note in reply["notes"]:
+                hint(box, note)
+
+
+CLASSES = (POSELAB_PT_output,)

@@ -1,0 +1,130 @@
+"""What was found in the rig, with a way to correct each thing."""
+
+from typing import Any
+
+from poselab import limit_presets
+from poselab.ui.bench import Bench
+from poselab.ui.layout import button, hint, labelled
+from poselab.ui.operators.corrections import axis_name
+from poselab.ui.operators.limits import JOINTS, PRESETS
+from poselab.ui.panels.base import RigPanel
+
+_LIMBS = {"clavicle": "Clavicle", "upperarm": "Upper Arm", "lowerarm": "Forearm", "hand": "Hand"}
+_DIGITS = ("thumb", "index", "middle", "ring", "pinky")
+_LISTED_MESHES = 6
+
+
+def _reset(row: Any, bench: Bench, settings: str, entry: str = "", icon: str = "LOOP_BACK") -> None:
+    """Is there only beside what the user has stated."""
+    stated = [bench.settings[key] for key in settings.split() if key in bench.settings]
+    if any(not entry or entry in table for table in stated):
+        button(row, "clear_setting", "", icon, settings=settings, entry=entry)
+
+
+class POSELAB_PT_setup(RigPanel):
+    bl_label = "Set-Up"
+    bl_parent_id = "POSELAB_PT_rig"
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        rig, column = bench.rig, layout.column()
+        eye = rig["eye_follows"] or ("Estimated" if "eye" in rig["guessed"] else "Fixed")
+        row = labelled(column, "Eye", 0.25)
+        button(row, "set_eye", f"{eye}, {rig['fov_deg']:.0f}°", "QUESTION" if eye == "Estimated" else "NONE")
+        _reset(row, bench, "eye eye_follows fov_deg aspect near_cm")
+        row = labelled(column, "Scale", 0.25)
+        button(row, "set_scale", f"{rig['cm_per_unit']:.4g} cm, faces {axis_name(rig['forward'])}")
+        _reset(row, bench, "cm_per_unit forward up idle_clip")
+        hint(layout, "Click a value to correct it.")
+
+
+class POSELAB_PT_bones(RigPanel):
+    bl_label = "Bones"
+    bl_parent_id = "POSELAB_PT_setup"
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        layout.row().prop(state, "side", expand=True)
+        twists = sorted(
+            role[:-2] for role in bench.rig["roles"] if "twist" in role and role[-1] == state.side
+        )
+        limbs = _LIMBS | {role: f"Twist {number}" for number, role in enumerate(twists, 1)}
+        digits = [
+            {f"{digit}_0{joint}": f"{digit.title()} {joint}" for joint in (1, 2, 3)} for digit in _DIGITS
+        ]
+        groups = [
+            {f"{role}_{state.side}": label for role, label in group.items()} for group in (limbs, *digits)
+        ]
+        for group in ({"gun": "Weapon"}, *groups):
+            column = layout.column(align=True)
+            for role, label in group.items():
+                row = labelled(column, label, 0.36)
+                button(row, "set_bone", bench.rig["roles"].get(role, "None"), role=role)
+                _reset(row, bench, "bones", role)
+
+
+class POSELAB_PT_meshes(RigPanel):
+    bl_label = "Meshes"
+    bl_parent_id = "POSELAB_PT_setup"
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        for setting, title in (("arms_meshes", "Arms"), ("weapon_meshes", "Weapon")):
+            row, names = layout.row(align=True), bench.rig[setting]
+            row.label(text=title)
+            button(row, "set_meshes", "Use Selected", setting=setting)
+            _reset(row, bench, setting)
+            column = layout.box().column(align=True)
+            for name in names[:_LISTED_MESHES]:
+                column.label(text=name, icon="MESH_DATA", translate=False)
+            if not 0 < len(names) <= _LISTED_MESHES:
+                column.label(text=f"and {len(names) - _LISTED_MESHES} more" if names else "None")
+
+
+class POSELAB_PT_parts(RigPanel):
+    bl_label = "Moving Parts"
+    bl_parent_id = "POSELAB_PT_setup"
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        column = layout.column(align=True)
+        for part in bench.rig["parts"]:
+            row = column.row(align=True)
+            button(row, "set_part", part, part=part)
+            _reset(row, bench, "parts", part)
+        button(layout, "set_part", "Add Part...", "ADD")
+
+
+class POSELAB_PT_points(RigPanel):
+    bl_label = "Points"
+    bl_parent_id = "POSELAB_PT_setup"
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        column = layout.column(align=True)
+        for point in bench.rig["points"]:
+            row = column.row(align=True)
+            button(row, "place_point", point, "EYEDROPPER", point=point)
+            _reset(row, bench, "points normals point_parts", point, "X")
+        row = layout.row(align=True)
+        button(row, "place_point", icon="ADD")
+        row.prop(state, "show_points", text="", icon="HIDE_OFF" if state.show_points else "HIDE_ON")
+
+
+class POSELAB_PT_limits(RigPanel):
+    bl_label = "Joint Limits"
+    bl_parent_id = "POSELAB_PT_setup"
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        preset = limit_presets.preset_of(bench.settings)
+        layout.operator_menu_enum(
+            "poselab.use_limits", "preset", text=PRESETS[preset][0] if preset else "Custom"
+        )
+        grid = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+        for joint in JOINTS:
+            button(grid, "edit_limits", joint.replace("_", " ").title(), joint=joint)
+
+
+CLASSES = (
+    POSELAB_PT_setup,
+    POSELAB_PT_bones,
+    POSELAB_PT_meshes,
+    POSELAB_PT_parts,
+    POSELAB_PT_points,
+    POSELAB_PT_limits,
+)

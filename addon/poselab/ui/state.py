@@ -1,0 +1,95 @@
+"""The sidebar's own options. They are kept on the window manager, so they are neither saved nor undone."""
+
+from typing import TYPE_CHECKING, Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    StringProperty,
+)
+
+from poselab.ui import fields, rows, session
+from poselab.ui.results import KINDS
+
+
+class POSELAB_finding(bpy.types.PropertyGroup):
+    if not TYPE_CHECKING:
+        identifier: StringProperty(name="Identifier", description="The finding's id")
+        kind: StringProperty(name="Kind", description="The group of checks that found it")
+        message: StringProperty(name="Message", description="What is wrong, and what to do")
+        frames: StringProperty(name="Frames", description="When it happens")
+        span: FloatVectorProperty(name="Span", description="Its first and last frame", size=2)
+        on_screen: BoolProperty(name="On Screen", description="Whether the player sees it")
+        is_accepted: BoolProperty(name="Accepted", description="Whether it is to stay as it is")
+
+
+def _go_to_finding(state: Any, _context: Any) -> None:
+    if state.chosen() and bpy.ops.poselab.go_to_finding.poll():
+        bpy.ops.poselab.go_to_finding("EXEC_DEFAULT", True, finding=state.chosen().identifier)
+
+
+def _refill(state: Any, context: Any) -> None:
+    rows.fill(state, session.ready(context))
+    session.redraw(context)
+
+
+def _redraw(_state: Any, context: Any) -> None:
+    session.redraw(context)
+
+
+def _shows(name: str, description: str, default: bool = True) -> Any:
+    return BoolProperty(name=name, description=description, default=default, update=_redraw)
+
+
+def _lists(name: str, description: str, default: bool = True) -> Any:
+    return BoolProperty(name=name, description=description, default=default, update=_refill)
+
+
+class POSELAB_state(bpy.types.PropertyGroup):
+    if not TYPE_CHECKING:
+        findings: CollectionProperty(type=POSELAB_finding, description="What the last check found")
+        chosen_row: IntProperty(default=-1, description="The row of the finding that is shown")
+        # Only a click goes through this, so that refilling the list goes nowhere.
+        active: IntProperty(
+            name="Finding",
+            description="Click to go to its worst frame",
+            get=lambda state: state.chosen_row,
+            set=lambda state, row: setattr(state, "chosen_row", row),
+            update=_go_to_finding,
+        )
+
+        check_clipping: _lists(*KINDS["clipping"])
+        check_joints: _lists(*KINDS["joints"])
+        check_motion: _lists(*KINDS["motion"])
+        check_view: _lists(*KINDS["view"])
+        check_unseen: _lists("Out of Sight", "List and mend what the player does not see, too")
+        show_accepted: _lists("Accepted", "List the findings that were accepted, to reopen them", False)
+
+        show_overlay: _shows("Live Overlay", "Check the pose as it changes, and draw the result over the rig")
+        show_heat: _shows(
+            "Depth", "Colour the skin that is in the weapon or the other arm, brighter if deeper"
+        )
+        show_arcs: _shows("Joint Limits", "Outline a joint's angle near its limit, and fill what is past it")
+        show_contacts: _shows("Contacts", "Dot where each digit and palm touches")
+        show_points: _shows("Named Points", "Mark the weapon's named points", False)
+        show_capsules: _shows("Capsules", "Draw the capsules that stand for the arms in quick checks", False)
+        show_bands: _shows("Timeline Bands", "Draw each finding's frames in the Timeline and the Dope Sheet")
+
+        measure_from: fields.place("From", "A named point, a fingertip or a bone", update=_redraw)
+        measure_to: fields.place("To", "A named point, a fingertip or a bone", update=_redraw)
+        side: fields.side()
+        hold_style: fields.hold_style()
+        record_at: FloatProperty(
+            name="Time (s)", description="When in the clip the next key is", min=0, step=10
+        )
+
+    def chosen(self) -> Any | None:
+        state: Any = self
+        return state.findings[state.chosen_row] if 0 <= state.chosen_row < len(state.findings) else None
+
+
+CLASSES = (POSELAB_finding, POSELAB_state)

@@ -1,0 +1,75 @@
+//! The depth of every point of the skin, for a heat map.
+
+use super::collectors::Collector;
+use super::skin::weapon_in_skin;
+use super::{Dent, Overlap};
+use crate::body::{Segment, Segments, Side};
+use crate::geometry::Touch;
+use crate::math::least_by;
+use crate::rig::{Posed, PosedSkin};
+use glam::Vec3;
+
+/// For each point of the whole skin, how deep it is in the weapon or the other arm.
+///
+/// The weapon can be inside the skin with no vertex inside the weapon. Where it is more than `margin` cm
+/// deeper than any vertex of that segment, the nearest vertex shows it.
+pub fn skin_depths(posed: &Posed, margin: f32) -> Vec<f32> {
+    let mut depths = vec![0.0; posed.rig.skin.vertices.len()];
+    for side in Side::BOTH {
+        let (skin, other) = (posed.skin(side), posed.skin(side.other()).volume());
+        let mut own = vec![0.0; skin.points.len()];
+        sink(skin, &mut own, |point, reach| posed.weapon().touch(point, reach));
+
+        let mut unshown = Unshown { margin, shown: [0.0; Segment::COUNT], dents: [None; Segment::COUNT] };
+        for (segment, &depth) in skin.arm.segments.iter().zip(&own) {
+            unshown.shown[segment.index()] = unshown.shown[segment.index()].max(depth);
+        }
+        weapon_in_skin(posed, side, Segments::ALL, &mut unshown);
+        for dent in unshown.dents.iter().flatten() {
+            let nearest = least_by(0..own.len(), |&at| skin.points[at].distance_squared(dent.body_point));
+            nearest.into_iter().for_each(|at| own[at] = own[at].max(dent.depth));
+        }
+
+        sink(skin, &mut own, |point, reach| other.touch(point, reach));
+        skin.arm.skin_points.iter().zip(own).for_each(|(&point, depth)| depths[point as usize] = depth);
+    }
+    depths
+}
+
+/// Raises each point's depth to what it has in one obstacle.
+fn sink(skin: &PosedSkin, depths: &mut [f32], touch: impl Fn(Vec3, f32) -> Option<Touch>) {
+    for patch in &skin.arm.patches {
+        let centre = skin.points[patch[0] as usize];
+        let from_centre = |&point: &u32| skin.points[point as usize].distance(centre);
+        let Some(at_centre) = touch(centre, patch.iter().map(from_centre).fold(0.0, f32::max)) else {
+            continue;
+        };
+        for point in patch.iter().filter(|point| from_centre(point) >= at_centre.distance) {
+            let own =
+                if *point == patch[0] { Some(at_centre) } else { touch(skin.points[*point as usize], 0.0) };
+            depths[*point as usize] = own.map_or(0.0, |own| -own.distance).max(depths[*point as usize]);
+        }
+    }
+}
+
+/// Keeps each segment's deepest dent, if its vertices do not show as much.
+struct Unshown {
+    margin: f32,
+    shown: [f32; Segment::COUNT],
+    dents: [Option<Dent>; Segment::COUNT],
+}
+
+impl Collector for Unshown {
+    fn floor(&self) -> f32 {
+        self.margin
+    }
+
+    fn floor_for(&self, _: Overlap, segment: Segment) -> f32 {
+        self.shown[segment.index()] + self.margin
+    }
+
+    fn take(&mut self, dent: Dent) {
+        self.shown[dent.segment.index()] = dent.depth;
+        self.dents[dent.segment.index()] = Some(dent);
+    }
+}
