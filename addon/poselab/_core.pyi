@@ -11,6 +11,10 @@ __all__ = [
     "MAX_TRIANGLES",
     "VERSION",
     "Clip",
+    "Drive",
+    "Figure",
+    "FlatRig",
+    "Keypoints",
     "Landing",
     "Pose",
     "Rig",
@@ -142,3 +146,63 @@ class Rig:
     def lower_arms(self) -> NDArray[np.bool_]: ...
     def seen_cuts(self, pose: Pose, segments: list[str]) -> NDArray[np.bool_]: ...
     def sketch(self, pose: Pose) -> dict[str, Any]: ...
+
+@final
+class Keypoints:
+    @staticmethod
+    def from_files(files: list[tuple[str, str]], options: str) -> Keypoints:
+        """Takes each file's name and JSON."""
+    @staticmethod
+    def from_array(joints: NDArray[np.float64], options: str) -> Keypoints: ...
+    @staticmethod
+    def joint_names() -> list[str]: ...
+    def header(self) -> dict[str, Any]: ...
+    def times(self) -> NDArray[np.float64]: ...
+    def joints(self) -> NDArray[np.float64]:
+        """(frames, 18, 3): x, y and score, or NaN."""
+    def to_json(self) -> str: ...
+    def clean(self, options: str) -> tuple[Keypoints | None, list[Any]]:
+        """The cleaned sequence and its lines, or None and the refusals."""
+    def compare(self, render: Keypoints, mapping: str, is_detected: bool) -> dict[str, Any]: ...
+
+@final
+class Figure:
+    """An armature in its setup pose."""
+
+    def __new__(cls, nodes: str, world: _Floats, basis: _Floats, details: str) -> Self: ...
+    def propose(self, sequence: Keypoints | None, min_score: float) -> dict[str, Any]: ...
+    def retarget(self, sequence: Keypoints, mapping: str, options: str) -> Drive: ...
+    def watched(
+        self, reference: Keypoints, mapping: str, view: str
+    ) -> tuple[list[int], list[dict[str, Any]]]:
+        """The bones whose matrices `project` takes, and the map's refusals."""
+    def lay_over(self, reference: Keypoints, mapping: str, view: str) -> _Floats:
+        """(frames, 18, 3): the joints in the world, over the rig."""
+    def project(
+        self, reference: Keypoints, mapping: str, view: str, posed: _Floats
+    ) -> tuple[Keypoints, list[list[float]]]: ...
+
+@final
+class Drive:
+    """Keys for a figure. `posed` is (keys, watched bones, 4, 4)."""
+
+    def outline(self) -> dict[str, Any]: ...
+    def bases(self) -> _Floats:
+        """(moved bones, keys, 4, 4)."""
+    def location_tolerance(self, degrees: float) -> float: ...
+    def land(self, posed: _Floats, degrees: float) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+        """Each bone's worst miss, and the refusals."""
+    def correct(self, posed: _Floats) -> None: ...
+    def thin(self, degrees: float) -> None: ...
+    def sort_idle(self, idle: str, tracks: str, carry: bool) -> list[bool]: ...
+    def report(self) -> dict[str, Any]: ...
+
+@final
+class FlatRig:
+    def __new__(cls, source: str, rig: str, motion: str | None) -> Self: ...
+    def gate(self) -> list[dict[str, Any]]: ...
+    def plan(self) -> dict[str, Any]: ...
+    def motion(
+        self, name: str, drive: Drive, idle: str, carried: list[bool]
+    ) -> tuple[str | None, list[dict[str, Any]]]:
+        """The rigc-motion/1 file's JSON, or the refusals."""

@@ -20,6 +20,7 @@ _COMMANDS = (
     "check",
     "sheet",
     "export",
+    "keypoints",
 )
 _EXIT_CODES = "Exit 0: passed. 1: findings, or a refused write. 2: a bad call or unreadable input."
 

@@ -24,10 +24,15 @@ def write_blend(path: Path, rig: LiveRig, clips: Mapping[str, ClipSource] | None
         if clips:
             meanwhile.enter_context(saving.named(clips))
             meanwhile.enter_context(rig.player.borrowed())(next(iter(clips.values())))(0.0)
-        try:
-            bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
-        except RuntimeError as error:
-            Path(f"{path}@").unlink(missing_ok=True)
-            raise PoseLabError(f"Cannot write {proof.file}: {str(error).strip()}") from error
+        save_copy(path, proof.file)
     for name in {action.name for action in kept if not action.library} - saving.actions_in(path):
         raise proof.refuse(f"it lacks the action '{name}'")
+
+
+def save_copy(path: Path, name: str) -> None:
+    """The open file as it stands. `name` is what an error calls it."""
+    try:
+        bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
+    except RuntimeError as error:
+        Path(f"{path}@").unlink(missing_ok=True)
+        raise PoseLabError(f"Cannot write {name}: {str(error).strip()}") from error

@@ -56,9 +56,6 @@ def open_file(path: Path) -> None:
     with _reading(path):
         if bpy.app.background and is_blend:
             bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
-        elif bpy.app.background:
-            # Not read_factory_settings, which would uninstall the extension's own wheel.
-            bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         elif is_blend:
             with _appendable(path) as source, appending_with_actions(source) as (stored, appended):
                 appended.scenes = stored.scenes
@@ -66,11 +63,20 @@ def open_file(path: Path) -> None:
                 appended.scenes, key=lambda s: sum(bool(t.pose) for t in s.objects)
             )
         else:
-            bpy.context.window.scene = bpy.data.scenes.new(path.stem)
+            open_empty(path.stem)
     if bpy.context.mode.startswith("EDIT"):
         bpy.ops.object.mode_set(mode="OBJECT")
     if not is_blend:
         add_file(path)
+
+
+def open_empty(name: str) -> None:
+    """An empty file, or in a window a new scene of this name."""
+    if bpy.app.background:
+        # Not read_factory_settings, which would uninstall the extension's own wheel.
+        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    else:
+        bpy.context.window.scene = bpy.data.scenes.new(name)
 
 
 def add_file(path: Path) -> list[Any]:

@@ -104,7 +104,7 @@ class NodeTable:
             self._add(thing.parent)
         self.objects.append(thing)
         for key in [(thing.name_full, None)] + [
-            (thing.name_full, bone.name) for bone in _bones_in_order(thing)
+            (thing.name_full, bone.name) for bone in bones_in_order(thing)
         ]:
             self.index[key] = len(self.keys)
             self.keys.append(key)
@@ -132,7 +132,7 @@ class NodeTable:
                 "owner": own,
                 "deforms": bone.use_deform,
             }
-            for bone in _bones_in_order(thing)
+            for bone in bones_in_order(thing)
         ]
         return [node, *bones]
 
@@ -207,7 +207,7 @@ class NodeTable:
         return _core.Skeleton(to_json(self._nodes), self.rest())
 
 
-def _bones_in_order(thing: Any) -> list[Any]:
+def bones_in_order(thing: Any) -> list[Any]:
     ordered, waiting = (
         [],
         [bone for bone in reversed(thing.data.bones) if not bone.parent] if thing.pose else [],

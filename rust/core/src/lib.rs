@@ -13,6 +13,7 @@ pub mod findings;
 pub mod geometry;
 pub mod holds;
 pub mod ik;
+pub mod keypoints;
 pub mod landing;
 pub mod limits;
 pub mod math;

@@ -2,6 +2,7 @@
 
 mod baking;
 mod bridge;
+mod keypoints;
 mod landing;
 mod overlay;
 mod rig;
@@ -17,6 +18,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::baking::{Tree, drift};
+    #[pymodule_export]
+    use crate::keypoints::{Drive, Figure, FlatRig, Keypoints};
     #[pymodule_export]
     use crate::landing::{Landing, reduce_keys};
     #[pymodule_export]

@@ -11,7 +11,7 @@ mod flesh;
 mod hands;
 mod helpers;
 mod idle;
-mod names;
+pub(crate) mod names;
 mod pairing;
 mod roles;
 mod scale;

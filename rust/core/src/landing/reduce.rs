@@ -3,6 +3,8 @@
 /// Between two samples a curved stretch may leave the straight line by this many tolerances, so that it
 /// cannot overshoot where nothing was measured.
 const BOW: f64 = 16.0;
+/// A bow that no curved stretch keeps to.
+const NO_CURVE: f64 = -1.0;
 
 /// A key, and the stretch from it to the next.
 #[derive(Debug, Clone)]
@@ -38,7 +40,7 @@ impl Samples<'_> {
                 continue;
             }
             while from < to {
-                let (key, end) = self.longest(from, to);
+                let (key, end) = self.longest(from, to, BOW);
                 keys.push(key);
                 from = end;
             }
@@ -47,12 +49,19 @@ impl Samples<'_> {
         keys
     }
 
+    /// The samples to keep where only straight lines can join them.
+    pub fn reduce_straight(&self) -> Vec<usize> {
+        let last = self.times.len().saturating_sub(1);
+        let next = |&from: &usize| (from < last).then(|| self.longest(from, last, NO_CURVE).1);
+        std::iter::successors(Some(0), next).collect()
+    }
+
     /// Doubles the stretch while it fits, then halves the doubt.
-    fn longest(&self, from: usize, limit: usize) -> (Key, usize) {
+    fn longest(&self, from: usize, limit: usize, bow: f64) -> (Key, usize) {
         let (mut best, mut fits, mut fails) = (Key { sample: from, bulge: None }, from + 1, None);
         while fits + 1 < fails.unwrap_or(limit + 1) {
             let to = fails.map_or((2 * fits - from + 1).min(limit), |fails| usize::midpoint(fits, fails));
-            match self.fit(from, to, BOW) {
+            match self.fit(from, to, bow) {
                 Some(key) => (best, fits) = (key, to),
                 None => fails = Some(to),
             }

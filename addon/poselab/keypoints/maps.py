@@ -1,0 +1,28 @@
+"""Reading a rig-pose-map/1, or proposing one."""
+
+import os
+from pathlib import Path
+
+from poselab.files import PathLike, find_file, read_json
+from poselab.keypoints.puppets import Puppet, RigLike, open_rig
+from poselab.keypoints.sequences import SequenceLike, as_sequence
+from poselab.plain import Reply, number
+
+MapLike = PathLike | Reply
+
+
+def propose_map(
+    rig: RigLike = None, sequence: SequenceLike | None = None, *, min_score: float = 0.3
+) -> Reply:
+    """A map for a humanoid or a pair of arms. Its `note` says which hinges are free and what is left out."""
+    core = None if sequence is None else as_sequence(sequence).core
+    return Puppet(open_rig(rig).armature, "rest").core.propose(core, number(min_score, "min_score"))
+
+
+def read_map(given: MapLike | None) -> tuple[Reply | None, Path | None]:
+    """The map, and the file that it is from."""
+    if not isinstance(given, str | os.PathLike):
+        return given, None
+    path = find_file(given)
+    # A file that holds only null is a bad map, not a wish for a proposed one.
+    return read_json(path) or {}, path
