@@ -137,6 +137,8 @@ class Rig:
     def scan(self, clip: Clip, tool: str, args: str) -> Any: ...
     def rework(self, clip: Clip, tool: str, args: str) -> tuple[Clip, list[int], Any]:
         """The new clip, the nodes that were moved in their own right, and the reply."""
+    def mend(self, clips: Sequence[Clip], asked: str, options: str) -> list[tuple[Clip, list[int], Any]]:
+        """As `rework`, for clips that are mended together."""
     @property
     def weapon_nodes(self) -> list[int]: ...
     def vertices(self, pose: Pose) -> _Floats:

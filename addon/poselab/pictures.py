@@ -68,8 +68,8 @@ def worst_moments(rig: LiveRig, checked: Sequence[Checked], top: int, path: Path
     """A sheet of the highest-ranked findings of these clips, or of the first pose if they have none."""
     ranked = [(finding, one) for one in checked for finding in one.findings]
     ranked.sort(key=lambda pair: (not pair[0]["on_screen"], -pair[0]["excess"]))
-    chosen = _varied([finding for finding, _ in ranked], top)
-    moments = [_moment(rig, *ranked[rank]) for rank in chosen]
+    chosen = varied([finding for finding, _ in ranked], top)
+    moments = [moment(rig, *ranked[rank]) for rank in chosen]
     if not moments:
         start = stage(rig, checked[0].clip.pose_at(rig.core, 0.0), heat=False)
         moments = [sheets.Moment(start, checked[0].name or "The pose", "No findings.")]
@@ -82,7 +82,7 @@ def worst_moments(rig: LiveRig, checked: Sequence[Checked], top: int, path: Path
     sheets.moments_sheet(moments, path, title, f"{names}: {count}")
 
 
-def _varied(ranked: list[Reply], top: int) -> list[int]:
+def varied(ranked: list[Reply], top: int) -> list[int]:
     """The ranks to show. A second finding on one body part tells less than the first on another."""
     subjects = [finding["subject"] for finding in ranked]
 
@@ -92,7 +92,7 @@ def _varied(ranked: list[Reply], top: int) -> list[int]:
     return sorted(sorted(range(len(ranked)), key=worth)[:top])
 
 
-def _moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:
+def moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:
     pose = checked.clip.pose_at(rig.core, finding["worst_at_s"])
     is_clipping, is_joint = finding["check"] == "clearance", finding["check"] == "anatomy"
     axes = rig.core.sketch(pose)["axes"]

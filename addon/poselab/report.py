@@ -67,3 +67,15 @@ def text_of(entry: Reply) -> Iterator[str]:
         for row in clip.get("checks", ()):
             verdict = "passed" if row["passed"] else f"FAILED on {row['failing_frames']} frames"
             yield f"    {json.dumps(row['check'])} {verdict}; worst {row['worst']:g} at {row['worst_at_s']} s"
+
+
+def text_of_mend(mended: Reply) -> Iterator[str]:
+    """The reply of `mend`, line by line."""
+    for name, entry in mended["clips"].items():
+        if entry["clip"] == name:
+            yield f"  {name}: unchanged, {counted(entry['before'])}"
+        else:
+            yield f"  {name} -> {entry['clip']}: {entry['changed_frames']} frames changed"
+            yield f"    Before: {counted(entry['before'])}. After: {counted(entry['after'])}."
+        for rank, finding in enumerate(entry["stayed"], 1):
+            yield f"  {rank:4}. {frames_of(finding):15} {finding['message'].split('. ')[0]}. {finding['reason']}"

@@ -18,6 +18,7 @@ _COMMANDS = (
     "demo",
     "describe",
     "check",
+    "mend",
     "sheet",
     "export",
     "keypoints",

@@ -1,4 +1,4 @@
-"""Check and picture the sample's faulty clip."""
+"""Check, mend and picture the sample's faulty clip."""
 
 from argparse import ArgumentParser, Namespace
 
@@ -17,4 +17,7 @@ def run(lab: Lab, _: Namespace, say: Say) -> int:
     say("\n".join(report.text_of(report.check_rig(lab))))
     say(f"The sample: {lab.render()['path']}")
     say(f"Its faults: {lab.render_findings('faulty')['path']}")
+    mended = lab.mend("faulty")
+    say("\n".join(["Mended", *report.text_of_mend(mended)]))
+    say(f"Before and after: {lab.render_mend(mended)['path']}")
     return 0

@@ -1,11 +1,10 @@
 """The Lab: every tool, for scripts, the command line and the sidebar alike. Each module holds one group."""
 
-from poselab.lab.accepting import AcceptingTools
 from poselab.lab.clips import ClipTools
 from poselab.lab.exporting import ExportingTools
 from poselab.lab.holds import HoldTools
 from poselab.lab.measuring import MeasuringTools
-from poselab.lab.picturing import PicturingTools
+from poselab.lab.mending import MendingTools
 from poselab.lab.posing import PosingTools
 from poselab.lab.rigs import RigTools
 from poselab.lab.setting_up import SettingUpTools
@@ -16,12 +15,11 @@ class Lab(
     SettingUpTools,
     ViewingTools,
     RigTools,
-    AcceptingTools,
     PosingTools,
     HoldTools,
     ExportingTools,
     ClipTools,
     MeasuringTools,
-    PicturingTools,
+    MendingTools,
 ):
     """Works on one rig in Blender. Lengths are cm and angles degrees; replies are plain JSON-ready data."""

@@ -24,8 +24,7 @@ class PicturingTools(CheckingTools):
         self, clips: Names | None = None, top: int = 6, path: PathLike | None = None
     ) -> Reply:
         """A sheet of the worst moments of some clips, or of the present pose, each marked and captioned."""
-        if not isinstance(top, int) or not 1 <= top <= 50:
-            raise PoseLabError(f"'top' must be a whole number from 1 to 50, not {top!r}.")
+        top = checked_top(top)
         names = [clips] if isinstance(clips, str) else list(clips or [])
         checked = [self._checked(name, reuse=True) for name in names] or [self._checked(None)]
         target = self._picture_path(path, names[0] if len(names) == 1 else "findings")
@@ -40,3 +39,9 @@ class PicturingTools(CheckingTools):
         stem = file_stem(f"{Path(self._name).stem}_{subject}")
         paths = (self._out_dir / "renders" / f"{stem}_{index:03}.png" for index in count(1))
         return next(path for path in paths if not path.exists())
+
+
+def checked_top(top: int) -> int:
+    if not isinstance(top, int) or not 1 <= top <= 50:
+        raise PoseLabError(f"'top' must be a whole number from 1 to 50, not {top!r}.")
+    return top

@@ -9,14 +9,14 @@ from poselab.files import write_whole
 from poselab.sheets import marks
 from poselab.sheets.camera import eye_camera
 from poselab.sheets.canvas import Canvas
-from poselab.sheets.close_up import choose_close_up
+from poselab.sheets.close_up import CloseUp, choose_close_up
 from poselab.sheets.contact import view_tile
 from poselab.sheets.heat import heat_scale
 from poselab.sheets.lettering import shorten, text_width, wrap
 from poselab.sheets.photographer import Photographer, photographer_of
 from poselab.sheets.stage import Floats, Moment
 from poselab.sheets.studio import open_studio
-from poselab.sheets.theme import INK, MARK, PANEL, PAPER, QUIET_TEXT, TEXT, TILE_HEIGHT, TILE_WIDTH
+from poselab.sheets.theme import INK, MARK, PANEL, PAPER, QUIET_TEXT, TEXT, TILE_HEIGHT, TILE_WIDTH, Colour
 
 _WIDTH = 2 * TILE_WIDTH
 _MARGIN = 20
@@ -30,12 +30,16 @@ _GAP = 14
 def moments_sheet(moments: Sequence[Moment], path: Path, title: str, subtitle: str) -> None:
     """Writes a PNG 1280 wide: a header, then a row for each moment. All rows share one heat scale."""
     scale_cm = heat_scale(moment.stage for moment in moments if moment.place is not None)
-    strips = [_header(title, subtitle)]
+    strips = [header(title, subtitle)]
     with open_studio() as studio:
         for number, moment in enumerate(moments, start=1):
             with photographer_of(studio, moment.stage) as photographer:
                 pictures = _pictures(photographer, moment, scale_cm)
-            strips += [_heading(number, moment), pictures, _caption(moment.caption)]
+            strips += [heading(number, moment), pictures, caption(moment.caption)]
+    write_strips(strips, path)
+
+
+def write_strips(strips: Sequence[Canvas], path: Path) -> None:
     sheet = Canvas.blank(_WIDTH, sum(strip.height for strip in strips), PAPER)
     top = 0
     for strip in strips:
@@ -44,7 +48,7 @@ def moments_sheet(moments: Sequence[Moment], path: Path, title: str, subtitle: s
     write_whole(path, sheet.png())
 
 
-def _header(title: str, subtitle: str) -> Canvas:
+def header(title: str, subtitle: str) -> Canvas:
     lines = wrap(subtitle, 16, _TEXT_WIDTH)
     strip = Canvas.blank(_WIDTH, 66 + 22 * len(lines), PAPER)
     strip.text(shorten(title, 26, _TEXT_WIDTH), _MARGIN, 32, 26, TEXT)
@@ -53,7 +57,7 @@ def _header(title: str, subtitle: str) -> Canvas:
     return strip
 
 
-def _heading(number: int, moment: Moment) -> Canvas:
+def heading(number: int, moment: Moment, verdict: tuple[str, Colour] | None = None) -> Canvas:
     strip = Canvas.blank(_WIDTH, _HEADING_HEIGHT, PANEL)
     middle = _HEADING_HEIGHT / 2
     badge = (_MARGIN + 14, middle)
@@ -61,7 +65,9 @@ def _heading(number: int, moment: Moment) -> Canvas:
     strip.text(str(number), badge[0] - text_width(str(number), 17) / 2, middle, 17, INK)
     strip.text(shorten(moment.title, 19, _TEXT_WIDTH - 200), _MARGIN + 40, middle, 19, TEXT)
     if moment.place is not None:
-        words, colour = ("On screen", MARK) if moment.on_screen else ("Not on screen", QUIET_TEXT)
+        words, colour = verdict or (
+            ("On screen", MARK) if moment.on_screen else ("Not on screen", QUIET_TEXT)
+        )
         strip.text(words, _WIDTH - _MARGIN - text_width(words, 16), middle, 16, colour)
     return strip
 
@@ -70,15 +76,16 @@ def _pictures(photographer: Photographer, moment: Moment, scale_cm: float) -> Ca
     if moment.place is None:
         beside = view_tile(photographer, "right")
     else:
-        beside = _close_up_tile(photographer, moment, np.asarray(moment.place, dtype=float), scale_cm)
+        close_up = choose_close_up(moment, np.asarray(moment.place, dtype=float))
+        beside = close_up_tile(photographer, moment, close_up, scale_cm)
     strip = Canvas.blank(_WIDTH, TILE_HEIGHT, PANEL)
-    strip.paste(_eye_tile(photographer, moment), 0, 0)
+    strip.paste(eye_tile(photographer, moment), 0, 0)
     strip.paste(beside, TILE_WIDTH, 0)
     strip.pixels[:, TILE_WIDTH : TILE_WIDTH + 2] = PANEL
     return strip
 
 
-def _eye_tile(photographer: Photographer, moment: Moment) -> Canvas:
+def eye_tile(photographer: Photographer, moment: Moment, prefix: str = "") -> Canvas:
     """Shows only what the player sees, so no heat."""
     camera = eye_camera(moment.stage.eye)
     picture = Canvas(photographer.shoot(camera))
@@ -86,19 +93,21 @@ def _eye_tile(photographer: Photographer, moment: Moment) -> Canvas:
         marks.tint_seen(picture, moment.seen_mask)
     if moment.place is not None:
         marks.mark_place(picture, camera, np.asarray(moment.place, dtype=float), moment.size_cm)
-    tile = marks.tile_of(picture, "Eye")
+    tile = marks.tile_of(picture, f"{prefix}Eye")
     if moment.seen_mask is not None and moment.seen_mask.any():
         marks.seen_legend(tile)
     return tile
 
 
-def _close_up_tile(photographer: Photographer, moment: Moment, place: Floats, scale_cm: float) -> Canvas:
-    close_up = choose_close_up(moment, place)
+def close_up_tile(
+    photographer: Photographer, moment: Moment, close_up: CloseUp, scale_cm: float, prefix: str = ""
+) -> Canvas:
     camera = close_up.camera
     picture = Canvas(photographer.shoot(camera, heat_scale_cm=scale_cm, see_through=close_up.see_through))
     marks.draw_bones(picture, camera, moment.bones)
-    marks.mark_place(picture, camera, place, moment.size_cm)
-    name = f"Close-up from {_side(-camera.axes[2])}"
+    if moment.place is not None:
+        marks.mark_place(picture, camera, np.asarray(moment.place, dtype=float), moment.size_cm)
+    name = f"{prefix}Close-up from {_side(-camera.axes[2])}"
     tile = marks.tile_of(picture, f"{name}, see-through" if close_up.see_through else name)
     if heat_scale([moment.stage]):
         marks.heat_legend(tile, scale_cm)
@@ -111,8 +120,8 @@ def _side(towards_camera: Floats) -> str:
     return names[axis][int(towards_camera[axis] > 0)]
 
 
-def _caption(caption: str) -> Canvas:
-    lines = wrap(caption, _CAPTION_TEXT, _TEXT_WIDTH)
+def caption(words: str) -> Canvas:
+    lines = wrap(words, _CAPTION_TEXT, _TEXT_WIDTH)
     strip = Canvas.blank(_WIDTH, _LINE_HEIGHT * len(lines) + 22 + _GAP, PANEL)
     strip.pixels[-_GAP:] = PAPER
     for index, line in enumerate(lines):

@@ -18,6 +18,7 @@ pub mod landing;
 pub mod limits;
 pub mod math;
 pub mod measure;
+pub mod mend;
 pub mod overlay;
 pub mod posing;
 pub mod progress;

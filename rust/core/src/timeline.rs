@@ -57,20 +57,24 @@ pub fn sweep<T: Send>(
     read: impl Fn(&Posed, &Moment) -> T + Sync,
 ) -> Vec<(Moment, T)> {
     let of_frame = |frame: usize| {
-        let mut moments = vec![Moment { seconds: clip.frames[frame].seconds, frame, ..Moment::STILL }];
-        if finest > Grain::Frame && frame + 1 < clip.frames.len() {
-            moments
-                .extend(moments_after(rig, clip, frame).into_iter().filter(|moment| moment.grain <= finest));
-        }
         let answer = |moment: Moment| {
             (moment, read(&rig.posed(&clip.pose_at(moment.seconds, &rig.skeleton)), &moment))
         };
-        let answers: Vec<_> = moments.into_iter().map(answer).collect();
+        let answers: Vec<_> = moments_of(rig, clip, frame, finest).into_iter().map(answer).collect();
         rig.progress.step();
         answers
     };
     rig.progress.expect(clip.frames.len());
     (0..clip.frames.len()).into_par_iter().with_max_len(1).flat_map_iter(of_frame).collect()
+}
+
+/// A frame, and the moments up to `finest` between it and the next.
+pub fn moments_of(rig: &Rig, clip: &Clip, frame: usize, finest: Grain) -> Vec<Moment> {
+    let mut moments = vec![Moment { seconds: clip.frames[frame].seconds, frame, ..Moment::STILL }];
+    if finest > Grain::Frame && frame + 1 < clip.frames.len() {
+        moments.extend(moments_after(rig, clip, frame).into_iter().filter(|moment| moment.grain <= finest));
+    }
+    moments
 }
 
 fn moments_after(rig: &Rig, clip: &Clip, frame: usize) -> Vec<Moment> {
@@ -153,7 +157,7 @@ fn watched(rig: &Rig) -> impl Iterator<Item = NodeId> {
 }
 
 /// Whether any node that matters is further apart than this in two poses.
-fn differs(rig: &Rig, a: &Pose, b: &Pose, cm: f32, degrees: f32) -> bool {
+pub fn differs(rig: &Rig, a: &Pose, b: &Pose, cm: f32, degrees: f32) -> bool {
     watched(rig).any(|node| {
         a.at(node).distance(b.at(node)) > cm
             || turn_between(rig.skeleton.turn(a, node), rig.skeleton.turn(b, node)) > degrees

@@ -22,7 +22,8 @@ fn samples(timed: Vec<(f64, PyRef<Pose>)>) -> Vec<ClipSample> {
 }
 
 /// The new clip, the nodes that were moved in their own right, and the reply.
-pub type Reworked<'py> = PyResult<(Clip, Vec<usize>, Bound<'py, PyAny>)>;
+type Made<'py> = (Clip, Vec<usize>, Bound<'py, PyAny>);
+pub type Reworked<'py> = PyResult<Made<'py>>;
 
 pub fn reworked(py: Python<'_>, made: poselab_core::rework::Reworked) -> Reworked<'_> {
     Ok((Clip(made.clip), made.placed, to_python(py, &made.reply)?))
@@ -167,6 +168,19 @@ impl Rig {
     fn rework<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> Reworked<'py> {
         let args = from_json(tool, args)?;
         reworked(py, run(py, || tools::rework(&self.0, &clip.0, tool, args))?)
+    }
+
+    fn mend<'py>(
+        &self,
+        py: Python<'py>,
+        clips: Vec<PyRef<Clip>>,
+        asked: &str,
+        options: &str,
+    ) -> PyResult<Vec<Made<'py>>> {
+        let (asked, options): (Vec<_>, _) = (from_json("The mend", asked)?, from_json("The mend", options)?);
+        let clips: Vec<&scene::Clip> = clips.iter().map(|clip| &clip.0).collect();
+        let mended = run(py, || poselab_core::mend::mend(&self.0, &clips, &asked, &options))?;
+        mended.into_iter().map(|made| reworked(py, made)).collect()
     }
 
     #[getter]

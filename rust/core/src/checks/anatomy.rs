@@ -1,6 +1,6 @@
 //! No joint is outside its limits.
 
-use super::{Built, Check, Reading, Request};
+use super::{Built, Check, Reading, Remedy, Request};
 use crate::body::Sides;
 use crate::measure::anatomy::Anatomy;
 use crate::rig::Posed;
@@ -30,5 +30,9 @@ impl Check for AnatomyCheck {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
         let breaches = |side| Anatomy::measure(posed, side, self.fingers).breaches(&posed.rig.limits).len();
         Reading::count(self.side.iter().map(breaches).sum())
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::Anatomy { sides: self.side, fingers: self.fingers }
     }
 }

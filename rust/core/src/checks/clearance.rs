@@ -1,6 +1,6 @@
 //! The arms stay out of the weapon.
 
-use super::{Built, Check, Reading, Request};
+use super::{Built, Check, Reading, Remedy, Request};
 use crate::body::{Names, Segments, Sides};
 use crate::measure::Body;
 use crate::measure::clearance::worst_with_weapon;
@@ -45,5 +45,9 @@ impl Check for Clearance {
 
     fn grain(&self) -> Grain {
         Grain::Fine
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::Clear { segments: self.segments, body: self.body, max_cm: self.max_cm }
     }
 }

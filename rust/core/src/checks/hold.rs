@@ -1,6 +1,6 @@
 //! A hand keeps its place on the weapon.
 
-use super::{Built, Check, Reading, Request};
+use super::{Built, Check, Reading, Remedy, Request};
 use crate::body::Side;
 use crate::error::refuse;
 use crate::math::{rotation_of, turn_between};
@@ -79,5 +79,9 @@ impl Check for Hold {
         let (cm, degrees) = Placement::of(posed, self.side, self.against).drift_from(&self.reference);
         Reading::at_most(cm, self.max_cm, 2, 5.0)
             .with_turn("worst_deg", Reading::at_most(degrees, self.max_deg, 1, 30.0))
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::Hold { side: self.side, against: self.against, reference: self.reference }
     }
 }

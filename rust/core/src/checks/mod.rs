@@ -10,6 +10,7 @@ pub mod hold;
 mod near_plane;
 mod on_screen;
 pub mod pop;
+mod remedy;
 mod scan;
 mod seen_clipping;
 mod set;
@@ -18,7 +19,8 @@ mod visible;
 
 pub use faces_eye::Surface;
 pub use grip::split_sides;
-pub use scan::scan_clip;
+pub use remedy::Remedy;
+pub use scan::{Scheduled, scan_clip, schedule};
 pub use set::check_set;
 
 use crate::error::refuse;
@@ -40,6 +42,10 @@ pub trait Check: Sync {
     /// For a share or a cosine, where the lowest value is the worst.
     fn wants_more(&self) -> bool {
         false
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::None
     }
 }
 

@@ -1,6 +1,6 @@
 //! Nothing in view crosses the near plane.
 
-use super::{Built, Check, Reading, Request};
+use super::{Built, Check, Reading, Remedy, Request};
 use crate::rig::Posed;
 use crate::timeline::Moment;
 use serde::Deserialize;
@@ -17,5 +17,9 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
 impl Check for NearPlane {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
         Reading::at_most(crate::view::near_plane_cut(posed).map_or(0.0, |cut| cut.depth), 0.0, 2, 2.0)
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::NearPlane
     }
 }

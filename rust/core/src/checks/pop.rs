@@ -1,6 +1,6 @@
 //! Nothing jumps from one frame to the next.
 
-use super::{Built, Check, Reading, Request};
+use super::{Built, Check, Reading, Remedy, Request};
 use crate::body::Names;
 use crate::error::refuse;
 use crate::math::turn_between;
@@ -92,5 +92,9 @@ impl Check for Pop<'_> {
 
     fn grain(&self) -> Grain {
         Grain::Frame
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::Pop { nodes: self.nodes.clone(), limit: self.limit }
     }
 }

@@ -20,10 +20,11 @@ pub struct ScanArgs {
     between_frames: bool,
 }
 
-struct Scheduled<'a> {
-    check: Box<dyn Check + 'a>,
+/// A check, and when it applies.
+pub struct Scheduled<'a> {
+    pub check: Box<dyn Check + 'a>,
     during: [f64; 2],
-    grain: Grain,
+    pub grain: Grain,
 }
 
 impl<'a> Scheduled<'a> {
@@ -48,9 +49,22 @@ impl<'a> Scheduled<'a> {
         Ok(scheduled)
     }
 
-    fn covers(&self, seconds: f64) -> bool {
+    pub fn applies_at(&self, moment: &Moment) -> bool {
+        moment.grain <= self.grain && self.covers(moment.seconds)
+    }
+
+    pub fn covers(&self, seconds: f64) -> bool {
         (self.during[0]..=self.during[1]).contains(&seconds)
     }
+}
+
+pub fn schedule<'a>(
+    rig: &'a Rig,
+    clip: &'a Clip,
+    checks: &[Map<String, Value>],
+    between_frames: bool,
+) -> Result<Vec<Scheduled<'a>>> {
+    checks.iter().map(|keys| Scheduled::new(rig, clip, keys.clone(), between_frames)).collect()
 }
 
 pub fn scan_clip(rig: &Rig, clip: &Clip, args: ScanArgs) -> Result<Value> {
@@ -59,12 +73,13 @@ pub fn scan_clip(rig: &Rig, clip: &Clip, args: ScanArgs) -> Result<Value> {
             "The list of checks is empty, so nothing would be tested. For the default checks use findings()."
         );
     }
-    let schedule = |keys: &Map<String, Value>| Scheduled::new(rig, clip, keys.clone(), args.between_frames);
-    let checks = args.checks.iter().map(schedule).collect::<Result<Vec<_>>>()?;
+    let checks = schedule(rig, clip, &args.checks, args.between_frames)?;
     let finest = checks.iter().map(|check| check.grain).max().unwrap_or(Grain::Frame);
     let readings = sweep(rig, clip, finest, |posed, moment| {
-        let applies = |check: &Scheduled| moment.grain <= check.grain && check.covers(moment.seconds);
-        checks.iter().map(|check| applies(check).then(|| check.check.read(posed, moment))).collect::<Vec<_>>()
+        checks
+            .iter()
+            .map(|check| check.applies_at(moment).then(|| check.check.read(posed, moment)))
+            .collect::<Vec<_>>()
     });
     let row = |(index, keys): (usize, &Map<String, Value>)| {
         let series: Vec<_> =

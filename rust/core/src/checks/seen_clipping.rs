@@ -1,6 +1,6 @@
 //! The eye sees no skin cutting through the weapon.
 
-use super::{Built, Check, Reading, Request};
+use super::{Built, Check, Reading, Remedy, Request};
 use crate::body::{Names, Segments, Sides};
 use crate::measure::Body;
 use crate::rig::Posed;
@@ -39,5 +39,9 @@ impl Check for SeenClipping {
 
     fn grain(&self) -> Grain {
         Grain::Fine
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::Unseen { segments: self.segments }
     }
 }

@@ -1,6 +1,6 @@
 //! The cut end of an arm stays out of sight.
 
-use super::{Built, Check, Reading, Request};
+use super::{Built, Check, Reading, Remedy, Request};
 use crate::body::Sides;
 use crate::rig::Posed;
 use crate::timeline::Moment;
@@ -24,5 +24,9 @@ impl Check for SleeveEnd {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
         let shares = self.side.iter().filter_map(|side| sleeve_end_seen(posed, side)).map(|(share, _)| share);
         Reading::at_most(shares.fold(0.0, f32::max), 0.0, 3, 1.0)
+    }
+
+    fn remedy(&self) -> Remedy {
+        Remedy::SleeveEnd(self.side)
     }
 }

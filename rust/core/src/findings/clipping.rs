@@ -12,9 +12,9 @@ use crate::view::{GIVE_CM, seen_clipping};
 use indexmap::IndexMap;
 
 /// Artists sink the palm and pads into a grip where nobody sees it, as flesh would give.
-const HIDDEN_PRESS_CM: f32 = 1.0;
+pub const HIDDEN_PRESS_CM: f32 = 1.0;
 /// Fewer pixels than this, of 1920 by 1080, go unnoticed.
-const NOTICED_PIXELS: usize = 40;
+pub const NOTICED_PIXELS: usize = 40;
 
 pub fn faults(scrutiny: &Scrutiny) -> Vec<Fault> {
     let rig = scrutiny.posed.rig;
@@ -86,7 +86,7 @@ fn in_other_arm(scrutiny: &Scrutiny) -> Option<Fault> {
     Some(Fault {
         rule: "hand_in_hand",
         subject: "hands".to_string(),
-        on_screen: scrutiny.picture().shows(dent.other_point, 0.5),
+        on_screen: scrutiny.is_ranked && scrutiny.picture().shows(dent.other_point, 0.5),
         excess: (dent.depth - limit(dent)) * 0.7,
         message: format!(
             "The {} is {:.2} cm inside the {other} hand or arm. Move them apart.",

@@ -2,9 +2,11 @@
 
 mod clipping;
 mod joints;
-mod pops;
-mod slips;
+pub mod pops;
+pub mod slips;
 mod view;
+
+pub use clipping::{HIDDEN_PRESS_CM, NOTICED_PIXELS};
 
 use crate::body::{Digit, Limb, Pair, Segment, Segments, Side};
 use crate::math::{most_by, printed_seconds, rounded, rounded_vec};
@@ -60,13 +62,24 @@ pub struct Finding {
 struct Scrutiny<'a, 'rig> {
     posed: &'a Posed<'rig>,
     moment: &'a Moment,
+    /// Whether it matters what is on screen, which takes a picture to tell.
+    is_ranked: bool,
     picture: OnceCell<Picture>,
     grips: Pair<OnceCell<Option<Grip>>>,
 }
 
 impl<'a, 'rig> Scrutiny<'a, 'rig> {
     fn new(posed: &'a Posed<'rig>, moment: &'a Moment) -> Self {
-        Self { posed, moment, picture: OnceCell::new(), grips: Pair::default() }
+        Self { posed, moment, is_ranked: true, picture: OnceCell::new(), grips: Pair::default() }
+    }
+
+    fn faults(&self) -> Vec<Fault> {
+        let mut faults = clipping::faults(self);
+        if self.moment.grain <= Grain::Coarse {
+            faults.extend(joints::faults(self));
+            faults.extend(view::faults(self));
+        }
+        faults
     }
 
     fn picture(&self) -> &Picture {
@@ -75,7 +88,7 @@ impl<'a, 'rig> Scrutiny<'a, 'rig> {
 
     /// Whether the eye sees any of these segments. With no skin to draw, their place decides.
     fn shows(&self, segments: Segments, place: Vec3) -> bool {
-        if self.posed.rig.skin.is_measurable() {
+        if self.is_ranked && self.posed.rig.skin.is_measurable() {
             !(self.picture().shown & segments).is_empty()
         } else {
             self.posed.eye().frames(place)
@@ -91,7 +104,17 @@ impl<'a, 'rig> Scrutiny<'a, 'rig> {
     }
 }
 
-fn body_of(rig: &Rig) -> Body {
+/// The faults of one moment, with only a rough idea of which are on screen.
+pub fn faults_at(posed: &Posed, moment: &Moment) -> Vec<Fault> {
+    Scrutiny { is_ranked: false, ..Scrutiny::new(posed, moment) }.faults()
+}
+
+/// The nodes of all that a hand holds. Empty if it holds nothing.
+pub fn held_by(posed: &Posed, side: Side) -> Vec<NodeId> {
+    slips::held_nodes(&Scrutiny::new(posed, &Moment::STILL), side)
+}
+
+pub fn body_of(rig: &Rig) -> Body {
     if rig.skin.is_measurable() { Body::Skin } else { Body::Capsules }
 }
 
@@ -138,13 +161,8 @@ pub fn findings(rig: &Rig, clip: &Clip, between_frames: bool) -> Vec<Finding> {
     let finest = if between_frames { Grain::Fine } else { Grain::Frame };
     let swept = sweep(rig, clip, finest, |posed, moment| {
         let scrutiny = Scrutiny::new(posed, moment);
-        let mut faults = clipping::faults(&scrutiny);
-        if moment.grain <= Grain::Coarse {
-            faults.extend(joints::faults(&scrutiny));
-            faults.extend(view::faults(&scrutiny));
-        }
         (
-            faults,
+            scrutiny.faults(),
             (moment.grain == Grain::Frame).then(|| Pair::from_fn(|side| slips::held_nodes(&scrutiny, side))),
         )
     });

@@ -12,17 +12,17 @@ const SUDDEN: f32 = 2.5;
 const STEPS_ROUND: usize = 3;
 
 /// Something that can pop.
-struct Mover {
-    subject: String,
+pub struct Mover {
+    pub subject: String,
     phrase: String,
     side: Option<Side>,
-    node: NodeId,
+    pub node: NodeId,
     segments: Segments,
     /// It is watched against this node, so that it does not repeat that node's pops.
-    against: Option<NodeId>,
+    pub against: Option<NodeId>,
     /// It is passed over when one of these pops, as it is then dragged along.
     led_by: Vec<NodeId>,
-    limit: Speed,
+    pub limit: Speed,
 }
 
 impl Mover {
@@ -60,7 +60,7 @@ pub fn faults(rig: &Rig, clip: &Clip, between_frames: bool) -> Vec<Fault> {
 }
 
 /// Leaders come before what they lead.
-fn movers(rig: &Rig) -> Vec<Mover> {
+pub fn movers(rig: &Rig) -> Vec<Mover> {
     let limit = Speed { cm_per_s: MAX_CM_PER_S, deg_per_s: MAX_DEG_PER_S };
     let mover = |subject: String, phrase: String, node: NodeId| Mover {
         subject,

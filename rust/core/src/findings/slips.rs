@@ -11,6 +11,7 @@ use crate::measure::grip::Against;
 use crate::rig::{Posed, Rig};
 use crate::scene::{Clip, NodeId};
 use glam::Vec3;
+use std::cell::OnceCell;
 
 const SETTLED_S: f64 = 0.12;
 const SETTLED_CM: f32 = 0.25;
@@ -21,7 +22,7 @@ const LEAVES_DEG: f32 = 60.0;
 const REGRIP_CM: f32 = 1.5;
 
 /// The nodes of all that a holding hand touches. Empty if it holds nothing.
-pub fn held_nodes(scrutiny: &Scrutiny, side: Side) -> Vec<NodeId> {
+pub(super) fn held_nodes(scrutiny: &Scrutiny, side: Side) -> Vec<NodeId> {
     let (Some(weapon), Some(grip)) = (&scrutiny.posed.rig.weapon, scrutiny.grip(side)) else {
         return Vec::new();
     };
@@ -38,12 +39,14 @@ pub fn held_nodes(scrutiny: &Scrutiny, side: Side) -> Vec<NodeId> {
 }
 
 /// A slip that a pop of the same hand or the weapon accounts for is left out.
-pub fn faults(rig: &Rig, clip: &Clip, held: &[Pair<Vec<NodeId>>], pops: &[Fault]) -> Vec<Fault> {
+pub(super) fn faults(rig: &Rig, clip: &Clip, held: &[Pair<Vec<NodeId>>], pops: &[Fault]) -> Vec<Fault> {
     let frames: Vec<Posed> = clip.frames.iter().map(|frame| rig.posed(&frame.pose)).collect();
     let mut faults = Vec::new();
     for side in Side::BOTH {
+        let held = held.iter().map(|held| OnceCell::from(held[side].clone())).collect();
         let hand = Hand { clip, frames: &frames, held, side };
         for slip in hand.slips() {
+            let slip: Vec<Fault> = slip.into_iter().map(|drift| hand.fault(drift)).collect();
             let (first, last) = (slip[0].seconds, slip[slip.len() - 1].seconds);
             let pops_here = |pop: &Fault| {
                 pop.seconds == first && (pop.node == rig.arms[side].hand || Some(pop.node) == rig.gun)
@@ -56,34 +59,47 @@ pub fn faults(rig: &Rig, clip: &Clip, held: &[Pair<Vec<NodeId>>], pops: &[Fault]
     faults
 }
 
+/// Each slip of one hand, frame by frame.
+pub fn of_hand(rig: &Rig, clip: &Clip, side: Side) -> Vec<Vec<Drift>> {
+    let frames: Vec<Posed> = clip.frames.iter().map(|frame| rig.posed(&frame.pose)).collect();
+    Hand { clip, frames: &frames, held: vec![OnceCell::new(); frames.len()], side }.slips()
+}
+
 struct Hand<'a> {
     clip: &'a Clip,
     frames: &'a [Posed<'a>],
-    held: &'a [Pair<Vec<NodeId>>],
+    held: Vec<OnceCell<Vec<NodeId>>>,
     side: Side,
 }
 
 /// A hand's move since a hold began, against whichever held thing it has moved least on.
 #[derive(Clone, Copy)]
-struct Drift {
+pub struct Drift {
+    /// The frame on which the hold began.
+    pub anchor: usize,
+    pub frame: usize,
     cm: f32,
     degrees: f32,
-    against: NodeId,
+    pub against: NodeId,
 }
 
 impl Drift {
-    fn in_limits(&self) -> f32 {
+    pub fn in_limits(&self) -> f32 {
         (self.cm / MAX_CM).max(self.degrees / MAX_DEG)
     }
 }
 
 impl Hand<'_> {
+    fn held(&self, frame: usize) -> &[NodeId] {
+        self.held[frame].get_or_init(|| super::held_by(&self.frames[frame], self.side))
+    }
+
     fn drift(&self, anchor: usize, frame: usize) -> Option<Drift> {
-        let drifts = self.held[anchor][self.side].iter().map(|&against| {
+        let drifts = self.held(anchor).iter().map(|&against| {
             let [from, to] =
                 [anchor, frame].map(|frame| Placement::of(&self.frames[frame], self.side, against));
             let (cm, degrees) = to.drift_from(&from);
-            Drift { cm, degrees, against }
+            Drift { anchor, frame, cm, degrees, against }
         });
         least_by(drifts, Drift::in_limits)
     }
@@ -107,29 +123,26 @@ impl Hand<'_> {
         drift.cm > LEAVES_CM || drift.degrees > LEAVES_DEG || regrip > REGRIP_CM
     }
 
-    /// Each slip, as one fault a frame.
-    fn slips(&self) -> Vec<Vec<Fault>> {
-        let (mut slips, mut away) = (Vec::new(), Vec::<(usize, Fault)>::new());
-        let mut anchor = (!self.held[0][self.side].is_empty()).then_some(0);
+    fn slips(&self) -> Vec<Vec<Drift>> {
+        let (mut slips, mut away) = (Vec::new(), Vec::<Drift>::new());
+        let mut anchor = (!self.held(0).is_empty()).then_some(0);
         for frame in 1..self.frames.len() {
             match anchor.and_then(|anchor| Some((anchor, self.drift(anchor, frame)?))) {
                 Some((_, drift)) if drift.in_limits() <= 1.0 => slips.push(std::mem::take(&mut away)),
-                Some((start, drift)) if !self.has_left(start, frame, drift) => {
-                    away.push((frame, self.fault(frame, drift)))
-                }
+                Some((start, drift)) if !self.has_left(start, frame, drift) => away.push(drift),
                 _ => {
-                    let rested = away.iter().rposition(|&(frame, _)| self.is_settled(frame));
+                    let rested = away.iter().rposition(|drift| self.is_settled(drift.frame));
                     away.truncate(rested.map_or(0, |last| last + 1));
                     slips.push(std::mem::take(&mut away));
                     anchor = self.is_settled(frame).then_some(frame);
                 }
             }
         }
-        let all = slips.into_iter().chain([away]).filter(|slip| !slip.is_empty());
-        all.map(|slip| slip.into_iter().map(|(_, fault)| fault).collect()).collect()
+        slips.into_iter().chain([away]).filter(|slip| !slip.is_empty()).collect()
     }
 
-    fn fault(&self, frame: usize, drift: Drift) -> Fault {
+    fn fault(&self, drift: Drift) -> Fault {
+        let frame = drift.frame;
         let (posed, side) = (&self.frames[frame], self.side);
         let thing =
             posed.rig.weapon.as_ref().map(|weapon| {

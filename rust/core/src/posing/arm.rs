@@ -49,7 +49,7 @@ impl Poser<'_> {
     }
 
     /// The axis that the elbow bends about. A straight arm has that of idle, rest or the rig's pole.
-    fn hinge(&self, arm: &Arm) -> Vec3 {
+    pub(crate) fn hinge(&self, arm: &Arm) -> Vec3 {
         let (rig, now) = (self.rig, &self.pose);
         let upper = |pose: &Pose| unit(pose.at(arm.lower) - pose.at(arm.upper));
         let as_in = |pose: &Pose| {

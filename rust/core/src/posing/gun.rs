@@ -47,7 +47,7 @@ impl GunMove {
 
 impl Poser<'_> {
     /// Where each node of the weapon is, parents first. A bone of an arm that carries it is not among them.
-    fn weapon_matrices(&self) -> Vec<(NodeId, Affine3A)> {
+    pub(crate) fn weapon_matrices(&self) -> Vec<(NodeId, Affine3A)> {
         let rig = self.rig;
         let mut nodes: Vec<NodeId> =
             rig.weapon.iter().flat_map(|weapon| weapon.carriers.iter().copied()).chain(rig.gun).collect();
@@ -57,7 +57,7 @@ impl Poser<'_> {
         nodes.into_iter().map(|node| (node, self.pose.nodes[node])).collect()
     }
 
-    fn place_weapon(&mut self, matrices: &[(NodeId, Affine3A)], motion: Affine3A) {
+    pub(crate) fn place_weapon(&mut self, matrices: &[(NodeId, Affine3A)], motion: Affine3A) {
         matrices.iter().for_each(|&(node, matrix)| self.place(node, motion * matrix));
     }
 

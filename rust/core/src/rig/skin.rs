@@ -23,6 +23,8 @@ pub struct Skin {
     pub arms: Pair<ArmSkin>,
     /// The points round the place where each arm is cut off.
     pub sleeve_ends: Pair<Vec<u32>>,
+    /// The arms have no body between them.
+    pub floats: bool,
 }
 
 /// One arm, closed off at the shoulder.
@@ -83,6 +85,7 @@ impl Skin {
         let triangles = facing_outward(&points, triangles);
         let sleeve_ends = Pair::from_fn(|side| sleeve_end(side, &points, &triangles, &segments));
         Self {
+            floats: floats(&points, &segments),
             vertices,
             segments,
             triangles,
@@ -96,6 +99,17 @@ impl Skin {
     pub fn is_measurable(&self) -> bool {
         self.arms.0.iter().all(|arm| arm.shell.drawn > 0)
     }
+}
+
+/// Skin that belongs to no arm is only a cap on a shoulder, unless much of it lies far from both.
+fn floats(points: &[Vec3], segments: &[Option<Segment>]) -> bool {
+    let labelled = || points.iter().copied().zip(segments.iter().copied());
+    let upper_arms = Side::BOTH.map(|side| {
+        let own = labelled().filter(|(_, segment)| segment.is_some_and(|s| s.side == side && !s.is_hand()));
+        crate::geometry::Bounds::of(own.map(|(point, _)| point))
+    });
+    let is_far = |point: Vec3| upper_arms.iter().all(|bounds| bounds.distance(point) > 20.0);
+    50 * labelled().filter(|&(point, segment)| segment.is_none() && is_far(point)).count() <= points.len()
 }
 
 fn patches(points: &[Vec3], segments: &[Segment]) -> Vec<Vec<u32>> {

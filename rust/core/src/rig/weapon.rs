@@ -242,7 +242,7 @@ pub struct PlacedWeapon<'a> {
 }
 
 impl<'a> PlacedWeapon<'a> {
-    pub(super) fn new(posed: &Posed<'a>) -> Self {
+    pub(crate) fn new(posed: &Posed<'a>) -> Self {
         /// Animators hide a part by scaling it to nearly nothing.
         const HIDDEN_CM: f32 = 0.2;
         let place = |piece: &Piece| {

@@ -30,7 +30,7 @@ pub struct ArmAngles {
 /// The hand's roll about the forearm, as the skin has to take it.
 #[derive(Debug, Clone)]
 pub enum Twist {
-    /// With no twist bones: how far the wrist is wrung, compared with idle.
+    /// With no twist bones: how far the wrist is wrung either way, compared with idle.
     AtWrist(f32),
     Shared(Vec<Link>),
 }
@@ -92,7 +92,7 @@ fn twist(posed: &Posed, side: Side) -> Twist {
     if arm.twists.is_empty() {
         let wrung =
             |pose: &Pose| twist_deg(turn(pose, arm.lower).conjugate() * turn(pose, arm.hand), at_rest);
-        return Twist::AtWrist(wrap_deg(wrung(posed.pose) - wrung(&rig.idle)).abs());
+        return Twist::AtWrist(wrap_deg(wrung(posed.pose) - wrung(&rig.idle)));
     }
     let twist_bones = arm.twists.iter().map(|&bone| (LinkEnd::TwistBone(bone), bone));
     let ends =

@@ -44,7 +44,7 @@ impl Anatomy {
             reply["forearm_rotation_deg"] = json!(whole(rotation));
         }
         match &arm.twist {
-            Twist::AtWrist(twist) => reply["wrist_twist_deg"] = json!(whole(*twist)),
+            Twist::AtWrist(twist) => reply["wrist_twist_deg"] = json!(whole(twist.abs())),
             Twist::Shared(links) => {
                 let named =
                     links.iter().map(|link| (link.end.name(rig).to_string(), json!(whole(link.degrees))));

@@ -59,7 +59,7 @@ impl Anatomy {
         }
         let link_most = allowed.forearm_link_max_deg;
         match &arm.twist {
-            Twist::AtWrist(twist) => add(Rule::WristTwist, *twist, -ANY, allowed.wrist_twist_max_deg),
+            Twist::AtWrist(twist) => add(Rule::WristTwist, twist.abs(), -ANY, allowed.wrist_twist_max_deg),
             Twist::Shared(links) => {
                 links.iter().for_each(|l| add(Rule::ForearmLink(l.end), l.degrees, -link_most, link_most))
             }

@@ -1,0 +1,153 @@
+"""Mending clips."""
+
+import copy
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from poselab import _core, mend_pictures, reasons, work
+from poselab.animation.catalogue import ClipSource
+from poselab.errors import PoseLabError
+from poselab.files import PathLike
+from poselab.lab.accepting import AcceptingTools
+from poselab.lab.picturing import PicturingTools, checked_top
+from poselab.plain import Names, Reply, to_json, unknown
+from poselab.scene.clip_landing import land_clip
+
+_SUFFIX = "fixed"
+
+
+class MendingTools(AcceptingTools, PicturingTools):
+    def fix_clip(
+        self,
+        clip: str,
+        checks: Sequence[Mapping[str, Any]],
+        out: str | None = None,
+        max_swing_deg: float = 90,
+        spread_frames: int = 4,
+        shoulder_cm: float = 0,
+        gun_cm: float = 0,
+        additive: bool = False,
+    ) -> Reply:
+        """Make a new clip that passes these checks where it can, and has no new fault."""
+        rig = self._rig()
+        source, before = rig.clip_source(clip), self.scan_clip(clip, checks)["checks"]
+        ((made, placed, reply),) = self._mended(
+            [source],
+            [{"checks": checks}],
+            max_swing_deg=max_swing_deg,
+            spread_frames=spread_frames,
+            shoulder_cm=shoulder_cm,
+            gun_cm=gun_cm,
+        )
+        name = f"{source.name}_{_SUFFIX}" if out is None else out
+        name = land_clip(rig, made, placed, name, source, additive).name
+        after = self.scan_clip(name, checks)["checks"]
+        return {
+            "clip": name,
+            "changed_frames": reply["changed_frames"],
+            "before": [_brief(row) for row in before],
+            "after": [_brief(row) for row in after],
+            "all_passed_after": all(row["passed"] for row in after),
+            "out_of_reach": reply["out_of_reach"],
+            "after_detail": after,
+            "stayed": [
+                {"check": row["check"], "failing_s": row["failing_s"], "reason": reasons.of_check(row, reply)}
+                for row in after
+                if not row["passed"]
+            ],
+        }
+
+    def mend(
+        self,
+        clips: Names | None = None,
+        findings: Names | None = None,
+        shoulder_cm: float | None = None,
+        gun_cm: float = 0,
+        max_swing_deg: float = 90,
+        spread_frames: int = 4,
+        additive: bool = False,
+    ) -> Reply:
+        """Mend what the default checks find in some clips, or in all; or only the findings with these ids."""
+        rig, sources = self._rig(), self._sources(clips)
+        before = [self._checked(source.name, reuse=True).findings for source in sources]
+        chosen = before if findings is None else _with_ids(before, findings)
+        mended = self._mended(
+            sources,
+            [{"findings": found} for found in chosen],
+            max_swing_deg=max_swing_deg,
+            spread_frames=spread_frames,
+            shoulder_cm=shoulder_cm,
+            gun_cm=gun_cm,
+        )
+        entries = {}
+        for source, found, asked, (made, placed, reply) in zip(sources, before, chosen, mended, strict=True):
+            name = source.name
+            if placed:
+                name = land_clip(rig, made, placed, f"{name}_{_SUFFIX}", source, additive).name
+                self._carry_accepted(source.name, name)
+            after = self._checked(name, reuse=True).findings
+            stayed = [each for each in after if findings is None or reasons.lasts(each, asked)]
+            entries[source.name] = {
+                "clip": name,
+                "changed_frames": reply["changed_frames"],
+                "before": found,
+                "after": after,
+                "stayed": [each | {"reason": reasons.of_finding(each, reply)} for each in stayed],
+            }
+        passed = not any(entry["after"] for entry in entries.values())
+        return copy.deepcopy({"clips": entries, "all_passed_after": passed})
+
+    def render_mend(self, mended: Reply, top: int = 5, path: PathLike | None = None) -> Reply:
+        """A sheet of the worst moments before and after a mend, from the reply of `mend`."""
+        if not isinstance(mended, Mapping) or not isinstance(mended.get("clips"), Mapping):
+            raise PoseLabError("render_mend takes the reply of mend().")
+        pairs = [
+            (self._checked(name, reuse=True), self._checked(entry["clip"], reuse=True))
+            for name, entry in mended["clips"].items()
+        ]
+        target = self._picture_path(path, "mend")
+        mend_pictures.before_and_after(self._rig(), pairs, checked_top(top), target, self._title())
+        return {"path": str(target)}
+
+    def _sources(self, clips: Names | None) -> list[ClipSource]:
+        rig = self._rig()
+        rig.player.refresh()
+        names = rig.player.clips if clips is None else [clips] if isinstance(clips, str) else clips
+        sources = list(dict.fromkeys(map(rig.clip_source, names)))
+        if not sources:
+            raise PoseLabError("There is no clip to mend. To mend a pose, use fit_hold or reach.")
+        return sources
+
+    def _mended(
+        self, sources: Sequence[ClipSource], asked: Sequence[Reply], **options: Any
+    ) -> list[tuple[_core.Clip, list[int], Reply]]:
+        rig = self._rig()
+        clips = [rig.clip(source) for source in sources]
+        bones = (getattr(rig.table.target_of(node), "bone", None) for node in range(len(rig.table.keys)))
+        connected = [node for node, bone in enumerate(bones) if bone and bone.use_connect]
+        texts = to_json(asked), to_json(options | {"connected": connected})
+        key = ("mend", *(source.name for source in sources), *texts)
+        return work.compute(rig.core, key, lambda: rig.core.mend(clips, *texts))
+
+    def _carry_accepted(self, source: str, mended: str) -> None:
+        """What a team has accepted in a clip is still accepted in its mend."""
+        accepted = self._checked(source, reuse=True).accepted
+        for finding in self._checked(mended, reuse=True).findings if accepted else ():
+            if reasons.lasts(finding, accepted):
+                self.accept_finding(mended, finding["id"], f"As in '{source}'.")
+
+
+def _brief(row: Reply) -> Reply:
+    return {"check": row["check"]["type"]} | {key: row[key] for key in ("passed", "worst", "failing_frames")}
+
+
+def _with_ids(found: Sequence[Sequence[Reply]], ids: Names) -> list[list[Reply]]:
+    wanted = [ids] if isinstance(ids, str) else list(ids)
+    if not wanted:
+        raise PoseLabError(
+            "The list of findings is empty, so nothing would be mended. Leave it out to mend all."
+        )
+    known = [finding["id"] for findings in found for finding in findings]
+    for name in (name for name in wanted if name not in known):
+        raise unknown("finding", name, known)
+    return [[finding for finding in findings if finding["id"] in wanted] for findings in found]

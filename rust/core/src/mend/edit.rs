@@ -1,0 +1,241 @@
+//! What a mend does to one frame, as numbers that can be blended and scaled.
+
+use crate::body::{Digit, Pair, Segments, Side};
+use crate::math::{inverse_of, rotation_of, unit};
+use crate::posing::{Poser, about};
+use crate::rig::{Arm, Rig};
+use crate::scene::{Clip, ClipSample, NodeId, Pose};
+use glam::{Affine3A, Quat, Vec3};
+
+/// The forearm and this many of its twist bones, less one, can be rolled.
+pub const ROLLS: usize = 8;
+
+/// Turns are axis times radians.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct HandEdit {
+    /// In the hand's own axes, so that a hand which holds keeps still on the weapon.
+    pub shift: Vec3,
+    pub turn: Vec3,
+    /// Each in its bone's own axes.
+    pub digits: [[Vec3; 3]; 5],
+}
+
+/// What leaves the hand where it is. Angles are in degrees.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct ArmEdit {
+    /// Of the elbow, round the line from shoulder to wrist.
+    pub swing: f32,
+    /// Of the shoulder.
+    pub slide: Vec3,
+    /// Of the forearm and then each twist bone, about the forearm's line.
+    pub rolls: [f32; ROLLS],
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Edit {
+    /// Of the weapon, with both hands.
+    pub gun: Vec3,
+    pub hands: Pair<HandEdit>,
+    pub arms: Pair<ArmEdit>,
+}
+
+impl HandEdit {
+    pub fn zip(&self, other: &Self, join: impl Fn(Vec3, Vec3) -> Vec3) -> Self {
+        let digit = |digit: usize| {
+            std::array::from_fn(|joint| join(self.digits[digit][joint], other.digits[digit][joint]))
+        };
+        Self {
+            shift: join(self.shift, other.shift),
+            turn: join(self.turn, other.turn),
+            digits: std::array::from_fn(digit),
+        }
+    }
+
+    pub fn moves_wrist(&self) -> bool {
+        self.shift != Vec3::ZERO || self.turn != Vec3::ZERO
+    }
+
+    /// The edit that gives the hand of `from` the place and the shape that it has in `to`.
+    pub fn between(rig: &Rig, arm: &Arm, from: &Pose, to: &Pose) -> Self {
+        let local = |pose: &Pose, bone: NodeId| {
+            axes(pose, rig.skeleton.nodes[bone].parent.unwrap_or(arm.hand)).conjugate() * axes(pose, bone)
+        };
+        let mut edit =
+            Self::onto(from, arm, to.at(arm.hand), axes(to, arm.hand) * axes(from, arm.hand).conjugate());
+        for digit in &arm.digits {
+            for (turn, &bone) in edit.digits[digit.digit as usize].iter_mut().zip(&digit.joints) {
+                *turn = shortest(local(from, bone).conjugate() * local(to, bone));
+            }
+        }
+        edit
+    }
+
+    /// The edit that takes the wrist to a place, and turns the hand by `turn` in lab space.
+    pub fn onto(pose: &Pose, arm: &Arm, wrist: Vec3, turn: Quat) -> Self {
+        let undo = axes(pose, arm.hand).conjugate();
+        Self { shift: undo * (wrist - pose.at(arm.hand)), turn: undo * shortest(turn), ..Self::default() }
+    }
+
+    /// How it moves the hand of this pose.
+    pub fn motion(&self, pose: &Pose, arm: &Arm) -> Affine3A {
+        if !self.moves_wrist() {
+            return Affine3A::IDENTITY;
+        }
+        let axes = axes(pose, arm.hand);
+        Affine3A::from_translation(axes * self.shift)
+            * about(pose.at(arm.hand), Quat::from_scaled_axis(axes * self.turn))
+    }
+}
+
+pub fn axes(pose: &Pose, node: NodeId) -> Quat {
+    rotation_of(pose.nodes[node].matrix3)
+}
+
+fn shortest(turn: Quat) -> Vec3 {
+    (if turn.w < 0.0 { -turn } else { turn }).to_scaled_axis()
+}
+
+/// The way an elbow sticks out from the line between shoulder and wrist.
+#[derive(Debug, Clone, Copy)]
+pub struct Bend {
+    line: Vec3,
+    way: Vec3,
+}
+
+impl Bend {
+    pub fn of(poser: &Poser, arm: &Arm) -> Self {
+        let line = (poser.pose.at(arm.hand) - poser.pose.at(arm.upper)).normalize_or(Vec3::Y);
+        Self { line, way: unit(line.cross(poser.hinge(arm))) }
+    }
+
+    /// A point for the elbow to bend toward, once the arm has these ends and this swing.
+    pub fn pole(&self, shoulder: Vec3, wrist: Vec3, swing: f32) -> Vec3 {
+        let line = (wrist - shoulder).normalize_or(self.line);
+        let turn = Quat::from_axis_angle(line, swing.to_radians()) * Quat::from_rotation_arc(self.line, line);
+        shoulder + turn * self.way * 100.0
+    }
+}
+
+impl Edit {
+    pub fn applied<'a>(&self, rig: &'a Rig, pose: &Pose) -> Poser<'a> {
+        let mut poser = Poser::new(rig, pose);
+        if *self == Self::default() {
+            return poser;
+        }
+        let (weapon, gun) = (poser.weapon_matrices(), Affine3A::from_translation(self.gun));
+        let bends = Pair::from_fn(|side| Bend::of(&poser, &rig.arms[side]));
+        // The arms may hang from the weapon, or the weapon from a hand, so it is placed before them and after.
+        if self.gun != Vec3::ZERO {
+            poser.place_weapon(&weapon, gun);
+        }
+        for arm in &rig.arms.0 {
+            let (hand, edit) = (&self.hands[arm.side], &self.arms[arm.side]);
+            let target = gun * hand.motion(pose, arm) * pose.nodes[arm.hand];
+            if self.gun != Vec3::ZERO || hand.moves_wrist() || edit.swing != 0.0 || edit.slide != Vec3::ZERO {
+                let shoulder = pose.at(arm.upper) + edit.slide;
+                let slide = shoulder - poser.pose.at(arm.upper);
+                if slide != Vec3::ZERO {
+                    poser.carry(sliding_bone(rig, arm.side), Affine3A::from_translation(slide));
+                }
+                let pole = bends[arm.side].pole(shoulder, target.translation.into(), edit.swing);
+                poser.place_arm(arm.side, target, Some(pole));
+            }
+            roll(&mut poser, arm, &edit.rolls);
+            for digit in &arm.digits {
+                let turns = digit.joints.iter().zip(hand.digits[digit.digit as usize]);
+                for (&bone, turn) in turns.filter(|(_, turn)| *turn != Vec3::ZERO) {
+                    poser.turn(bone, Quat::from_scaled_axis(axes(&poser.pose, bone) * turn));
+                }
+            }
+        }
+        for &(node, matrix) in &weapon {
+            if poser.pose.nodes[node] != gun * matrix {
+                poser.place(node, gun * matrix);
+            }
+        }
+        poser
+    }
+
+    /// The segments whose skin it moves against the weapon.
+    pub fn segments(&self) -> Segments {
+        Segments::ALL.filter(|segment| {
+            let hand = &self.hands[segment.side];
+            let bends = |digit: Digit| hand.digits[digit as usize] != [Vec3::ZERO; 3];
+            let moves_arm = self.gun != Vec3::ZERO || self.arms[segment.side] != ArmEdit::default();
+            hand.moves_wrist()
+                || match segment.limb {
+                    crate::body::Limb::Phalanx(digit, _) => bends(digit),
+                    crate::body::Limb::Palm => moves_arm || Digit::ALL.into_iter().any(bends),
+                    _ => moves_arm,
+                }
+        })
+    }
+
+    pub fn of_hand(side: Side, hand: HandEdit) -> Self {
+        Self {
+            hands: Pair::from_fn(|each| if each == side { hand } else { HandEdit::default() }),
+            ..Self::default()
+        }
+    }
+}
+
+/// The bone that slides a shoulder. A clavicle goes along, so that the skin round it keeps its shape.
+pub fn sliding_bone(rig: &Rig, side: Side) -> NodeId {
+    let carries = |bone: NodeId, side: Side| rig.skeleton.is_under(rig.arms[side].upper, bone);
+    let is_own = |&bone: &NodeId| rig.skin.floats && carries(bone, side) && !carries(bone, side.other());
+    rig.arms[side].clavicle.filter(is_own).unwrap_or(rig.arms[side].upper)
+}
+
+fn roll(poser: &mut Poser, arm: &Arm, rolls: &[f32; ROLLS]) {
+    if *rolls == [0.0; ROLLS] {
+        return;
+    }
+    let (elbow, hand) = (poser.pose.at(arm.lower), poser.pose.nodes[arm.hand]);
+    let line = unit(poser.pose.at(arm.hand) - elbow);
+    let rolled = |(&bone, degrees): (&NodeId, &f32)| {
+        (bone, about(elbow, Quat::from_axis_angle(line, degrees.to_radians())) * poser.pose.nodes[bone])
+    };
+    let bones: Vec<_> = [&arm.lower].into_iter().chain(&arm.twists).zip(rolls).map(rolled).collect();
+    bones.into_iter().chain([(arm.hand, hand)]).for_each(|(bone, matrix)| poser.place(bone, matrix));
+}
+
+/// A node's transform against its parent.
+pub fn local(rig: &Rig, pose: &Pose, node: NodeId) -> Affine3A {
+    let undo = rig.skeleton.nodes[node].parent.and_then(|parent| inverse_of(&pose.nodes[parent]));
+    undo.unwrap_or_default() * pose.nodes[node]
+}
+
+/// `pose`, with these nodes set against their parents as they are in `source`.
+pub fn with_locals<'a>(rig: &'a Rig, pose: &Pose, source: &Pose, nodes: &[NodeId]) -> Poser<'a> {
+    let mut poser = Poser::new(rig, pose);
+    for node in rig.skeleton.ids().filter(|node| nodes.contains(node)) {
+        let parent = rig.skeleton.nodes[node].parent.map(|parent| poser.pose.nodes[parent]);
+        poser.place(node, parent.unwrap_or_default() * local(rig, source, node));
+    }
+    poser
+}
+
+/// Puts a changed frame into a clip.
+pub fn set_frame(clip: &mut Clip, frame: usize, poser: Poser, placed: &mut Vec<NodeId>) {
+    clip.frames[frame].pose = poser.pose;
+    placed.extend(poser.placed);
+    placed.sort_unstable();
+    placed.dedup();
+}
+
+/// What a step will play once it is written: placed nodes go straight from key to key, the rest as before.
+pub fn rekeyed_step(
+    rig: &Rig,
+    source: &Clip,
+    clip: &Clip,
+    frame: usize,
+    placed: &[NodeId],
+) -> Vec<ClipSample> {
+    let rekeyed = |sample: &ClipSample| {
+        let (from, to) = (&clip.frames[frame], &clip.frames[frame + 1]);
+        let share = (sample.seconds - from.seconds) / (to.seconds - from.seconds);
+        let straight = from.pose.toward(&to.pose, share as f32, &rig.skeleton);
+        ClipSample { seconds: sample.seconds, pose: with_locals(rig, &sample.pose, &straight, placed).pose }
+    };
+    source.between[frame].iter().map(rekeyed).collect()
+}

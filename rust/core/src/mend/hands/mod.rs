@@ -1,0 +1,88 @@
+//! Mending hands: pinning them, refitting their holds, and easing what is left out of the weapon.
+
+mod contacts;
+mod curves;
+mod easing;
+mod refits;
+
+pub use refits::Refits;
+
+use super::edit::{Edit, HandEdit};
+use super::holding::{Hold, holds};
+use super::program::{eased, runs};
+use super::task::Task;
+use crate::body::{Pair, Segments, Side};
+use crate::rig::Rig;
+use crate::scene::Pose;
+use rayon::prelude::*;
+
+/// A hand eases onto a pin or a refit at about this speed, if `spread_frames` would make it faster.
+const BLEND_CM_PER_S: f32 = 15.0;
+
+/// Whether the weapon is skinned to the hand's own bone, and so goes wherever the hand goes.
+pub fn carries_weapon(rig: &Rig, side: Side) -> bool {
+    rig.weapon.as_ref().is_some_and(|weapon| weapon.carriers.contains(&rig.arms[side].hand))
+}
+
+pub fn mend(task: &Task, refits: &mut Refits, edits: &mut [Edit]) {
+    let pins = Pair::from_fn(|side| task.wishes.iter().map(|wishes| wishes[side].pin).collect::<Vec<_>>());
+    Side::BOTH.into_iter().for_each(|side| set(task, side, &pins[side], edits));
+    let is_touched = |side: Side| {
+        let has_given = [0, task.frames() - 1].into_iter().filter_map(|frame| task.given(frame));
+        has_given.into_iter().any(|given| given.hands[side] != HandEdit::default())
+            || task
+                .wishes
+                .iter()
+                .any(|wishes| wishes[side].apart || wishes[side].clears(Segments::hand(side)).count() > 0)
+    };
+    let holds: Pair<Vec<Hold>> = Pair::from_fn(|side| {
+        if !is_touched(side) {
+            return Vec::new();
+        }
+        let pinned = |frame: usize| edits[frame].applied(task.rig, task.pose(frame)).pose;
+        let poses: Vec<Pose> = (0..task.frames()).into_par_iter().map(pinned).collect();
+        holds(task.rig, &poses.iter().collect::<Vec<_>>(), task.clip.fps, side)
+    });
+    let first = refits::inner_hand(task.rig, task.pose(0));
+    for side in [first, first.other()] {
+        let mut fixed = pins[side].clone();
+        let mut last: Option<(usize, HandEdit)> = None;
+        for hold in &holds[side] {
+            let carried = refits.carried(task, side, hold, edits);
+            // Going from one refit to another takes time, which the later hold gives up.
+            let other = last.filter(|(_, other)| *other != carried);
+            let start =
+                other.map_or(0, |(end, _)| end + task.spread()).clamp(hold.frames.start, hold.frames.end - 1);
+            for frame in start..hold.frames.end {
+                fixed[frame] = Some(edits[frame].hands[side].zip(&carried, |pinned, refit| pinned + refit));
+            }
+            last = Some((hold.frames.end, carried));
+        }
+        for frame in [0, task.frames() - 1] {
+            fixed[frame] = task.given(frame).map(|given| given.hands[side]).or(fixed[frame]);
+        }
+        set(task, side, &fixed, edits);
+        easing::ease(task, side, side != first, &fixed, edits);
+    }
+}
+
+/// Gives a hand the fixed edits, and blends from each to the next, or to nothing if that is far off.
+fn set(task: &Task, side: Side, fixed: &[Option<HandEdit>], edits: &mut [Edit]) {
+    edits.iter_mut().zip(fixed).for_each(|(edit, fixed)| edit.hands[side] = fixed.unwrap_or_default());
+    for gap in runs(&fixed.iter().map(Option::is_none).collect::<Vec<_>>()) {
+        let [from, to] =
+            [gap.start.wrapping_sub(1), gap.end].map(|frame| fixed.get(frame).copied().flatten());
+        let weight = |end: Option<HandEdit>, other: Option<HandEdit>, frames_off: usize| {
+            let cm = end.map_or(0.0, |end| end.shift.length() + 10.0 * end.turn.length());
+            let seconds = (cm / BLEND_CM_PER_S).min(0.4);
+            let length = ((seconds * task.clip.fps as f32) as usize).max(task.spread()) + 1;
+            let length = if other.is_some() { length.min(gap.len() + 1) } else { length };
+            1.0 - eased(frames_off as f32 / length as f32)
+        };
+        for frame in gap.clone() {
+            let (early, late) = (weight(from, to, frame + 1 - gap.start), weight(to, from, gap.end - frame));
+            edits[frame].hands[side] =
+                from.unwrap_or_default().zip(&to.unwrap_or_default(), |a, b| a * early + b * late);
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The spans in which a hand keeps still on something that it holds.
+
+use crate::body::Side;
+use crate::checks::hold::{MAX_CM, MAX_DEG, Placement};
+use crate::findings::held_by;
+use crate::math::most_by;
+use crate::rig::Rig;
+use crate::scene::{NodeId, Pose};
+use std::ops::Range;
+
+const SHORTEST_S: f64 = 0.12;
+
+#[derive(Debug, Clone)]
+pub struct Hold {
+    pub frames: Range<usize>,
+    pub against: NodeId,
+}
+
+pub fn holds(rig: &Rig, poses: &[&Pose], fps: f64, side: Side) -> Vec<Hold> {
+    let Some(weapon) = &rig.weapon else { return Vec::new() };
+    let nodes: Vec<NodeId> =
+        [weapon.node].into_iter().chain(weapon.parts.iter().map(|part| part.nodes[0])).collect();
+    let placements = |pose: &&Pose| {
+        let posed = rig.posed(pose);
+        nodes.iter().map(|&node| Placement::of(&posed, side, node)).collect::<Vec<_>>()
+    };
+    let placements: Vec<Vec<Placement>> = poses.iter().map(placements).collect();
+    let still_until = |start: usize, node: usize| {
+        let has_moved = |&frame: &usize| {
+            let (cm, degrees) = placements[frame][node].drift_from(&placements[start][node]);
+            cm > MAX_CM || degrees > MAX_DEG
+        };
+        (start..poses.len()).find(has_moved).unwrap_or(poses.len())
+    };
+    let (mut holds, mut start) = (Vec::<Hold>::new(), 0);
+    while start < poses.len() {
+        // A clip that starts or ends in a hold goes on with it.
+        let lasts =
+            |end: usize| (end - start - 1) as f64 >= SHORTEST_S * fps || start == 0 || end == poses.len();
+        let still: Vec<(NodeId, usize)> = (0..nodes.len())
+            .map(|node| (nodes[node], still_until(start, node)))
+            .filter(|&(_, end)| lasts(end))
+            .collect();
+        let Some(soonest) = still.iter().map(|&(_, end)| end).min() else {
+            start += 1;
+            continue;
+        };
+        let held = held_by(&rig.posed(poses[(start + soonest) / 2]), side);
+        let Some(&(against, end)) =
+            most_by(still.iter().filter(|(node, _)| held.contains(node)), |(_, end)| *end as f32)
+        else {
+            start = soonest;
+            continue;
+        };
+        match holds.last_mut() {
+            Some(last) if last.frames.end == start && last.against == against => last.frames.end = end,
+            _ => holds.push(Hold { frames: start..end, against }),
+        }
+        start = end;
+    }
+    holds
+}
