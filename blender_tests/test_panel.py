@@ -339,6 +339,16 @@ def test_the_set_up_survives_undo_renaming_saving_and_disabling(tmp_path):
         )
         assert {"kept", "undone"} & set(found["points"]) == {"kept"}
 
+    trigger = bpy.data.objects["Rifle Trigger"]
+    trigger.users_collection[0].objects.unlink(trigger)
+    assert len(rig()["weapon_meshes"]) == 3
+    ops.set_bone(role="hand_l", bone="hand_l")
+    bpy.data.objects["Hero"].data.bones["hand_l"].name = "Wrist.L"
+    rig()
+    assert "hand_l" in session.shown(bpy.context).error
+    ops.forget_names()
+    assert (rig()["roles"]["hand_l"], "kept" in rig()["points"]) == ("Wrist.L", True)
+
 
 def test_a_scene_that_cannot_be_set_up_says_why():
     bpy.ops.wm.read_homefile(use_empty=True)

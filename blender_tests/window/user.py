@@ -119,6 +119,15 @@ def find(*words, across=(0.3, 0.65)):
     raise AssertionError(f"The sidebar has no button for {words}")
 
 
+def top_of(*words):
+    """The middle of a button's upper edge, to find what lies above it from."""
+    x, y = yield from find(*words)
+    while all(word in under_mouse() for word in words):
+        y += 3
+        yield from move(x, y)
+    return x, y - 2
+
+
 def push(*words, **where):
     yield from find(*words, **where)
     yield from press("LEFTMOUSE")

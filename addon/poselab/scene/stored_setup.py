@@ -56,11 +56,19 @@ def erase(armature: Any) -> None:
 
 
 def with_present_names(armature: Any, setup: dict[str, Any]) -> dict[str, Any]:
-    """The set-up, with the objects that were renamed since it was written under their new names."""
+    """The set-up, with its objects under their present names, and without those that were deleted."""
     # An exporter may have turned the links into text.
     links = [link for link in armature.get(LINKS, ()) if hasattr(link, "get")]
-    now = {link.get("name"): link["object"].name for link in links if hasattr(link.get("object"), "pose")}
-    return _with_names(setup, lambda name, _: now.get(name, name))
+    linked = {link.get("name"): link["object"] for link in links if hasattr(link.get("object"), "pose")}
+    setup = _with_names(setup, lambda name, _: linked[name].name if name in linked else name)
+    # The link keeps a deleted object in the file.
+    gone = [thing.name for thing in linked.values() if not thing.users_collection]
+    for key in ("arms_meshes", "weapon_meshes", "eye_follows") if gone else ():
+        if isinstance(setup.get(key), list):
+            setup[key] = [name for name in setup[key] if name not in gone]
+        if setup.get(key) in ([], *gone):
+            del setup[key]
+    return setup
 
 
 def _with_names(setup: dict[str, Any], change: Callable[[str, bool], str]) -> dict[str, Any]:

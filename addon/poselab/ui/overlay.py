@@ -57,8 +57,8 @@ def _draw_in_space() -> None:
         paint.lines(glance.capsules, (1, 1, 1, 0.45), 1)
         if state.show_arcs:
             paint.triangles(glance.wedges, (*_PAST[:3], 0.6))
-            paint.lines(glance.arcs, paint.SHADOW, 3.5)
-            paint.lines(glance.arcs, _NEAR, 1.5)
+            paint.lines(glance.arcs, (0, 0, 0, 0.4), 2.5)
+            paint.lines(glance.arcs, _NEAR, 1)
         if span := measured(state, glance):
             paint.lines(span[0], paint.WHITE, 2)
 
@@ -68,6 +68,7 @@ def _draw_on_screen() -> None:
     if glance is None and not pointer:
         return
     state, near = context.window_manager.poselab, 7 * paint.scale()
+    labelled: list[Any] = []
 
     def on_screen(point: Any) -> Any:
         return location_3d_to_region_2d(context.region, context.region_data, point)
@@ -76,7 +77,10 @@ def _draw_on_screen() -> None:
         paint.dots([at for at in map(on_screen, points) if at], colour, radius)
 
     def label(point: Any, words: str, colour: paint.Colour = paint.WHITE) -> None:
-        if at := on_screen(point):
+        """Is left out where it would cover an earlier one."""
+        at = on_screen(point)
+        if at and all(abs(at.x - other.x) > 4 * near or abs(at.y - other.y) > 2 * near for other in labelled):
+            labelled.append(at)
             paint.text(words, at.x + near, at.y - near / 2, colour, 12)
 
     with paint.see_through():
@@ -85,7 +89,7 @@ def _draw_on_screen() -> None:
             return
         if state.show_contacts:
             mark(glance.contacts, _CONTACT, 2.5)
-        for point, degrees in glance.angles if state.show_arcs else ():
+        for point, degrees in sorted(glance.angles if state.show_arcs else (), key=lambda angle: -angle[1]):
             label(point, f"{degrees:.0f}°", _PAST)
         for name, point in glance.points if state.show_points else ():
             mark([point], _NEAR, 3.5)
@@ -101,7 +105,7 @@ def _draw_legend(context: Any, state: Any, glance: Glance) -> None:
         (words, colours)
         for words, colours, is_drawn in (
             ("Contact", [_CONTACT], state.show_contacts and len(glance.contacts)),
-            ("Near limit", [_NEAR], state.show_arcs and len(glance.arcs)),
+            ("Up to limit", [_NEAR], state.show_arcs and len(glance.arcs)),
             ("Past limit", [_PAST], state.show_arcs and len(glance.wedges)),
             (
                 f"0 to {HOTTEST_CM:g} cm deep",

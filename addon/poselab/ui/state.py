@@ -66,8 +66,8 @@ class POSELAB_state(bpy.types.PropertyGroup):
         check_joints: _lists(*KINDS["joints"])
         check_motion: _lists(*KINDS["motion"])
         check_view: _lists(*KINDS["view"])
-        check_unseen: _lists("Out of Sight", "List and mend what the player does not see, too")
-        show_accepted: _lists("Accepted", "List the findings that were accepted, to reopen them", False)
+        check_unseen: _lists("Include Out of Sight", "List and mend what the player does not see, too")
+        show_accepted: _lists("Show Accepted", "List the findings that were accepted, to reopen them", False)
 
         show_overlay: _shows("Live Overlay", "Check the pose as it changes, and draw the result over the rig")
         show_heat: _shows(

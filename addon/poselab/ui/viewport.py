@@ -1,5 +1,6 @@
 """Selecting things, and pointing the 3D view at them."""
 
+import math
 from typing import Any
 
 import bpy
@@ -32,13 +33,12 @@ def select_only(context: Any, thing: Any, bone: str = "") -> None:
         thing.data.bones.active = thing.data.bones[bone]
 
 
-def look_at(view: Any, place: Any, distance: float, start: Any | None) -> None:
-    """Frames a place, as seen from `start` if that is given. A view through a camera is left as it is."""
+def look_at(view: Any, place: Any, distance: float, start: Any) -> None:
+    """Frames a place, as seen from `start`."""
     region = view.region_3d
     if region.view_perspective == "CAMERA":
-        return
-    if start is not None:
-        region.view_rotation = (Vector(start) - Vector(place)).to_track_quat("Z", "Y")
+        region.view_perspective = "PERSP"
+    region.view_rotation = (Vector(start) - Vector(place)).to_track_quat("Z", "Y")
     region.view_location, region.view_distance = place, distance
 
 
@@ -48,10 +48,9 @@ def preview(context: Any, first: int, last: int) -> None:
     scene.use_preview_range = True
     scene.frame_preview_start, scene.frame_preview_end = first, last
     scene.frame_preview_start = first
-    for area in context.screen.areas if context.screen and not bpy.app.background else ():
-        if area.type == "DOPESHEET_EDITOR":
-            with context.temp_override(area=area, region=next(r for r in area.regions if r.type == "WINDOW")):
-                bpy.ops.action.view_all()
+    for area in (area for area in _areas(context) if area.type == "DOPESHEET_EDITOR"):
+        with _within(context.window, area):
+            bpy.ops.anim.scene_range_frame()
 
 
 def is_through_own_camera(view: Any) -> bool:
@@ -59,27 +58,56 @@ def is_through_own_camera(view: Any) -> bool:
 
 
 def fit_camera_frame(context: Any, view: Any) -> None:
-    for area in context.screen.areas if not bpy.app.background else ():
-        if area.spaces.active == view:
-            with context.temp_override(area=area, region=next(r for r in area.regions if r.type == "WINDOW")):
-                bpy.ops.view3d.view_center_camera()
+    """Into what the toolbar and the sidebar leave free: a first-person weapon is in the corner."""
+    for area in (area for area in _areas(context) if area.spaces.active == view):
+        with _within(context.window, area):
+            bpy.ops.view3d.view_center_camera()
+        widths = {region.type: region.width for region in area.regions}
+        if context.preferences.system.use_region_overlap:
+            whole, tools, sidebar, region = widths["WINDOW"], widths["TOOLS"], widths["UI"], view.region_3d
+            # Blender's own relation between the zoom and the frame's size.
+            size = (
+                (math.sqrt(2) + region.view_camera_zoom / 50) ** 2
+                / 4
+                * max(1 - (tools + sidebar) / whole, 0.3)
+            )
+            region.view_camera_zoom = (math.sqrt(4 * size) - math.sqrt(2)) * 50
+            region.view_camera_offset = ((sidebar - tools) / (4 * size * whole), 0)
 
 
-def show_image(context: Any, image: Any) -> None:
-    """In an Image Editor that is open, else in a new window."""
-    if bpy.app.background:
-        return
-    windows = context.window_manager.windows
-    editors = [
-        (window, area) for window in windows for area in window.screen.areas if area.ui_type == "IMAGE_EDITOR"
+def show_image(name: str) -> None:
+    """In an Image Editor that is open, else in a new window. Blender cannot end an operator that opens one."""
+
+    def show() -> None:
+        windows = bpy.context.window_manager.windows
+        editors = [(w, area) for w in windows for area in w.screen.areas if area.ui_type == "IMAGE_EDITOR"]
+        if not editors:
+            with _within(windows[0], max(windows[0].screen.areas, key=lambda area: area.width * area.height)):
+                bpy.ops.wm.window_new()
+            editors = [(windows[-1], windows[-1].screen.areas[0])]
+            editors[0][1].ui_type = "IMAGE_EDITOR"
+        editors[0][1].spaces.active.image = bpy.data.images.get(name)
+        with _within(*editors[0]):
+            bpy.ops.image.view_all(fit_view=True)
+
+    if not bpy.app.background:
+        bpy.app.timers.register(show)
+
+
+def tidy_bones(armature: Any) -> None:
+    """The glTF importer draws each bone as a ball, and on a rig in centimetres these hide all else."""
+    shapes = {bone.custom_shape for bone in armature.pose.bones} - {None}
+    is_importers = [
+        one.name.startswith("glTF_not_exported") for shape in shapes for one in shape.users_collection
     ]
-    if not editors:
-        bpy.ops.wm.window_new()
-        editors = [(windows[-1], windows[-1].screen.areas[0])]
-        editors[0][1].ui_type = "IMAGE_EDITOR"
-    window, area = editors[0]
-    area.spaces.active.image = image
-    with context.temp_override(
-        window=window, area=area, region=next(r for r in area.regions if r.type == "WINDOW")
-    ):
-        bpy.ops.image.view_all(fit_view=True)
+    if is_importers and all(is_importers) and armature.data.is_editable:
+        armature.data.show_bone_custom_shapes, armature.data.display_type = False, "WIRE"
+
+
+def _areas(context: Any) -> list[Any]:
+    return list(context.screen.areas) if context.screen and not bpy.app.background else []
+
+
+def _within(window: Any, area: Any) -> Any:
+    region = next(region for region in area.regions if region.type == "WINDOW")
+    return bpy.context.temp_override(window=window, area=area, region=region)

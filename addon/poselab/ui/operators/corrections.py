@@ -62,7 +62,9 @@ class POSELAB_OT_set_bone(Correction):
 
     if not TYPE_CHECKING:
         role: fields.given("The role, such as hand_l")
-        bone: StringProperty(name="Bone", description="The bone for the role", search=_bones_and_objects)
+        bone: StringProperty(
+            name="Bone", description="The bone for the role. Guessed if empty", search=_bones_and_objects
+        )
 
     @classmethod
     def guesses(cls, properties: Any) -> tuple[str, ...]:

@@ -101,7 +101,9 @@ class POSELAB_OT_go_to_finding(RigOperator):
         if finding["check"] == OWN:
             return ""
         _select(context, bench, finding["bone"])
-        if view := viewport.view_of(context):
+        view = viewport.view_of(context)
+        # Whoever looks through the eye sees it from there already.
+        if view and not (viewport.is_through_own_camera(view) and finding["on_screen"]):
             place = bench.lab.to_world(finding["place_arms_cm"], "arms")["position"]
             is_large = finding["side"] is None or finding["subject"].startswith(
                 ("elbow", "arm", "upper", "shoulder")

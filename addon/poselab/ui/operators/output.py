@@ -62,10 +62,10 @@ class POSELAB_OT_contact_sheet(LongOperator):
         return f"{subject}.\n{cls.__doc__}"
 
     def run(self, context: Any, bench: Bench) -> str:
-        path = (bench.lab.render() if self.subject == "POSE" else bench.lab.render_findings(bench.clip))[
-            "path"
-        ]
-        viewport.show_image(context, bpy.data.images.load(path))
+        path = (
+            bench.lab.render() if self.subject == "POSE" else bench.lab.render_findings(bench.clip, top=4)
+        )["path"]
+        viewport.show_image(bpy.data.images.load(path).name)
         return f"Saved {path}"
 
 

@@ -8,12 +8,23 @@ from bpy.props import EnumProperty, StringProperty
 
 from poselab.errors import PoseLabError
 from poselab.lab import Lab
-from poselab.loading.setup_file import rigs_in
+from poselab.loading.setup_file import read_settings, rigs_in
 from poselab.plain import unknown
 from poselab.scene import stored_setup
 from poselab.ui import fields, session, viewport
 from poselab.ui.bench import Bench
 from poselab.ui.operators.base import Operator, RigOperator, Status
+
+_NAMING = (
+    "bones",
+    "arms_meshes",
+    "weapon_meshes",
+    "parts",
+    "point_parts",
+    "eye_follows",
+    "idle_clip",
+    "clips",
+)
 
 
 def _adopt(lab: Lab) -> Bench:
@@ -45,6 +56,9 @@ class POSELAB_OT_set_up(Operator):
 
     if not TYPE_CHECKING:
         frame_view: fields.flag("Frame the Rig", "Select the rig, and point the view at it", True)
+        tidy_bones: fields.flag(
+            "Tidy Bones", "Draw bones as lines in place of the glTF importer's balls", True
+        )
 
     @classmethod
     def obstacle(cls, context: Any) -> str:
@@ -55,6 +69,8 @@ class POSELAB_OT_set_up(Operator):
         lab = Lab()
         lab.attach()
         bench = _adopt(lab)
+        if self.tidy_bones:
+            viewport.tidy_bones(bench.armature.get())
         if self.frame_view:
             _frame(context, bench)
         return _found(bench)
@@ -112,6 +128,20 @@ class POSELAB_OT_remove_setup(RigOperator):
         return ""
 
 
+class POSELAB_OT_forget_names(RigOperator):
+    """Forget the bones, meshes, parts and clips that were stated, and guess again. Points and limits stay"""
+
+    bl_idname = "poselab.forget_names"
+    bl_label = "Guess Again"
+    bl_options = {"UNDO"}
+
+    def act(self, context: Any) -> str:
+        armature = session.armature(context)
+        stated = stored_setup.read(armature)
+        stored_setup.write(armature, {key: value for key, value in stated.items() if key not in _NAMING})
+        return ""
+
+
 def _listed_rigs(operator: Any, _context: Any, _typed: str) -> list[str]:
     try:
         return rigs_in(Path(bpy.path.abspath(operator.filepath)))
@@ -145,16 +175,17 @@ class POSELAB_OT_import_setup(Operator):
         )
 
     def invoke(self, context: Any, _event: Any) -> Status:
-        self.take = "SETTINGS" if session.armature(context) else "RIG"
+        self.take = "SETTINGS" if any(thing.pose for thing in context.scene.objects) else "RIG"
         return self.browse(context)
 
     def act(self, context: Any) -> str:
         path, armature = Path(bpy.path.abspath(self.filepath)), session.armature(context)
+        if self.take == "SETTINGS" and armature is None:
+            # A rig that cannot be found without them gets its settings this way.
+            lab = Lab()
+            lab.attach(**read_settings(path, self.rig or None, ""))
+            return _found(_adopt(lab))
         if self.take == "SETTINGS":
-            if armature is None:
-                raise PoseLabError(
-                    "No rig is set up to take the settings. Set one up, or take the whole rig."
-                )
             bench = session.bench_of(armature)
             bench.sync()
             bench.lab.import_setup(path, self.rig or None)
@@ -218,6 +249,7 @@ CLASSES = (
     POSELAB_OT_add_sample,
     POSELAB_OT_use_rig,
     POSELAB_OT_remove_setup,
+    POSELAB_OT_forget_names,
     POSELAB_OT_import_setup,
     POSELAB_OT_export_setup,
     POSELAB_OT_give_weapon,

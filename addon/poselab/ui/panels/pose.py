@@ -90,8 +90,11 @@ class POSELAB_PT_hold_search(RigPanel):
         layout.label(text=f"{reply['passed']} of {reply['tried']} pass")
         table = layout.box().column(align=True)
         _table_row(table, "Along", "Roll").label(text="Fails On")
-        for index, row in enumerate(reply["rows"]):
-            last = _table_row(table, f"{row['along_cm']:+.0f} cm", f"{row['roll_deg']:+.0f}°")
+        # Of the elbows tried for one place and roll, the best comes first.
+        places = [(row["along_cm"], row["roll_deg"]) for row in reply["rows"]]
+        for index in map(places.index, dict.fromkeys(places)):
+            row = reply["rows"][index]
+            last = _table_row(table, f"{row['along_cm']:.0f} cm", f"{row['roll_deg']:.0f}°")
             if row["ok"]:
                 button(last, "use_hold", "Use", "CHECKMARK", row=index)
             else:

@@ -29,7 +29,7 @@ class POSELAB_PT_rig(Panel):
             hint(layout, "Leave Edit Mode to go on.")
         elif bench and bench.error:
             paragraph(layout.box(), bench.error, icon="ERROR")
-            button(layout, "remove_setup", icon="TRASH")
+            button(layout, "forget_names", icon="FILE_REFRESH")
         elif bench and bench.rig and not bench.rig["weapon_meshes"]:
             hint(layout, "No weapon was found.")
             button(layout, "give_weapon", "Give Weapon...", "IMPORT")

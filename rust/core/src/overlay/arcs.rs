@@ -9,6 +9,7 @@ use glam::Vec3;
 
 /// A joint is near its limit from this share of it.
 const NEAR: f32 = 0.9;
+const LEAST_ARC_DEG: f32 = 25.0;
 const STEP_DEG: f32 = 6.0;
 
 /// The plane that a rule's angle is measured in.
@@ -70,6 +71,8 @@ pub fn add(overlay: &mut Overlay, joints: &Joints, rules: &[Bounded], breaches: 
     let is_broken = |rule: Rule| breaches.iter().any(|breach| breach.rule == rule);
     for &Bounded { rule, value, least, most } in rules {
         let is_near = (most > 0.0 && value > NEAR * most) || (least < 0.0 && value < NEAR * least);
+        // So narrow a range would draw only a needle.
+        let is_near = is_near && value.abs() >= LEAST_ARC_DEG;
         // As in the findings, a wrist that is off the forearm's line has that one fault.
         let is_told = matches!(rule, Rule::WristFlexion | Rule::WristDeviation) && is_broken(Rule::WristBend);
         let Some(dial) = Dial::of(joints, rule).filter(|_| (is_near || is_broken(rule)) && !is_told) else {
