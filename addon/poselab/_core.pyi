@@ -16,15 +16,18 @@ __all__ = [
     "FlatRig",
     "Keypoints",
     "Landing",
+    "Motion",
     "Pose",
     "Rig",
     "Scene",
     "Skeleton",
     "Tree",
+    "between_keys",
     "default_limits",
     "drift",
     "overlay",
     "reduce_keys",
+    "retarget",
     "to_channels",
     "two_bone_ik",
 ]
@@ -50,6 +53,12 @@ def reduce_keys(
 ) -> tuple[_Floats, list[bool]]:
     """(times, n) values as (n, keys, 3, 2) left handles, keys and right handles, and which are curved."""
 
+def between_keys(keys: list[tuple[float, _Floats]], modes: str, fps: float, ease: bool) -> _Floats:
+    """Seconds and (n, 10) channels, in order, as (frames, n, 10)."""
+
+def retarget(
+    rig: Rig, source: Rig | None, clip: Clip, hold: Pose | None, args: str
+) -> tuple[Clip, list[int], Any]: ...
 def two_bone_ik(
     shoulder: _Point, target: _Point, pole: _Point, upper_length: float, lower_length: float
 ) -> tuple[list[float], list[float]]:
@@ -99,6 +108,15 @@ class Clip:
     def refine(self, rig: Rig, between: list[tuple[float, Pose]]) -> list[bool]:
         """Keeps each pose that blending would miss, and says which were kept."""
     def pose_at(self, rig: Rig, seconds: float) -> Pose: ...
+
+@final
+class Motion:
+    """A file's skeleton and frames."""
+
+    def __new__(cls, skeleton: Skeleton, fps: float, frames: list[tuple[float, _Floats]]) -> Self: ...
+    @staticmethod
+    def from_bvh(text: str) -> Motion: ...
+    def onto(self, rig: Rig, rest: _Floats, args: str) -> tuple[Clip, list[int], Any]: ...
 
 @final
 class Landing:

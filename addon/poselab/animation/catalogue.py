@@ -4,12 +4,15 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from poselab._core import MAX_FRAMES
 from poselab.animation import layers
+from poselab.animation.curves import key_frames
 from poselab.animation.owners import Ref, checksum, curves_of, owners_of, played_by, strips_of
 from poselab.errors import PoseLabError
 from poselab.plain import number, unknown
@@ -22,6 +25,9 @@ NAME_KEY = "poselab_clip"
 
 IDLE_POSE = "(idle pose)"
 """A one-frame action that holds the pose a rig was put together in. It can be played, but is not listed."""
+
+SET_ASIDE = "(set aside) "
+"""What starts the name of an action that is no clip for the moment."""
 
 
 @dataclass(frozen=True)
@@ -85,6 +91,17 @@ def scene_fps() -> float:
     return float(render.fps / render.fps_base)
 
 
+def at_key_rate(clip: ClipSource, file: Path) -> ClipSource:
+    """glTF has no frame rate, so a clip from it takes the rate of its keys, if they are evenly baked."""
+    if file.suffix.lower() not in (".glb", ".gltf") or clip.source != "action":
+        return clip
+    curves = [curve for binding in clip.bindings for curve in curves_of(binding.action.get())]
+    steps = np.diff(key_frames(max(curves, key=lambda curve: len(curve.keyframe_points))))
+    rate = clip.scene_fps / float(np.median(steps)) if len(steps) > 2 else 0.0
+    rate = round(rate) if abs(rate - round(rate)) < 0.02 else round(rate, 2)
+    return replace(clip, fps=float(rate)) if 20 <= rate <= 240 else clip
+
+
 @dataclass
 class _Take:
     """Actions that play together."""
@@ -137,7 +154,7 @@ def _takes(owners: list[Any]) -> Iterator[_Take]:
     for owner in dict.fromkeys([*owners, *owners_of(bpy.data.objects)]):
         for action, slot in dict.fromkeys(played_by(owner)):
             users.setdefault((action, slot.handle), []).append(owner)
-    for action in bpy.data.actions:
+    for action in (action for action in bpy.data.actions if not action.name.startswith(SET_ASIDE)):
         bindings: dict[Any, tuple[Any, Any, Any]] = {}
         for slot in action.slots:
             paths = {curve.data_path for curve in curves_of(action, slot) if not curve.is_empty}

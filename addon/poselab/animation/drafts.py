@@ -34,9 +34,9 @@ def unused_name(name: object, clips: Iterable[str]) -> str:
     if not isinstance(name, str) or not name.strip():
         raise PoseLabError(f"A new clip needs a name, not {name!r}.")
     tracks = layers.track_names(owners_of(bpy.data.objects))
-    taken = {other.casefold() for other in (*clips, *bpy.data.actions.keys(), *tracks)}
+    taken = {*clips, *bpy.data.actions.keys(), *tracks}
     choices = chain([name], (f"{name}_{number}" for number in count(2)))
-    return next(choice for choice in choices if choice.casefold() not in taken)
+    return next(choice for choice in choices if choice not in taken)
 
 
 class Draft:

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from poselab import work
-from poselab.animation.catalogue import FPS_KEY, MISMATCH_KEY, NAME_KEY, SOURCE_KEY, scene_fps
+from poselab.animation.catalogue import FPS_KEY, NAME_KEY, SOURCE_KEY, ClipSource, scene_fps
 from poselab.plain import Floats
 
 _LINEAR = 1
@@ -29,29 +29,32 @@ def rotation_property(target: Any) -> tuple[str, int]:
     return by_mode.get(target.rotation_mode, ("rotation_euler", 3))
 
 
-def write_action(
-    name: str, keys: Mapping[Any, Keys], fps: float, source: str, rest_mismatch_cm: float | None = None
-) -> Any:
+def transform_properties(target: Any) -> list[tuple[str, slice]]:
+    """The properties that hold a transform, with their columns among the channels."""
+    rotation, length = rotation_property(target)
+    return [("location", slice(0, 3)), (rotation, slice(3, 3 + length)), ("scale", slice(7, 10))]
+
+
+def claim_name(clip: ClipSource, name: str) -> None:
+    """Lists a clip under a name, in place of any other that has it."""
+    action: Any = clip.bindings[0].action.get()
+    action[NAME_KEY] = name
+
+
+def write_action(name: str, keys: Mapping[Any, Keys], fps: float, source: str) -> Any:
     """A new action with a slot for each object. It starts on frame 0, and is timed to the scene's rate."""
     work.commit()
     action = bpy.data.actions.new(name)
     action.use_fake_user = True
     action[NAME_KEY], action[FPS_KEY], action[SOURCE_KEY] = name, fps, source
-    if rest_mismatch_cm is not None:
-        action[MISMATCH_KEY] = rest_mismatch_cm
     strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
     for owner, own in keys.items():
         bag = strip.channelbag(action.slots.new("OBJECT", owner.name), ensure=True)
         frames = np.arange(len(own.channels)) * (scene_fps() / fps)
         for target, channels in zip(own.targets, own.channels.transpose(1, 2, 0), strict=True):
             group = bag.groups.new(target.name)
-            rotation, length = rotation_property(target)
-            for prop, rows in (
-                ("location", channels[:3]),
-                (rotation, channels[3 : 3 + length]),
-                ("scale", channels[7:]),
-            ):
-                for index, values in enumerate(rows):
+            for prop, columns in transform_properties(target):
+                for index, values in enumerate(channels[columns]):
                     curve = bag.fcurves.new(target.path_from_id(prop), index=index)
                     curve.group = group
                     _fill(curve, frames, values)

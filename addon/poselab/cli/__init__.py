@@ -19,6 +19,7 @@ _COMMANDS = (
     "describe",
     "check",
     "mend",
+    "retarget",
     "sheet",
     "export",
     "keypoints",

@@ -17,7 +17,7 @@ from mathutils import Matrix
 from poselab.animation.owners import drop_animation
 from poselab.exporting.layout import ROOT, Layout, Skin, unweighted_vertices
 from poselab.exporting.placement import Placement
-from poselab.loading.importers import editing_bones, temporary_data
+from poselab.loading.importers import editing_bones, own_scene, temporary_data
 from poselab.scene import stored_setup
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.meshes import unskinned
@@ -55,7 +55,7 @@ def stand_in(rig: LiveRig, layout: Layout, placement: Placement, setup: dict[str
     sources = {node: rig.table.object_of(node) for node in {*made.mesh_tokens, *layout.row_of}}
     with rig.player.borrowed(), temporary_data():
         meshes = _copied_meshes({node: sources[node] for node in made.mesh_tokens})
-        with _own_scene(made.tokens[ROOT]):
+        with own_scene(made.tokens[ROOT]):
             armature = _armature(layout, placement, made)
             stored_setup.write(armature, setup)
             things = {ROOT: armature}
@@ -78,21 +78,6 @@ def stand_in(rig: LiveRig, layout: Layout, placement: Placement, setup: dict[str
             drop_animation(bpy.context.scene.objects)
             bpy.context.view_layer.update()
             yield made
-
-
-@contextmanager
-def _own_scene(name: str) -> Iterator[None]:
-    window, users = bpy.context.window or bpy.context.window_manager.windows[0], bpy.context.scene
-    shown, layer, scene = window.scene, window.view_layer, bpy.data.scenes.new(name)
-    for setting in ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y"):
-        setattr(scene.render, setting, getattr(users.render, setting))
-    try:
-        window.scene = scene
-        with bpy.context.temp_override(window=window, scene=scene, view_layer=scene.view_layers[0]):
-            yield
-    finally:
-        window.scene, window.view_layer = shown, layer
-        bpy.data.scenes.remove(scene)
 
 
 def _copied_meshes(things: dict[int, Any]) -> dict[int, Any]:

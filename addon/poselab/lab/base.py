@@ -17,6 +17,7 @@ from poselab.scene import stored_setup
 from poselab.scene.clip_landing import land_clip
 from poselab.scene.landing import land
 from poselab.scene.live_rig import LiveRig
+from poselab.scene.recording import Recording
 
 
 class LabBase:
@@ -26,6 +27,8 @@ class LabBase:
         self._live: LiveRig | None = None
         self._name = ""
         self._inputs: set[Path] = set()
+        self._idle_file: Path | None = None
+        self._recording: Recording | None = None
         self._snapshots: dict[str, Callable[[], None]] = {}
         self._last_checked: dict[str | None, pictures.Checked] = {}
         self._adopted_groups: dict[str, list[str]] = {}
@@ -34,6 +37,7 @@ class LabBase:
         self._live, self._name, self._adopted_groups = rig, name, adopted_groups
         self._last_checked.clear()
         self._snapshots.clear()
+        self._recording = None
         stored_setup.write(rig.armature.get(), rig.setup)
         for warning in rig.found["warnings"]:
             warnings.warn(warning, PoseLabWarning, stacklevel=3)

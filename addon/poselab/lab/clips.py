@@ -1,13 +1,99 @@
 """Making clips: recording, loading and retargeting them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
+from poselab import _core, work
+from poselab.animation.catalogue import ClipSource, at_key_rate
+from poselab.errors import PoseLabError
+from poselab.files import PathLike, find_file
 from poselab.lab.base import LabBase
-from poselab.plain import Reply
+from poselab.loading.assembly import assemble
+from poselab.loading.importers import add_file
+from poselab.loading.motion_files import load_clip
+from poselab.loading.visiting import visiting
+from poselab.plain import Point, Reply, number, to_json, unknown
+from poselab.scene.clip_landing import land_clip
+from poselab.scene.recording import Recording
 
 
 class ClipTools(LabBase):
+    def record_clip(
+        self, action: str, clip: str | None = None, seconds: float = 0, fps: float = 30, ease: bool = True
+    ) -> Reply:
+        """`"start"` a recording, take the present pose as a `"key"`, or `"stop"` and make the clip."""
+        rig, recording = self._rig(), self._recording
+        if action == "start":
+            if not 0 < number(fps, "fps") <= 1000:
+                raise PoseLabError(f"'fps' is {fps:g}; it must be above 0 and at most 1000.")
+            self._recording = Recording(clip, float(fps), rig.table.keys)
+            return {"recording": clip or "recorded", "fps": float(fps)}
+        if action not in ("key", "stop"):
+            raise unknown("record_clip action", action, ["start", "key", "stop"])
+        if recording is None:
+            raise PoseLabError('Nothing is being recorded. Call record_clip("start", NAME) first.')
+        if action == "key":
+            recording.add_key(rig, number(seconds, "seconds"))
+            return {"keys": sorted(recording.keys)}
+        work.commit()
+        made = recording.finish(rig, clip or recording.name or "recorded", bool(ease))
+        self._recording = None
+        return _about(made)
+
+    def load_clip(
+        self, clip: str, path: PathLike, bone_map: Mapping[str, str] | None = None, take: str | None = None
+    ) -> Reply:
+        """Make a clip of a .pose.json, BVH, FBX, glTF or .blend file. `take` picks one of a file's clips."""
+        rig = self._rig()
+        if bone_map is not None and not (
+            isinstance(bone_map, Mapping)
+            and all(isinstance(n, str) for pair in bone_map.items() for n in pair)
+        ):
+            raise PoseLabError("'bone_map' must map names of the file's bones to the rig's bones or roles.")
+        file = self._clip_file(path)
+        self._inputs.add(file)
+        work.commit()
+        made, fit = load_clip(rig, clip, file, bone_map or {}, self._idle_file, take)
+        return _about(made) | {"source": made.source} | fit
+
+    def retarget_clip(
+        self,
+        clip: str,
+        side: str = "both",
+        mark: Point | None = None,
+        out: str | None = None,
+        frame: str = "gun",
+        keep_from_s: float | None = None,
+        keep_to_s: float | None = None,
+        hold: str = "idle",
+        gun_move: Mapping[str, Any] | None = None,
+        pole: Point | None = None,
+        source: PathLike | None = None,
+        part_map: Mapping[str, str] | None = None,
+        blend_s: float = 0.25,
+        additive: bool = False,
+    ) -> Reply:
+        """A new clip in which a hand has the idle or the current hold, except while it is away.
+
+        With `source`, a listed rig or a file, `clip` is one of that rig's and is carried over to this one.
+        """
+        rig = self._rig()
+        if hold not in ("idle", "current"):
+            raise unknown("hold", hold, ["idle", "current"])
+        held = rig.pose() if hold == "current" else None
+        where = {"side": side, "mark": mark, "frame": frame, "gun_move": gun_move, "pole": pole}
+        when = {"keep_from_s": keep_from_s, "keep_to_s": keep_to_s, "blend_s": blend_s}
+        asked = to_json(where | when | {"part_map": part_map or {}})
+        if source is None:
+            base = rig.clip_source(clip)
+            other, name, read = None, base.name, rig.reading(base).clip
+        else:
+            base, (other, name, read) = None, self._foreign_clip(source, clip)
+        made, placed, reply = _core.retarget(rig.core, other, read, held, asked)
+        name = f"{name}_retarget" if out is None else out
+        return _about(land_clip(rig, made, placed, name, base, additive, "retargeted")) | dict(reply)
+
     def shift_hand(
         self,
         clip: str,
@@ -18,3 +104,32 @@ class ClipTools(LabBase):
     ) -> Reply:
         """A new clip with one hand moved by `[[seconds, [x, y, z]], ...]`, in the gun frame."""
         return self._rework("shift_hand", clip, out, "shifted", additive, side=side, deltas=deltas)
+
+    def _clip_file(self, path: PathLike) -> Path:
+        """A relative path starts at rigs.json, or if nothing is there, at the working folder."""
+        if not isinstance(path, str | Path):
+            raise PoseLabError(f"'path' must be a file's name, not {path!r}.")
+        try:
+            return find_file(path, self._rigs.path and self._rigs.path.parent)
+        except PoseLabError:
+            if self._rigs.path and Path(path).exists():
+                return find_file(path)
+            raise
+
+    def _foreign_clip(self, source: PathLike, clip: str) -> tuple[_core.Rig, str, _core.Clip]:
+        entry = self._rigs.find(source)
+        self._inputs.update(entry.files)
+        work.commit()
+        with visiting(self._rig()):
+            rig = assemble(entry, add_file).rig
+            found = at_key_rate(rig.clip_source(clip), entry.arms)
+            return rig.core, found.name, rig.reading(found).clip
+
+
+def _about(clip: ClipSource) -> Reply:
+    return {
+        "clip": clip.name,
+        "frames": clip.frames,
+        "fps": round(clip.fps, 4),
+        "seconds": round(clip.seconds, 3),
+    }

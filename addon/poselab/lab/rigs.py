@@ -22,9 +22,10 @@ class RigTools(LabBase):
     def load_rig(self, rig: PathLike) -> Reply:
         """Open a listed rig, or a .blend, .fbx, .glb or .gltf file, at idle. Replies as `describe`."""
         entry = self._rigs.find(rig)
-        self._inputs.update(filter(None, (entry.arms, entry.idle, entry.gun, *entry.clip_files.values())))
+        self._inputs.update(entry.files)
         assembled = assemble(entry)
         self._use(assembled.rig, entry.name, assembled.adopted_groups)
+        self._idle_file = entry.idle
         assembled.rig.show_idle()
         return self.describe()
 
@@ -36,6 +37,7 @@ class RigTools(LabBase):
             )
         rig = attach(json.loads(to_json(overrides)))
         self._use(rig, rig.found["armature"], {})
+        self._idle_file = None
         return self.describe()
 
     def describe(self) -> Reply:

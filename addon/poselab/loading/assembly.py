@@ -1,5 +1,6 @@
 """Putting a rigs.json entry together in the scene: arms, idle pose, weapon and clips."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -9,15 +10,16 @@ import numpy as np
 from mathutils import Matrix
 
 from poselab.animation.catalogue import IDLE_POSE, scene_fps
-from poselab.animation.owners import actions_now, drop_animation
-from poselab.animation.writing import Keys, write_action
+from poselab.animation.owners import Ref, actions_now, drop_animation
+from poselab.animation.playback import keyed_paths
+from poselab.animation.writing import Keys, claim_name, transform_properties, write_action
 from poselab.errors import PoseLabError
 from poselab.loading import clip_files
 from poselab.loading.importers import editing_bones, open_file
-from poselab.loading.pose_file import PoseFile
+from poselab.loading.motion_files import load_clip
 from poselab.loading.rig_list import Entry
 from poselab.loading.weapons import import_weapon
-from poselab.scene import stored_setup, survey
+from poselab.scene import stored_setup
 from poselab.scene.attaching import attach
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.transforms import channels_of, set_channels
@@ -34,8 +36,9 @@ class Assembled:
     """For each bone, the vertex groups of missing bones that it took over."""
 
 
-def assemble(entry: Entry) -> Assembled:
-    open_file(entry.arms)
+def assemble(entry: Entry, bring: Callable[[Path], object] = open_file) -> Assembled:
+    """`bring` puts the arms' file into the scene."""
+    bring(entry.arms)
     if not (entry.idle or entry.gun or entry.clip_files):
         return Assembled(_attach(entry, entry.setup), {})
     setup, adopted = dict(entry.setup), {}
@@ -172,20 +175,15 @@ def _add_gun(entry: Entry, armature: Any, found: dict[str, Any]) -> dict[str, An
 
 def _add_clip(rig: LiveRig, name: str, path: Path, idle_file: Path | None) -> list[Any]:
     """Makes an action of a file, and returns the bones and objects that it moves."""
-    armatures = sorted(survey.armatures(), key=lambda thing: thing != rig.armature.get())
-    if path.suffix.lower() == ".json":
-        file = PoseFile.read(path)
-        parts = {
-            part: [rig.table.target_of(node) for node in nodes] for part, nodes in rig.core.part_nodes.items()
-        }
-        motion = clip_files.read_pose_file(file, armatures, idle_file if file.bone_names() else None)
-        backward = -np.array(rig.found["forward"]) / rig.found["cm_per_unit"]
-        motion = clip_files.with_parts(motion, file, parts, backward)
-        if not motion.keys:
-            raise PoseLabError(f"{path} moves no bone and no part of this rig. Check the rig's 'parts'.")
-        write_action(name, motion.keys, motion.fps, "bone data")
-    else:
-        motion = clip_files.read_3d_file(path, name, armatures)
-        mismatch_cm = round((motion.mismatch or 0.0) * rig.found["cm_per_unit"], 2)
-        write_action(name, motion.keys, motion.fps, path.suffix.lower()[1:], mismatch_cm)
-    return [target for keys in motion.keys.values() for target in keys.targets]
+    clip, _ = load_clip(rig, name, path, {}, idle_file)
+    claim_name(clip, name)
+    paths, table = keyed_paths([clip]), rig.table
+    targets = (table.target_of(node) for node in range(len(table.keys)))
+    return [
+        target
+        for target in targets
+        if any(
+            target.path_from_id(own) in paths.get(Ref.to(target.id_data), ())
+            for own, _ in transform_properties(target)
+        )
+    ]

@@ -1,4 +1,4 @@
-"""Clips from files, as actions on the rig."""
+"""Poses and bone data from files, as keys for the rig's armatures."""
 
 import re
 import warnings
@@ -29,8 +29,6 @@ class Motion:
 
     keys: dict[Any, Keys]
     fps: float
-    mismatch: float | None = None
-    """How far the file's joints are from the rig's, in scene units."""
 
 
 @contextmanager
@@ -49,11 +47,15 @@ def borrowed_file(path: Path) -> Iterator[list[Any]]:
         playback.set_frame(frame)
 
 
-def own_clip(path: Path, objects: Sequence[Any], name: str, older: set[Any]) -> ClipSource | None:
-    """The clip that a borrowed file brought: the one called `name` or like the file, else the playing one."""
+def own_clip(
+    path: Path, objects: Sequence[Any], name: str, older: set[Any], take: str | None = None
+) -> ClipSource | None:
+    """A borrowed file's clip: `take`, else one named as `name` or the file, else the playing one."""
     brought = [clip for clip in find_clips(objects, {}).values() if not clip.is_among(older)]
     # Blender numbers an action whose name is taken.
     clips = {re.sub(r"\.\d{3}$", "", clip.name): clip for clip in reversed(brought)}
+    if take is not None:
+        return resolve(take, clips)
     for wanted in (name, path.stem):
         with suppress(PoseLabError):
             return resolve(wanted, clips)
@@ -76,14 +78,14 @@ def carry(
     if clip:
         playback.assign(clip, [])
     # A weapon's own bones are at rest only when the bone that carries it is.
-    with _at_rest([*armatures, *(thing for thing in objects if thing.pose)]):
+    with at_rest([*armatures, *(thing for thing in objects if thing.pose)]):
         source_skeleton, target_skeleton = source.skeleton(), target.skeleton()
     for seconds in times:
         playback.set_frame(clip.scene_frame(seconds) if clip else bpy.context.scene.frame_current)
         frames.append(source.read())
     pairs = _pairs(source, target)
     try:
-        worlds, mismatch = target_skeleton.carry(
+        worlds, _ = target_skeleton.carry(
             source_skeleton, [(a, b) for b, a in pairs.items()], frames, present
         )
     except PoseLabError as error:
@@ -94,11 +96,11 @@ def carry(
         if nodes:
             bones = [target.target_of(node) for node in nodes]
             keys[armature] = Keys(bones, to_channels(_bases(target, nodes, worlds), bones))
-    return Motion(keys, clip.fps if clip else 30.0, mismatch)
+    return Motion(keys, clip.fps if clip else 30.0)
 
 
 @contextmanager
-def _at_rest(armatures: Sequence[Any]) -> Iterator[None]:
+def at_rest(armatures: Sequence[Any]) -> Iterator[None]:
     positions = {armature.data: armature.data.pose_position for armature in armatures}
     try:
         for data in positions:
@@ -133,15 +135,6 @@ def _bases(table: NodeTable, nodes: list[int], worlds: Floats) -> Floats:
     unposed = rest[nodes] @ np.linalg.inv(rest[parents]) @ worlds[:, parents]
     bases: Floats = worlds[:, nodes] @ np.linalg.pinv(unposed)
     return bases
-
-
-def read_3d_file(path: Path, name: str, armatures: Sequence[Any]) -> Motion:
-    older = actions_now()
-    with borrowed_file(path) as objects:
-        clip = own_clip(path, objects, name, older)
-        if clip is None:
-            raise PoseLabError(f"{path} holds no animation. Export it with animation baked.")
-        return carry(path, objects, clip, armatures, clip.frame_times())
 
 
 def read_pose_file(file: PoseFile, armatures: Sequence[Any], made_for: Path | None) -> Motion:
@@ -195,4 +188,4 @@ def with_parts(motion: Motion, file: PoseFile, parts: dict[str, list[Any]], back
             still = np.broadcast_to(channels_of([target]), (len(cm), 1, 10))
             own = keys[owner] = Keys([*own.targets, target], np.concatenate([own.channels, still], axis=1))
         own.channels[:, list(own.targets).index(target), :3] += np.outer(cm, step)
-    return Motion(keys, motion.fps, motion.mismatch)
+    return Motion(keys, motion.fps)

@@ -27,6 +27,11 @@ _IMPORTED_DATA = (
     "cameras",
     "lights",
     "collections",
+    "curves",
+    "node_groups",
+    "worlds",
+    "texts",
+    "libraries",
 )
 
 
@@ -108,6 +113,22 @@ def _reading(path: Path) -> Iterator[None]:
             f"Cannot read {path}: it is damaged, cut short or missing a companion file ({cause}). "
             "Save or export it again."
         ) from error
+
+
+@contextmanager
+def own_scene(name: str) -> Iterator[None]:
+    """Meanwhile an empty scene is the present one."""
+    window, users = bpy.context.window or bpy.context.window_manager.windows[0], bpy.context.scene
+    shown, layer, scene = window.scene, window.view_layer, bpy.data.scenes.new(name)
+    for setting in ("resolution_x", "resolution_y", "pixel_aspect_x", "pixel_aspect_y"):
+        setattr(scene.render, setting, getattr(users.render, setting))
+    try:
+        window.scene = scene
+        with bpy.context.temp_override(window=window, scene=scene, view_layer=scene.view_layers[0]):
+            yield
+    finally:
+        window.scene, window.view_layer = shown, layer
+        bpy.data.scenes.remove(scene)
 
 
 @contextmanager

@@ -29,6 +29,10 @@ class Entry:
     listed_in: Path | None = None
 
     @property
+    def files(self) -> list[Path]:
+        return [path for path in (self.arms, self.idle, self.gun, *self.clip_files.values()) if path]
+
+    @property
     def label(self) -> str:
         """What an error about the rig as a whole starts with."""
         return f"{self.listed_in}, rig '{self.name}' ({self.arms.name})" if self.listed_in else str(self.arms)

@@ -10,7 +10,7 @@ from poselab.animation.catalogue import ClipSource, scene_fps
 from poselab.animation.drafts import Channel, Draft, unused_name
 from poselab.animation.owners import Ref
 from poselab.animation.playback import keyed_paths
-from poselab.animation.writing import rotation_property
+from poselab.animation.writing import transform_properties
 from poselab.errors import PoseLabError
 from poselab.plain import Floats, to_json
 from poselab.scene import changes, controls
@@ -121,7 +121,7 @@ class _Landing:
 
     def _keyed(self, target: Any) -> list[bool]:
         paths: Collection[str] = self._base_paths.get(Ref.to(target.id_data), ())
-        return [target.path_from_id(name) in paths for name, _ in _properties(target)]
+        return [target.path_from_id(name) in paths for name, _ in transform_properties(target)]
 
     def _keyed_nodes(self) -> list[int]:
         table = self._rig.table
@@ -134,7 +134,7 @@ class _Landing:
         values = channels - self._under_layer() if self._additive else channels
         every, changed = [], []
         for index, target in enumerate(self._plan.targets):
-            for part, (name, columns) in enumerate(_properties(target)):
+            for part, (name, columns) in enumerate(transform_properties(target)):
                 tolerance = self._tolerances[index, part]
                 every.append(Channel(target, name, values[:, index, columns], tolerance))
                 if self._always[index][part] or change[index, columns].max() > tolerance:
@@ -146,16 +146,10 @@ class _Landing:
         lower = self._start.copy()
         for index, target in enumerate(self._plan.targets):
             default = np.array([0, 0, 0, *_UNTURNED.get(target.rotation_mode, (0, 0, 0, 0)), 1, 1, 1])
-            for (_, columns), is_keyed in zip(_properties(target), self._keyed(target), strict=True):
+            for (_, columns), is_keyed in zip(transform_properties(target), self._keyed(target), strict=True):
                 if not is_keyed:
                     lower[:, index, columns] = default[columns]
         return lower
-
-
-def _properties(target: Any) -> list[tuple[str, slice]]:
-    """The properties that hold a transform, with their columns among the channels."""
-    rotation, length = rotation_property(target)
-    return [("location", slice(0, 3)), (rotation, slice(3, 3 + length)), ("scale", slice(7, 10))]
 
 
 def _reasons(rig: LiveRig, misses: list[Miss], frames: Any) -> Iterator[str]:

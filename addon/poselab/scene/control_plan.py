@@ -16,13 +16,16 @@ class ControlPlan:
         self._goals: list[dict[str, Any]] = []
         roles = {role: rig.core.node(role) for role in rig.found["roles"]}
         helpers = {node for role, node in roles.items() if "twist" in role}
-        asked = [
-            n for n in sorted(placed) if not (n in helpers and controls.is_driven(self._table.target_of(n)))
-        ]
         watched = sorted({*roles.values(), *rig.core.weapon_nodes} - helpers)
         chains = [[roles[f"{role}_{side}"] for role in ("upperarm", "lowerarm", "hand")] for side in "lr"]
         iks = [(chain, controls.ik_of(*map(self._table.target_of, chain[1:]))) for chain in chains]
         solved = {node for chain, ik in iks if ik for node in chain[:2]}
+        # Where a control goes follows from what it works, and a driven helper is the rig's own business.
+        handles = [controls.control_of(self._table.target_of(node)) for node in watched]
+        handles += [handle for _, ik in iks if ik for handle in (ik.target, ik.pole, ik.root) if handle]
+        spare = {self._node(handle) for handle in handles}.difference(watched)
+        spare |= {node for node in helpers if controls.is_driven(self._table.target_of(node))}
+        asked = sorted(set(placed) - spare)
         goals = {node: self._add_goal(node, node in solved) for node in dict.fromkeys([*asked, *watched])}
         self._ik_arms = [
             {

@@ -32,9 +32,14 @@ def is_bone(holder: Any) -> bool:
     return bool(holder != holder.id_data)
 
 
+def _has_mechanism(holder: Any) -> bool:
+    """An exported rig keeps its bones' names, but not their constraints."""
+    return is_bone(holder) and any(bone.constraints for bone in holder.id_data.pose.bones)
+
+
 def original_of(holder: Any) -> Any:
     """Rigify's controls drive the ORG bone, which the DEF bone follows by way of its tweaks."""
-    if is_bone(holder) and holder.name.startswith("DEF-"):
+    if is_bone(holder) and holder.name.startswith("DEF-") and _has_mechanism(holder):
         return holder.id_data.pose.bones.get("ORG-" + holder.name[4:], holder)
     return holder
 
@@ -79,7 +84,7 @@ def control_of(holder: Any) -> Any:
 
 def is_driven(holder: Any) -> bool:
     """Whether the rig's own constraints work a helper such as a twist bone."""
-    return bool(active_constraints(holder)) or holder.name.startswith(_MECHANISM)
+    return bool(active_constraints(holder)) or (holder.name.startswith(_MECHANISM) and _has_mechanism(holder))
 
 
 def ik_of(forearm: Any, hand: Any) -> IkControls | None:

@@ -131,6 +131,7 @@ class NodeTable:
                 "parent": self.node(thing, bone.parent.name if bone.parent else ""),
                 "owner": own,
                 "deforms": bone.use_deform,
+                "connected": bone.use_connect,
             }
             for bone in bones_in_order(thing)
         ]

@@ -22,6 +22,7 @@ pub mod mend;
 pub mod overlay;
 pub mod posing;
 pub mod progress;
+pub mod recording;
 pub mod retarget;
 pub mod rework;
 pub mod rig;

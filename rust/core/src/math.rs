@@ -115,3 +115,22 @@ pub fn as_printed(value: f32, decimals: i32) -> f32 {
 pub fn printed_seconds(seconds: f64) -> f64 {
     (seconds * 1000.0).round() / 1000.0
 }
+
+/// From 0 to 1 with no speed at either end.
+pub fn smoothstep(share: f32) -> f32 {
+    let share = share.clamp(0.0, 1.0);
+    share * share * (3.0 - 2.0 * share)
+}
+
+/// A turn as an axis as long as its angle in radians, the short way round.
+pub fn shortest(turn: Quat) -> Vec3 {
+    let angle = 2.0 * turn.xyz().length().atan2(turn.w.abs());
+    unit(turn.xyz()) * angle * turn.w.signum()
+}
+
+/// The rotation whose X is along one vector, and whose Y is as near as can be to another.
+pub fn frame_along(along: Vec3, toward: Vec3) -> Quat {
+    let along = along.normalize_or(Vec3::X);
+    let toward = square_to(toward, along).normalize_or(along.any_orthonormal_vector());
+    Quat::from_rotation_axes(along, toward, along.cross(toward)).normalize()
+}

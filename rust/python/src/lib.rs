@@ -2,6 +2,7 @@
 
 mod baking;
 mod bridge;
+mod clips;
 mod keypoints;
 mod landing;
 mod overlay;
@@ -18,6 +19,8 @@ mod _core {
 
     #[pymodule_export]
     use crate::baking::{Tree, drift};
+    #[pymodule_export]
+    use crate::clips::{Motion, between_keys, retarget};
     #[pymodule_export]
     use crate::keypoints::{Drive, Figure, FlatRig, Keypoints};
     #[pymodule_export]

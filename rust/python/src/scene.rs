@@ -8,7 +8,7 @@ use poselab_core::transfer::Transfer;
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "poselab._core")]
-pub struct Skeleton(scene::Skeleton);
+pub struct Skeleton(pub scene::Skeleton);
 
 #[pymethods]
 impl Skeleton {

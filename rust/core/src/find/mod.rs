@@ -6,6 +6,7 @@ mod bind_pose;
 mod digits;
 mod eye;
 mod facing;
+mod figure;
 mod fingertips;
 mod flesh;
 mod hands;
@@ -113,7 +114,9 @@ pub fn find_rig(mut scene: Scene, setup: &Setup) -> Result<Rig> {
     })
 }
 
+pub use figure::{Figure, Trunk, uppers};
 pub use idle::IdleSource;
+pub(crate) use names::Words;
 pub(crate) use sorting::Sorted;
 
 fn pole(arm: &Arm, idle: &crate::scene::Pose, setup: &Setup, guessed: &mut Guesses) -> Vec3 {

@@ -1,7 +1,7 @@
 //! One round of correction on one frame: from where Blender has things to the channels that should put them right.
 
 use super::plan::{Control, IkArm, Location, Plan};
-use crate::math::{inverse_of, rotation_of, square_to, unit};
+use crate::math::{frame_along, inverse_of, rotation_of, unit};
 use crate::scene::{Channels, NodeId, Pose, Skeleton};
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
@@ -79,12 +79,8 @@ impl<'a> Step<'a> {
         let hinges = [hinge(from), hinge(to)];
         let motion = |start: usize, end: usize| {
             let [was, is] = [from, to].map(|joints| (joints[end] - joints[start]).normalize_or(Vec3::Y));
-            let frame = |along: Vec3, hinge: Vec3| {
-                let hinge = square_to(hinge, along);
-                Quat::from_rotation_axes(along, hinge, along.cross(hinge)).normalize()
-            };
             let turn = if hinges.iter().all(|hinge| hinge.length() > STRAIGHT) {
-                frame(is, hinges[1]) * frame(was, hinges[0]).conjugate()
+                frame_along(is, hinges[1]) * frame_along(was, hinges[0]).conjugate()
             } else {
                 Quat::from_rotation_arc(was, is)
             };

@@ -3,7 +3,7 @@
 use super::Poser;
 use crate::body::Side;
 use crate::ik::TwoBone;
-use crate::math::{share_along, square_to, twist_deg, unit, wrap_deg};
+use crate::math::{frame_along, share_along, square_to, twist_deg, unit, wrap_deg};
 use crate::rig::Arm;
 use crate::scene::Pose;
 use glam::{Affine3A, Quat, Vec3};
@@ -37,8 +37,10 @@ impl Poser<'_> {
 
         // Both bones keep the hinge as their axis, so the elbow never bends sideways.
         let new_hinge = bend.cross(new_line);
-        let upper = frame(reached.elbow - shoulder, new_hinge) * frame(elbow - shoulder, hinge).conjugate();
-        let lower = frame(reached.wrist - reached.elbow, new_hinge) * frame(wrist - elbow, hinge).conjugate();
+        let upper = frame_along(reached.elbow - shoulder, new_hinge)
+            * frame_along(elbow - shoulder, hinge).conjugate();
+        let lower = frame_along(reached.wrist - reached.elbow, new_hinge)
+            * frame_along(wrist - elbow, hinge).conjugate();
         self.turn(arm.upper, upper);
         self.turn(arm.lower, lower * upper.conjugate());
         let hand = Affine3A { translation: reached.wrist.into(), ..hand };
@@ -84,10 +86,4 @@ impl Poser<'_> {
         self.carry(arm.lower, rolled(if twists.is_empty() { 1.0 } else { elbow_share }));
         twists.into_iter().for_each(|(bone, matrix)| self.place(bone, matrix));
     }
-}
-
-fn frame(along: Vec3, hinge: Vec3) -> Quat {
-    let along = unit(along);
-    let hinge = square_to(hinge, along);
-    Quat::from_rotation_axes(along, hinge, along.cross(hinge)).normalize()
 }

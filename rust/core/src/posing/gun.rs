@@ -91,6 +91,14 @@ impl Poser<'_> {
         miss
     }
 
+    /// Carries a bone of an arm while the weapon stays where it is.
+    pub fn carry_alone(&mut self, bone: NodeId, motion: Affine3A) {
+        let mut weapon = self.weapon_matrices();
+        self.carry(bone, motion);
+        weapon.retain(|(node, matrix)| self.pose.nodes[*node] != *matrix);
+        self.place_weapon(&weapon, Affine3A::IDENTITY);
+    }
+
     /// Puts a part `cm` back along the barrel from where it sits on the weapon at idle.
     pub fn slide_part(&mut self, name: &str, cm: f32) -> Result<()> {
         let (rig, weapon) = (self.rig, self.rig.require_weapon()?);

@@ -1,5 +1,6 @@
 //! Changing a pose: moving the weapon, placing arms, and searching for moves that meet goals.
 
+mod apart;
 mod arm;
 mod gun;
 mod solve;

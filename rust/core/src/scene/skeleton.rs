@@ -11,9 +11,10 @@ pub type NodeId = usize;
 
 pub const MAX_BONES: usize = 2000;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Kind {
+    #[default]
     Bone,
     Object,
 }
@@ -25,7 +26,7 @@ pub struct Lens {
     pub aspect: f32,
 }
 
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, Default, Deserialize)]
 pub struct Node {
     pub name: String,
     pub kind: Kind,
@@ -35,6 +36,9 @@ pub struct Node {
     /// A bone that is set to deform meshes.
     #[serde(default)]
     pub deforms: bool,
+    /// A bone that is fixed to its parent's tail, and so cannot slide.
+    #[serde(default)]
+    pub connected: bool,
     /// An object with keys, drivers or constraints of its own.
     #[serde(default)]
     pub animated: bool,

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::refuse;
-use crate::math::{mean, rotation_of, turn_between, unit};
+use crate::math::{inverse_of, mean, rotation_of, turn_between, unit};
 use crate::scene::{NodeId, Pose, Skeleton};
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
@@ -48,13 +48,36 @@ impl Transfer {
         Ok(Self { twins, placement, mismatch })
     }
 
+    /// Whether the two are one skeleton, given each limb's ends in the source and in the target.
+    pub fn fits(
+        &self,
+        within: f32,
+        source: &Skeleton,
+        target: &Skeleton,
+        limbs: &[[[NodeId; 2]; 2]],
+    ) -> bool {
+        let is_as_long = |[from, to]: &[[NodeId; 2]; 2]| {
+            let fitted = self.placement.transform_vector3(source.rest.at(from[1]) - source.rest.at(from[0]));
+            (fitted.length() - target.rest.at(to[0]).distance(target.rest.at(to[1]))).abs() <= within
+        };
+        self.mismatch <= within && limbs.iter().all(is_as_long)
+    }
+
     /// The target's pose. A node with no twin keeps its place on its parent, as `present` has it.
     pub fn apply(&self, source: &Pose, target: &Skeleton, present: &Pose) -> Pose {
         let mut nodes: Vec<Affine3A> = Vec::with_capacity(self.twins.len());
         for (node, twin) in self.twins.iter().enumerate() {
             nodes.push(match (twin, target.nodes[node].parent) {
-                (Some((from, adjust)), _) => self.placement * source.nodes[*from] * *adjust,
-                (None, Some(parent)) => nodes[parent] * present.nodes[parent].inverse() * present.nodes[node],
+                (Some((from, adjust)), parent) => {
+                    let mut matrix = self.placement * source.nodes[*from] * *adjust;
+                    if let Some(parent) = parent.filter(|_| target.nodes[node].connected) {
+                        let joint = target.rest.nodes[parent].inverse() * target.rest.nodes[node];
+                        matrix.translation = (nodes[parent] * joint).translation;
+                    }
+                    matrix
+                }
+                (None, Some(parent)) => inverse_of(&present.nodes[parent])
+                    .map_or(present.nodes[node], |undo| nodes[parent] * undo * present.nodes[node]),
                 (None, None) => present.nodes[node],
             });
         }

@@ -1,0 +1,115 @@
+//! One hand's digits copied by another hand, whatever their bones' axes and rest poses.
+
+use crate::body::Digit;
+use crate::math::{frame_along, least_by, rotation_of, unit};
+use crate::posing::Poser;
+use crate::rig::{Arm, DigitBones};
+use crate::scene::{NodeId, Pose};
+use glam::{Quat, Vec3};
+
+/// An arm, in any pose that shows how its bones lie in its skin.
+pub type Model<'a> = (&'a Arm, &'a Pose);
+
+pub struct Fingers {
+    source_hand: NodeId,
+    /// What takes the source hand's rotation to the target's.
+    pub hand: Quat,
+    /// For each joint of each of the target's digits: the source's bone, and the same for that.
+    digits: Vec<Vec<Option<(NodeId, Quat)>>>,
+}
+
+fn turn_of(pose: &Pose, node: NodeId) -> Quat {
+    rotation_of(pose.nodes[node].matrix3)
+}
+
+/// Along the hand and across its knuckles. A hand with no fingers continues its forearm, thumb `forward`.
+fn hand_frame((arm, pose): Model, forward: Vec3) -> Quat {
+    if arm.digits.iter().filter(|digit| digit.digit != Digit::Thumb).count() < 2 {
+        return frame_along(pose.at(arm.hand) - pose.at(arm.lower), forward);
+    }
+    let joints = arm.joints(pose);
+    frame_along(joints.hand_direction(), joints.across())
+}
+
+/// Zero for a last bone whose tip is not known.
+fn direction(digit: &DigitBones, joint: usize, pose: &Pose) -> Vec3 {
+    let along_tip = || pose.nodes[digit.last()].transform_vector3(digit.tip);
+    unit(
+        digit
+            .joints
+            .get(joint + 1)
+            .map_or_else(along_tip, |&next| pose.at(next) - pose.at(digit.joints[joint])),
+    )
+}
+
+impl Fingers {
+    /// `forward` is the way that the source's figure faces.
+    pub fn new(source: Model, target: Model, forward: Vec3) -> Self {
+        let of_hand = hand_frame(source, forward) * hand_frame(target, Vec3::Y).conjugate();
+        let fix = |from: NodeId, align: Quat, to: NodeId| {
+            turn_of(source.1, from).conjugate() * align * turn_of(target.1, to)
+        };
+        let of_digit = |own: &DigitBones| {
+            // A finger that the source lacks follows its nearest neighbour.
+            let alike = source
+                .0
+                .digits
+                .iter()
+                .filter(|other| (other.digit == Digit::Thumb) == (own.digit == Digit::Thumb));
+            let other = least_by(alike, |other| (other.digit as usize).abs_diff(own.digit as usize) as f32);
+            let mut align = of_hand;
+            let of_joint = |(joint, &to): (usize, &NodeId)| {
+                let (other, from) = other.and_then(|other| Some((other, *other.joints.get(joint)?)))?;
+                let [was, is] = [align * direction(own, joint, target.1), direction(other, joint, source.1)];
+                if was != Vec3::ZERO && is != Vec3::ZERO {
+                    align = (Quat::from_rotation_arc(was.normalize(), is) * align).normalize();
+                }
+                Some((from, fix(from, align, to)))
+            };
+            own.joints.iter().enumerate().map(of_joint).collect()
+        };
+        Self {
+            source_hand: source.0.hand,
+            hand: fix(source.0.hand, of_hand, target.0.hand),
+            digits: target.0.digits.iter().map(of_digit).collect(),
+        }
+    }
+
+    /// As [`digit_turns`], for the target in the source's shape. `unmatched` has those of joints that it lacks.
+    pub fn turns(&self, source: &Pose, unmatched: &[Quat]) -> Vec<Quat> {
+        let mut turns = Vec::with_capacity(unmatched.len());
+        for digit in &self.digits {
+            let mut above = turn_of(source, self.source_hand) * self.hand;
+            for link in digit {
+                let own =
+                    link.map_or(above * unmatched[turns.len()], |(from, fix)| turn_of(source, from) * fix);
+                turns.push((above.conjugate() * own).normalize());
+                above = own;
+            }
+        }
+        turns
+    }
+}
+
+/// The rotation of each joint of each digit, against the joint before it or the hand.
+pub fn digit_turns(arm: &Arm, pose: &Pose) -> Vec<Quat> {
+    let of_digit = |digit: &DigitBones| -> Vec<Quat> {
+        let above = std::iter::once(&arm.hand).chain(&digit.joints);
+        above
+            .zip(&digit.joints)
+            .map(|(&above, &own)| turn_of(pose, above).conjugate() * turn_of(pose, own))
+            .collect()
+    };
+    arm.digits.iter().flat_map(of_digit).collect()
+}
+
+pub fn set_digit_turns(poser: &mut Poser, arm: &Arm, turns: &[Quat]) {
+    let mut turns = turns.iter();
+    for digit in &arm.digits {
+        let mut wanted = turn_of(&poser.pose, arm.hand);
+        for (&joint, &turn) in digit.joints.iter().zip(&mut turns) {
+            wanted *= turn;
+            poser.turn(joint, (wanted * turn_of(&poser.pose, joint).conjugate()).normalize());
+        }
+    }
+}

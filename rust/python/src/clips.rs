@@ -1,0 +1,65 @@
+//! Recording, loading and retargeting clips.
+
+use crate::bridge::{Array, Floats, array, from_json, pose, run};
+use crate::rig::{Clip, Pose, Reworked, Rig, reworked};
+use crate::scene::Skeleton;
+use poselab_core::scene::{self, Channels, ClipSample, RotationMode, Timeline};
+use poselab_core::{recording, transfer};
+use pyo3::prelude::*;
+
+#[pyclass(frozen, module = "poselab._core")]
+pub struct Motion(transfer::Motion);
+
+#[pymethods]
+impl Motion {
+    #[new]
+    fn new(py: Python<'_>, skeleton: &Skeleton, fps: f64, frames: Vec<(f64, Floats)>) -> PyResult<Self> {
+        let frames = frames
+            .iter()
+            .map(|(seconds, matrices)| Ok(ClipSample { seconds: *seconds, pose: pose(matrices)? }));
+        let frames = frames.collect::<PyResult<_>>()?;
+        run(py, || {
+            let clip = scene::Clip::new("motion".into(), fps, Timeline { first_frame: 0.0, fps }, frames)?;
+            Ok(Self(transfer::Motion { skeleton: skeleton.0.clone(), clip }))
+        })
+    }
+
+    #[staticmethod]
+    fn from_bvh(py: Python<'_>, text: &str) -> PyResult<Self> {
+        run(py, || transfer::read_bvh(text).map(Self))
+    }
+
+    fn onto<'py>(&self, py: Python<'py>, rig: &Rig, rest: Floats, args: &str) -> Reworked<'py> {
+        let (rest, args) = (pose(&rest)?, from_json("load_clip", args)?);
+        reworked(py, run(py, || transfer::load(&rig.0, rest, &self.0, args))?)
+    }
+}
+
+#[pyfunction]
+pub fn retarget<'py>(
+    py: Python<'py>,
+    rig: &Rig,
+    source: Option<&Rig>,
+    clip: &Clip,
+    hold: Option<&Pose>,
+    args: &str,
+) -> Reworked<'py> {
+    let (args, hold) = (from_json("retarget_clip", args)?, hold.map_or(&rig.0.idle, |hold| &hold.0));
+    let source = source.map(|source| &source.0);
+    reworked(py, run(py, || poselab_core::retarget::retarget(&rig.0, source, &clip.0, hold, args))?)
+}
+
+#[pyfunction]
+pub fn between_keys<'py>(
+    py: Python<'py>,
+    keys: Vec<(f64, Floats)>,
+    modes: &str,
+    fps: f64,
+    ease: bool,
+) -> Array<'py, f32> {
+    let modes: Vec<RotationMode> = from_json("rotation modes", modes)?;
+    let keys = keys.iter().map(|(seconds, values)| Ok((*seconds, Channels::list(values.as_slice()?))));
+    let keys = keys.collect::<PyResult<Vec<_>>>()?;
+    let frames = run(py, || recording::between_keys(&keys, &modes, fps, ease))?;
+    array(py, frames.iter().flat_map(Channels::values).collect(), &[modes.len(), Channels::WIDTH])
+}
