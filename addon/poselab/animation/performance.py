@@ -119,3 +119,10 @@ def fit_scene_to(clip: ClipSource) -> None:
     scene = bpy.context.scene
     scene.frame_start, scene.frame_end = 0, math.ceil(clip.last)
     playback.set_frame(0)
+
+
+def preview(clip: ClipSource) -> None:
+    """Plays just the clip, and leaves the range that is rendered alone."""
+    scene = bpy.context.scene
+    scene.use_preview_range = True
+    scene.frame_preview_start, scene.frame_preview_end = 0, math.ceil(clip.last)

@@ -11,6 +11,7 @@ from poselab import keypoints
 from poselab.cli.command import Say
 from poselab.errors import PoseLabError, RefusedWriteError
 from poselab.files import write_whole
+from poselab.keypoints.maps import lines_of
 from poselab.keypoints.outputs import checked_outputs, json_bytes
 from poselab.keypoints.puppets import STARTS, Opened, is_listed_name, open_listed, open_rig
 from poselab.lab import Lab
@@ -167,12 +168,7 @@ def _map(lab: Lab, arguments: Namespace, say: Say) -> None:
     path = checked_outputs({"out": (arguments.out, (".json",))}, inputs)["out"]
     proposed = keypoints.propose_map(opened, sequence)
     write_whole(path, json_bytes(proposed))
-    say("\n".join([*_map_lines(proposed), f"Written: {path}"]))
-
-
-def _map_lines(proposed: dict[str, Any]) -> list[str]:
-    chains = [f"MAP {chain['name']}: {', '.join(chain['bones'])}" for chain in proposed["chains"]]
-    return chains + [f"MAP {note}" for note in re.split(r"(?<=\.) ", proposed["note"]) if note]
+    say("\n".join([*lines_of(proposed), f"Written: {path}"]))
 
 
 def _retarget(lab: Lab, arguments: Namespace, say: Say) -> None:
@@ -183,7 +179,7 @@ def _retarget(lab: Lab, arguments: Namespace, say: Say) -> None:
     result = keypoints.retarget(_open(lab, arguments), sequence, arguments.map, report=report, **options)
     worst = max(landing["worst"] for landing in result["landings"] if landing["kind"] == "angle")
     summary = f"LANDS within {worst:.4f}° on all {result['frames']} frames, seen from '{result['view']}'"
-    proposal = [] if arguments.map else _map_lines(result["map"])
+    proposal = [] if arguments.map else lines_of(result["map"])
     say(
         "\n".join([*proposal, *result["lines"], summary, *(f"Written: {path}" for path in result["written"])])
     )

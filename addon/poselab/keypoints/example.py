@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from poselab.errors import PoseLabError
 from poselab.files import PathLike, write_whole
 from poselab.keypoints.outputs import json_bytes
-from poselab.keypoints.sequences import JOINTS, from_array
+from poselab.keypoints.sequences import JOINTS, Sequence, from_array
 from poselab.plain import Reply
 
 FPS = 30
@@ -19,13 +19,10 @@ _SIDES = {"r": -1, "l": 1}
 def write_example(folder: PathLike) -> dict[str, Path]:
     """Write rig.json, map.json and pose.json. Replies with their paths, as `rig`, `map` and `pose`."""
     paths = {name: Path(folder).expanduser().absolute() / f"{name}.json" for name in ("rig", "map", "pose")}
-    shaky = wave() + np.random.default_rng(1).normal(0, 1.5, wave().shape)
-    shaky[40, JOINTS.index("l_wrist")] += (70, -45)
-    pose = from_array(shaky, fps=FPS, size=SIZE, layout="coco18", source="a made-up wave, with noise")
     contents = {
         "rig": json_bytes(doll()),
         "map": json_bytes(doll_map()),
-        "pose": pose.core.to_json().encode(),
+        "pose": shaky_wave().core.to_json().encode(),
     }
     for name, path in paths.items():
         if path.exists() and not (path.is_file() and path.read_bytes() == contents[name]):
@@ -92,6 +89,12 @@ def doll_map() -> Reply:
             {"name": "open_hand", "slots": {"hand_r": "open"}, "chains": ["arm_r"], "pose": raised}
         ],
     }
+
+
+def shaky_wave() -> Sequence:
+    shaky = wave() + np.random.default_rng(1).normal(0, 1.5, wave().shape)
+    shaky[40, JOINTS.index("l_wrist")] += (70, -45)
+    return from_array(shaky, fps=FPS, size=SIZE, layout="coco18", source="a made-up wave, with noise")
 
 
 def wave(seconds: float = 3.0) -> NDArray[np.float64]:

@@ -44,6 +44,10 @@ class FlatRig:
         return dict(json.loads(self.motion_text)["animations"]) if self.motion_text else {}
 
 
+def is_built_from_file(thing: Any) -> bool:
+    return _RIG_KEY in thing
+
+
 def is_flat_rig(path: Path) -> bool:
     return path.suffix.lower() == ".json" or (path / "rig.json").is_file()
 

@@ -11,6 +11,7 @@ from poselab.animation.catalogue import scene_fps
 from poselab.animation.drafts import Channel
 from poselab.animation.performance import BoneProperty, Performance, playing
 from poselab.animation.writing import rotation_property
+from poselab.keypoints.limb_modes import switches_to_fk
 from poselab.keypoints.puppets import Puppet
 from poselab.keypoints.refusals import RefusedError
 from poselab.plain import Floats, Reply
@@ -34,6 +35,7 @@ class Keyer:
         self._puppet, self._drive, self._outline = puppet, drive, drive.outline()
         self.frames = scene_frames(self._outline["times"])
         self.performance = Performance(name, self.frames, fps)
+        self.switches = switches_to_fk([puppet.bones[number] for number in self._outline["moved"]])
         self.carried: tuple[Any, set[BoneProperty]] | None = None
         """An idle clip, and those of its tracks that go on."""
 
@@ -85,6 +87,8 @@ class Keyer:
             yield Channel(bone, "location", values[:, :3], distance)
             yield Channel(bone, rotation, values[:, 3 : 3 + length], turn)
             yield Channel(bone, "scale", values[:1, 7:], 0.0)
+        for switch in self.switches:
+            yield Channel(switch.holder, switch.name, np.full((1, 1), switch.value, np.float32), 0.0)
 
     def _visibility(self) -> dict[Any, list[tuple[float, bool]]]:
         """An object shows while any slot shows it."""

@@ -1,6 +1,7 @@
 """Reading a rig-pose-map/1, or proposing one."""
 
 import os
+import re
 from pathlib import Path
 
 from poselab.files import PathLike, find_file, read_json
@@ -17,6 +18,11 @@ def propose_map(
     """A map for a humanoid or a pair of arms. Its `note` says which hinges are free and what is left out."""
     core = None if sequence is None else as_sequence(sequence).core
     return Puppet(open_rig(rig).armature, "rest").core.propose(core, number(min_score, "min_score"))
+
+
+def lines_of(proposed: Reply) -> list[str]:
+    chains = [f"MAP {chain['name']}: {', '.join(chain['bones'])}" for chain in proposed["chains"]]
+    return chains + [f"MAP {note}" for note in re.split(r"(?<=\.) ", proposed["note"]) if note]
 
 
 def read_map(given: MapLike | None) -> tuple[Reply | None, Path | None]:

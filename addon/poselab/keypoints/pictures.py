@@ -71,9 +71,9 @@ def compare_sheet(reference: Sequence, render: Sequence, findings: list[Reply], 
     sides = {"Reference": reference.positions, "Render": render.positions}
     for row, (finding, line) in enumerate(rows):
         top, worst = row * (title_height + _HEIGHT), finding["worst"]
-        sheet.text(shorten(line, 17, sheet.width - 24), 12, top + 18, 17, TEXT)
+        sheet.text(shorten(line, 15, sheet.width - 24), 12, top + 18, 15, TEXT)
         advice = f"Fix: {finding['fix']}. {finding['fixWhy'].capitalize()}."
-        sheet.text(shorten(advice, 14, sheet.width - 24), 12, top + 41, 14, QUIET_TEXT)
+        sheet.text(shorten(advice, 13, sheet.width - 24), 12, top + 40, 13, QUIET_TEXT)
         for column, (name, positions) in enumerate(sides.items()):
             tile, joints = Canvas.blank(width, _HEIGHT, PANEL), positions[worst["frame"]]
             _draw_figure(tile, _Framing(joints, width, 0.84)(joints), 4, finding["points"])

@@ -151,6 +151,9 @@ class Puppet:
     def clips(self) -> dict[str, ClipSource]:
         return find_clips([self.armature], {})
 
+    def animation_names(self) -> list[str]:
+        return [*self.clips(), *(self.flat.animations if self.flat else ())]
+
     def posed(self, bones: Sequence[int], frames: Floats) -> Floats:
         """(frames, bones, 4, 4) world matrices, as Blender evaluates what is assigned."""
         rows, posed = self._rows[list(bones)], np.empty((len(frames), len(bones), 4, 4), np.float32)

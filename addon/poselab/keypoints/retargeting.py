@@ -117,6 +117,7 @@ def retarget(
             "keys": keyer.performance.key_count(),
             "map": used_map,
         }
+        result["lines"] += [switch.line for switch in keyer.switches]
         contents = {"report": json_bytes(result)}
         if motion and "out" in paths and paths["out"].suffix.lower() == ".json":
             contents["out"] = motion.encode() + b"\n"
@@ -139,7 +140,7 @@ def _camel(name: str) -> str:
 
 
 def _name_refusals(puppet: Puppet, name: str) -> list[Reply]:
-    free = unused_name(name, [*puppet.clips(), *(puppet.flat.animations if puppet.flat else ())])
+    free = unused_name(name, puppet.animation_names())
     message = f"The rig already has an animation '{name}'. Give a new name, such as '{free}' (--animation)."
     return [] if free == name else [{"code": "ANIMATION_EXISTS", "message": message}]
 

@@ -4,6 +4,7 @@ import json
 import os
 from collections import abc
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -63,6 +64,10 @@ class Sequence:
         """The rig-pose-clean/1 record."""
         record: Reply | None = self.core.header()["cleaned"]
         return record
+
+    @cached_property
+    def is_cleaned(self) -> bool:
+        return self.cleaned is not None
 
     def to_dict(self) -> Reply:
         return dict(json.loads(self.core.to_json()))

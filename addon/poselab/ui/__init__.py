@@ -7,10 +7,10 @@ import bpy
 
 from poselab import cli
 from poselab.scene import changes
-from poselab.ui import bands, operators, overlay, panels, session, state
+from poselab.ui import bands, footage, operators, overlay, panels, session, state
 
 _CLASSES = (*state.CLASSES, *operators.CLASSES, *panels.CLASSES)
-_HOOKED = (session, overlay, bands)
+_HOOKED = (session, overlay, bands, footage)
 _commands: list[Any] = []
 
 

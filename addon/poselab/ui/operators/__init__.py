@@ -6,6 +6,7 @@ from poselab.ui.operators import (
     corrections,
     findings,
     holds,
+    keypoints,
     limits,
     mending,
     output,
@@ -14,5 +15,18 @@ from poselab.ui.operators import (
     rigs,
 )
 
-_MODULES = (rigs, corrections, points, limits, posing, holds, checks, findings, mending, clips, output)
+_MODULES = (
+    rigs,
+    corrections,
+    points,
+    limits,
+    posing,
+    holds,
+    checks,
+    findings,
+    mending,
+    clips,
+    output,
+    keypoints,
+)
 CLASSES = tuple(kind for module in _MODULES for kind in module.CLASSES)

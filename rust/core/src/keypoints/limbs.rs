@@ -95,6 +95,7 @@ impl<'a> Finder<'a> {
             let way =
                 figure.origin(bone).distance(joints[part]) + figure.origin(bone).distance(joints[part + 1]);
             0.25 - 0.2 * named(bone, "twist")
+                + (1.0 - named(bone, "twist")) * named(bone, "hand").max(named(bone, "foot"))
                 + 8.0 * (way / lengths[part] - 1.0)
                 + 2.0 * f64::from(self.branches(bone) > 1)
         };
