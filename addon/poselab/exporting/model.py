@@ -16,7 +16,7 @@ from poselab.exporting.placement import Placement
 from poselab.exporting.presets import Preset
 from poselab.exporting.proof import Proof
 from poselab.exporting.stand_in import has_modifiers, stand_in
-from poselab.exporting.takes import Take, whole_rate
+from poselab.exporting.takes import Take, grips_of, whole_rate
 from poselab.scene.live_rig import LiveRig
 
 # An object that stays this near its rest, and that no clip of the rig moves, gets no keys.
@@ -87,12 +87,6 @@ def write_model(
         found = worlds_of(contents.sampled(take.name, form.stored_times(take.times)))
         proof.compare(f"in '{take.name}'", names, worlds, found, cm, grips, _ADVICE)
     _note_losses(rig, layout, proof)
-
-
-def grips_of(rig: LiveRig) -> list[tuple[int, int]]:
-    """The node of each hand with that of the weapon."""
-    sides = "lr" if "gun" in rig.found["roles"] else ""
-    return [(rig.core.node(f"hand_{side}"), rig.core.node("gun")) for side in sides]
 
 
 def _rows_in_file(contents: Contents, layout: Layout, preset: Preset, proof: Proof) -> list[int]:

@@ -4,7 +4,6 @@ It is built in the file's own units and axes, and has no constraints, drivers or
 bear tokens, because the names that they need are taken by the user's; the file's writer swaps them.
 """
 
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -36,7 +35,8 @@ class StandIn:
     """What each token stands for."""
 
     def token_for(self, name: str) -> str:
-        token = uuid.uuid4().hex
+        # Exporters sort by name, so tokens are counted: the same rig then gives the same file.
+        token = f"Pose Lab stand-in {len(self.names):05}"
         self.names[token] = name
         return token
 

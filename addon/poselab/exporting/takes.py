@@ -74,6 +74,12 @@ def present_take(rig: LiveRig) -> Take:
     return Take(POSE_TAKE, scene_fps(), 1 / scene_fps(), np.stack([rig.table.read()] * 2), {})
 
 
+def grips_of(rig: LiveRig) -> list[tuple[int, int]]:
+    """The node of each hand with that of the weapon."""
+    sides = "lr" if "gun" in rig.found["roles"] else ""
+    return [(rig.core.node(f"hand_{side}"), rig.core.node("gun")) for side in sides]
+
+
 def _animated_shape_keys(rig: LiveRig) -> dict[int, Any]:
     keys = {mesh.object_node: rig.table.object_of(mesh.object_node).data.shape_keys for mesh in rig.meshes}
     return {node: own.key_blocks for node, own in keys.items() if is_animated(own)}
