@@ -1,5 +1,6 @@
 """Fixtures for tests in real Blender."""
 
+import logging
 import subprocess
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ import bpy
 import pytest
 
 import poselab
+from poselab import cli
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 
@@ -42,6 +44,22 @@ def sample(lab):
     """A Lab with the sample rig at idle."""
     lab.load_rig("sample")
     return lab
+
+
+@pytest.fixture
+def call(tmp_path, monkeypatch, capfd):
+    """The command line in this process, which spares starting Blender."""
+    monkeypatch.chdir(tmp_path)
+
+    # The glTF add-on's log writes to whichever stream it first saw, which here is one of pytest's.
+    monkeypatch.setattr(logging.Logger, "isEnabledFor", lambda *_: False)
+
+    def call(*arguments):
+        capfd.readouterr()
+        code = cli.main([str(argument) for argument in arguments])
+        return subprocess.CompletedProcess(arguments, code, *capfd.readouterr())
+
+    return call
 
 
 @pytest.fixture(scope="session")

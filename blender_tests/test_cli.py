@@ -1,7 +1,6 @@
 """The command line, as a process of its own."""
 
 import json
-import logging
 import os
 import subprocess
 import sys
@@ -32,22 +31,6 @@ def run(tmp_path):
         )
 
     return run
-
-
-@pytest.fixture
-def call(tmp_path, monkeypatch, capfd):
-    """The same in this process, which spares starting Blender."""
-    monkeypatch.chdir(tmp_path)
-
-    # The glTF add-on's log writes to whichever stream it first saw, which here is one of pytest's.
-    monkeypatch.setattr(logging.Logger, "isEnabledFor", lambda *_: False)
-
-    def call(*arguments):
-        capfd.readouterr()
-        code = cli.main([str(argument) for argument in arguments])
-        return subprocess.CompletedProcess(arguments, code, *capfd.readouterr())
-
-    return call
 
 
 @pytest.fixture(scope="module")

@@ -11,3 +11,7 @@ class RefusedWriteError(PoseLabError):
 
 class PoseLabWarning(UserWarning):
     """Something in the input was passed over."""
+
+
+def unexpected(error: Exception) -> str:
+    return f"Unexpected {type(error).__name__}: {error}. Set POSELAB_VERBOSE=1 for the details."

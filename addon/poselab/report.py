@@ -1,8 +1,9 @@
-"""A check of whole rigs, as data and as text."""
+"""A check or a mend of whole rigs, as data and as text."""
 
 import json
 from collections.abc import Iterator, Sequence
 
+from poselab import stored_findings
 from poselab.animation.catalogue import resolve_name
 from poselab.errors import PoseLabError
 from poselab.lab import Lab
@@ -10,6 +11,9 @@ from poselab.plain import Reply
 from poselab.stored_findings import POSE
 
 SPEC = "poselab-report/1"
+# A clip's lists of findings that fail nothing.
+_QUIET = {"known": "in the baseline", "accepted": "accepted", "mended": "mended"}
+_LISTS = ("findings", "checks", *_QUIET)
 
 
 def check_rig(lab: Lab, clips: Sequence[str] = (), checks: Sequence[Reply] | None = None) -> Reply:
@@ -24,17 +28,62 @@ def check_rig(lab: Lab, clips: Sequence[str] = (), checks: Sequence[Reply] | Non
     for name in names:
         scanned = {} if checks is None else {"checks": lab.scan_clip(name, checks)["checks"]}
         timing = {key: rig["clips"][name][key] for key in ("frames", "fps")}
-        checked[name] = timing | {"findings": lab.findings(name)} | scanned
-    checked = checked or {POSE: {"frames": 1, "fps": None, "findings": lab.findings()}}
+        checked[name] = timing | _found(lab, name) | scanned
+    checked = checked or {POSE: {"frames": 1, "fps": None} | _found(lab, None)}
     return {"rig": rig, "clips": {name: clip | {"skipped": rig["skipped"]} for name, clip in checked.items()}}
 
 
-def report_of(rigs: list[Reply]) -> Reply:
-    clips = [clip for rig in rigs for clip in rig["clips"].values()]
-    passed = all(
-        not clip["findings"] and all(row["passed"] for row in clip.get("checks", ())) for clip in clips
-    )
-    return {"spec": SPEC, "passed": passed, "rigs": rigs}
+def _found(lab: Lab, clip: str | None) -> Reply:
+    findings, accepted = lab.findings(clip), lab.accepted_findings(clip)
+    return {"findings": findings} | ({"accepted": accepted} if accepted else {})
+
+
+def entry_of_mend(rig: Reply, mended: Reply) -> Reply:
+    """A rig's entry from the reply of `mend`. Its findings are those that stayed."""
+    clips = {}
+    for name, clip in mended["clips"].items():
+        left = [stored_findings.stored(name, finding) for finding in clip["stayed"]]
+        clips[name] = {key: rig["clips"][name][key] for key in ("frames", "fps")} | {
+            "findings": clip["stayed"],
+            "skipped": rig["skipped"],
+            "mended_as": clip["clip"],
+            "changed_frames": clip["changed_frames"],
+            "before": clip["before"],
+            "mended": stored_findings.split(left, name, clip["before"])[0],
+        }
+    return {"rig": rig, "clips": clips}
+
+
+def _failed_checks(clip: Reply) -> list[Reply]:
+    return [row for row in clip.get("checks", ()) if not row["passed"] and not row.get("known")]
+
+
+def passes(clip: Reply) -> bool:
+    return not clip["findings"] and not _failed_checks(clip)
+
+
+def report_of(rigs: list[Reply], errors: list[Reply], skipped: list[Reply]) -> Reply:
+    passed = not errors and all(passes(clip) for rig in rigs for clip in rig["clips"].values())
+    return {"spec": SPEC, "passed": passed, "rigs": rigs, "errors": errors, "skipped": skipped}
+
+
+def _some(count: int, noun: str) -> str:
+    return f"{count} {noun}{'s' * (count != 1)}"
+
+
+def summary_of(result: Reply) -> str:
+    clips = [clip for rig in result["rigs"] for clip in rig["clips"].values()]
+    whole = {key: [each for clip in clips for each in clip.get(key, ())] for key in _LISTS}
+    summary = f"{_some(len(result['rigs']), 'rig')}, {_some(len(clips), 'clip')}: {verdict(whole)}."
+    for rows, what in ((result["errors"], "failed with an error"), (result["skipped"], "skipped")):
+        summary += f" {_some(len(rows), 'file')} {what}." if rows else ""
+    return summary
+
+
+def verdict(clip: Reply) -> str:
+    failed = _failed_checks(clip)
+    parts = [counted(clip["findings"]), *([f"{_some(len(failed), 'check')} failed"] if failed else [])]
+    return "; ".join(parts + [f"{len(clip[key])} {words}" for key, words in _QUIET.items() if clip.get(key)])
 
 
 def frames_of(finding: Reply) -> str:
@@ -60,22 +109,36 @@ def text_of(entry: Reply) -> Iterator[str]:
     yield rig["rig"]
     yield from (f"  {line}" for line in skips_of(rig["skipped"]))
     for name, clip in entry["clips"].items():
-        yield f"  {name} ({clip['frames']} frame{'s' * (clip['frames'] > 1)}): {counted(clip['findings'])}"
-        for rank, finding in enumerate(clip["findings"], 1):
-            sight = "on screen" if finding["on_screen"] else "unseen"
-            yield f"  {rank:4}. {frames_of(finding):15} {sight:9}  {finding['message']}"
-        for row in clip.get("checks", ()):
-            verdict = "passed" if row["passed"] else f"FAILED on {row['failing_frames']} frames"
-            yield f"    {json.dumps(row['check'])} {verdict}; worst {row['worst']:g} at {row['worst_at_s']} s"
+        title = name if clip.get("mended_as", name) == name else f"{name} -> {clip['mended_as']}"
+        changed = f", {clip['changed_frames']} changed" if "changed_frames" in clip else ""
+        yield f"  {title} ({_some(clip['frames'], 'frame')}{changed}): {verdict(clip)}"
+        yield from lines_of(clip)
+    if "saved" in entry:
+        yield from text_of_saved(entry["saved"])
+    if "sheet" in entry:
+        yield f"{'Before and after' if 'saved' in entry else 'Sheet'}: {entry['sheet']}"
 
 
-def text_of_mend(mended: Reply) -> Iterator[str]:
-    """The reply of `mend`, line by line."""
-    for name, entry in mended["clips"].items():
-        if entry["clip"] == name:
-            yield f"  {name}: unchanged, {counted(entry['before'])}"
-        else:
-            yield f"  {name} -> {entry['clip']}: {entry['changed_frames']} frames changed"
-            yield f"    Before: {counted(entry['before'])}. After: {counted(entry['after'])}."
-        for rank, finding in enumerate(entry["stayed"], 1):
-            yield f"  {rank:4}. {frames_of(finding):15} {finding['message'].split('. ')[0]}. {finding['reason']}"
+def lines_of(clip: Reply) -> Iterator[str]:
+    for rank, finding in enumerate(clip["findings"], 1):
+        sight, text = "on screen" if finding["on_screen"] else "unseen", finding["message"]
+        if "reason" in finding:
+            text = f"{text.split('. ')[0]}. {finding['reason']}"
+        change = f"({finding['change']}) " if "change" in finding else ""
+        yield f"  {rank:4}. {frames_of(finding):15} {sight:9}  {change}{text}"
+    yield from (f"    {line_of_check(row)}" for row in clip.get("checks", ()))
+
+
+def line_of_check(row: Reply) -> str:
+    result = "passed" if row["passed"] else f"FAILED on {row['failing_frames']} frames"
+    result = "is as in the baseline" if row.get("known") else result
+    return f"{json.dumps(row['check'])} {result}; worst {row['worst']:g} at {row['worst_at_s']} s"
+
+
+def text_of_saved(reply: Reply) -> Iterator[str]:
+    """The reply of `save_rig` or `save_clip`, line by line."""
+    yield from (f"Written: {path}" for path in reply.get("written") or [reply["path"]])
+    if drift := reply["verified"]:
+        cm, degrees = (max(drift[f"joint_{unit}"], drift[f"hand_to_weapon_{unit}"]) for unit in ("cm", "deg"))
+        yield f"  Read back, it is within {cm:.4f} cm and {degrees:.4f} degrees of the source."
+    yield from (f"  Note: {note}" for note in reply["notes"])

@@ -11,7 +11,7 @@ from typing import NoReturn
 
 from poselab._core import VERSION
 from poselab.cli.chatter import without_chatter
-from poselab.errors import PoseLabError, PoseLabWarning, RefusedWriteError
+from poselab.errors import PoseLabError, PoseLabWarning, RefusedWriteError, unexpected
 from poselab.lab import Lab
 
 _COMMANDS = (
@@ -22,6 +22,7 @@ _COMMANDS = (
     "retarget",
     "sheet",
     "export",
+    "run",
     "keypoints",
 )
 _EXIT_CODES = "Exit 0: passed. 1: findings, or a refused write. 2: a bad call or unreadable input."
@@ -61,6 +62,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             warnings.showwarning = lambda message, category, *_: (
                 console.warn(str(message)) if category is PoseLabWarning else None
             )
+            arguments.console = console
             code: int = arguments.command(Lab(arguments.rigs, arguments.out_dir), arguments, console.say)
             return code
     except PoseLabError as error:
@@ -73,7 +75,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         # Left to Python, this would exit with 1, which a build takes for findings.
         if os.environ.get("POSELAB_VERBOSE"):
             traceback.print_exc()
-        return _refuse(f"Unexpected {type(error).__name__}: {error}. Set POSELAB_VERBOSE=1 for the details.")
+        return _refuse(unexpected(error))
 
 
 def _refuse(message: str, code: int = 2) -> int:

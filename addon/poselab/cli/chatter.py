@@ -9,24 +9,46 @@ from dataclasses import dataclass
 from pathlib import Path
 
 
-@dataclass(frozen=True)
+_BAR = 30
+
+
+@dataclass
 class Console:
     """The real standard output and standard error."""
 
     out: int
     err: int
+    _bar: str = ""
 
     def say(self, text: str) -> None:
+        self.clear_progress()
         _write(self.out, text)
 
     def warn(self, text: str) -> None:
-        _write(self.err, f"poselab: warning: {text}")
+        self.fail(f"warning: {text}")
+
+    def fail(self, text: str) -> None:
+        self.clear_progress()
+        _write(self.err, f"poselab: {text}")
+
+    def show_progress(self, done: int, total: int, seconds: float) -> None:
+        """A bar, on a terminal only: in a log, the results themselves show the progress."""
+        if total > 1 and os.isatty(self.err):
+            left = f", about {seconds * (total - done) / done:.0f} s left" if done else ""
+            self.clear_progress()
+            self._bar = f"[{'#' * (_BAR * done // total):-<{_BAR}}] {done}/{total}{left}"
+            _write(self.err, self._bar, end="")
+
+    def clear_progress(self) -> None:
+        if self._bar:
+            _write(self.err, f"\r{' ' * len(self._bar)}\r", end="")
+            self._bar = ""
 
 
-def _write(descriptor: int, text: str) -> None:
+def _write(descriptor: int, text: str, end: str = "\n") -> None:
     # A reader such as `head` may have gone; the files are still wanted.
     with suppress(BrokenPipeError), open(descriptor, "w", errors="replace", closefd=False) as stream:
-        print(text, file=stream)
+        print(text, end=end, file=stream)
 
 
 def _flush() -> None:

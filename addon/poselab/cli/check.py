@@ -1,52 +1,83 @@
 """List what is wrong with each rig's clips, worst first."""
 
-import json
+import tempfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from poselab import report
-from poselab.cli.command import RIG_HELP, Say, refuse_overwriting
+from poselab.batch import baseline, snapshots
+from poselab.batch.inputs import expand
+from poselab.cli import gate
+from poselab.cli.command import Say, refuse_overwriting
 from poselab.errors import PoseLabError
-from poselab.files import find_file, read_json, write_whole
+from poselab.files import find_file, read_json
 from poselab.lab import Lab
 from poselab.plain import Reply
 
+_MOMENTS_ON_PAGE = 3
+
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("rig", metavar="RIG", nargs="+", help=RIG_HELP)
-    parser.add_argument(
-        "--clip", metavar="NAME", action="append", default=[], help="may be repeated (default: all)"
-    )
+    gate.add_arguments(parser)
     parser.add_argument("--checks", metavar="F", help="a JSON list of checks, to run beside the default ones")
-    parser.add_argument("--json", metavar="F", help="write the report as JSON")
     parser.add_argument(
         "--sheet", metavar="F", help="write a PNG of the worst moments; numbered, for several rigs"
     )
+    either = parser.add_mutually_exclusive_group()
+    either.add_argument(
+        "--baseline", metavar="F", help="fail only on findings that are new or worse than these"
+    )
+    either.add_argument("--write-baseline", metavar="F", help="accept today's findings, and keep them here")
 
 
 def run(lab: Lab, arguments: Namespace, say: Say) -> int:
-    inputs = [lab.list_rigs()["rigs_file"], arguments.checks]
-    if arguments.json:
-        refuse_overwriting(Path(arguments.json), inputs)
+    listed = lab.list_rigs()
+    inputs, read = expand(arguments.rig, listed["rigs"]), [listed["rigs_file"], arguments.checks]
+    batch = gate.Gate(arguments, inputs, [*read, arguments.baseline, arguments.write_baseline])
     if arguments.sheet and Path(arguments.sheet).suffix.lower() != ".png":
         raise PoseLabError(
             f"A sheet is a PNG picture, so its name must end in .png, unlike {arguments.sheet}."
         )
     checks = _read_checks(find_file(arguments.checks)) if arguments.checks else None
-    entries = []
-    for number, rig in enumerate(arguments.rig, 1):
-        lab.load_rig(rig)
-        entries.append(report.check_rig(lab, arguments.clip, checks))
-        say("\n".join(report.text_of(entries[-1])))
-        if arguments.sheet:
-            path = Path(arguments.sheet)
-            path = path.with_stem(f"{path.stem}-{number}") if len(arguments.rig) > 1 else path
-            clips = [name for name in entries[-1]["clips"] if name in entries[-1]["rig"]["clips"]]
-            say(f"Sheet: {lab.render_findings(clips, path=path)['path']}")
-    result = report.report_of(entries)
-    if arguments.json:
-        write_whole(Path(arguments.json), json.dumps(result, indent=2).encode() + b"\n")
-    return 0 if result["passed"] else 1
+    known = baseline.Baseline(Path(arguments.baseline), must_exist=True) if arguments.baseline else None
+    accepting = None
+    if arguments.write_baseline:
+        refuse_overwriting(Path(arguments.write_baseline), read)
+        accepting = baseline.Baseline(Path(arguments.write_baseline), must_exist=False)
+
+    def options_for(place: int) -> Reply:
+        sheet = batch.numbered(arguments.sheet, place)
+        entries = (known.entries_of(inputs[place]) or []) if known else None
+        return {"checks": checks, "sheet": sheet, "known": entries, "accept": bool(accepting)}
+
+    # A file that was a rig when the baseline was made has broken if it now has no arms.
+    batch.run(check_rig, options_for, lambda rig: bool(known and known.entries_of(rig) is not None))
+    if accepting and (batch.entries or not batch.places):
+        for place, entry in batch.entries.items():
+            accepting.accept(inputs[place], entry["clips"], is_whole=not arguments.clip)
+        accepting.write()
+        say(f"Baseline: {accepting.path}")
+    return batch.finish()
+
+
+def check_rig(rig: str, options: Reply) -> Reply:
+    lab = gate.lab_for(options)
+    lab.load_rig(rig)
+    entry = report.check_rig(lab, options["clip"], options["checks"])
+    clips = entry["clips"]
+    names = [name for name in clips if name in entry["rig"]["clips"]]
+    for name, clip in clips.items():
+        known = baseline.entries_for(name, clip) if options["accept"] else options["known"]
+        clips[name] = clip if known is None else baseline.judged(name, clip, known)
+        if options["html"]:
+            shown = [finding["id"] for finding in clips[name]["findings"]] or None
+            with tempfile.TemporaryDirectory(prefix="poselab-") as folder:
+                sheet = Path(folder, "sheet.png")
+                lab.render_findings(name if names else None, _MOMENTS_ON_PAGE, sheet, ids=shown)
+                clips[name]["picture"] = snapshots.embedded(sheet)
+    if options["sheet"]:
+        entry["sheet"] = lab.render_findings(names, path=options["sheet"])["path"]
+    return entry
 
 
 def _read_checks(path: Path) -> list[Reply]:

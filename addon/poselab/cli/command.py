@@ -4,6 +4,7 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from poselab import report
 from poselab.errors import PoseLabError
 from poselab.exporting.presets import ENGINES
 from poselab.lab import Lab
@@ -22,10 +23,10 @@ def refuse_overwriting(output: Path, inputs: list[str | None]) -> None:
         raise PoseLabError(f"{output} is the name of an input, which is never written to. Name another file.")
 
 
-def add_output_arguments(parser: ArgumentParser, required: bool = True) -> None:
-    parser.add_argument(
-        "--out", metavar="F", required=required, help="the .blend, .fbx or .glb file to write"
-    )
+def add_output_arguments(
+    parser: ArgumentParser, required: bool = True, out_help: str = "the .blend, .fbx or .glb file to write"
+) -> None:
+    parser.add_argument("--out", metavar="F", required=required, help=out_help)
     parser.add_argument(
         "--engine",
         choices=list(ENGINES),
@@ -39,11 +40,4 @@ def save_output(lab: Lab, arguments: Namespace, clips: Names | Mapping[str, str]
 
 
 def say_saved(reply: Reply, say: Say) -> None:
-    """Takes the reply of `save_rig` or `save_clip`."""
-    for path in reply.get("written") or [reply["path"]]:
-        say(f"Written: {path}")
-    if drift := reply["verified"]:
-        cm, degrees = (max(drift[f"joint_{u}"], drift[f"hand_to_weapon_{u}"]) for u in ("cm", "deg"))
-        say(f"  Read back, it is within {cm:.4f} cm and {degrees:.4f} degrees of the source.")
-    for note in reply["notes"]:
-        say(f"  Note: {note}")
+    say("\n".join(report.text_of_saved(reply)))

@@ -18,6 +18,6 @@ def run(lab: Lab, _: Namespace, say: Say) -> int:
     say(f"The sample: {lab.render()['path']}")
     say(f"Its faults: {lab.render_findings('faulty')['path']}")
     mended = lab.mend("faulty")
-    say("\n".join(["Mended", *report.text_of_mend(mended)]))
+    say("\n".join(report.text_of(report.entry_of_mend(lab.describe(), mended))))
     say(f"Before and after: {lab.render_mend(mended)['path']}")
     return 0

@@ -1,57 +1,101 @@
 """Mend what the default checks find, and write the result with a sheet of before and after."""
 
-import json
+import os
 from argparse import ArgumentParser, Namespace
+from collections import Counter
 from pathlib import Path
 
 from poselab import report
-from poselab.cli.command import RIG_HELP, Say, add_output_arguments, refuse_overwriting, save_output
-from poselab.files import write_whole
+from poselab.batch import snapshots
+from poselab.batch.inputs import Input, expand
+from poselab.cli import gate
+from poselab.cli.command import Say, add_output_arguments
+from poselab.errors import PoseLabError
+from poselab.exporting.presets import preset_for
+from poselab.files import file_stem
 from poselab.lab import Lab
+from poselab.lab.exporting import RIG_SUFFIXES
 from poselab.plain import Reply
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("rig", metavar="RIG", help=RIG_HELP)
-    parser.add_argument("--clip", metavar="NAME", action="append", help="may be repeated (default: all)")
-    add_output_arguments(parser)
-    parser.add_argument(
+    gate.add_arguments(parser)
+    add_output_arguments(parser, out_help="a .blend, .fbx or .glb file, or for several rigs a folder")
+    add = parser.add_argument
+    add(
+        "--format",
+        choices=[suffix[1:] for suffix in RIG_SUFFIXES],
+        help="for a folder (default: each input's)",
+    )
+    add(
         "--shoulder-cm",
         metavar="CM",
         type=float,
         help="how far a shoulder may slide (default: 15 for floating arms, 0 on a body)",
     )
-    parser.add_argument(
-        "--gun-cm", metavar="CM", type=float, default=0, help="how far the weapon may move (default: 0)"
-    )
-    parser.add_argument("--additive", action="store_true", help="in a .blend, make each mend an NLA layer")
-    parser.add_argument("--sheet", metavar="F", help="the PNG of before and after (default: beside --out)")
-    parser.add_argument("--json", metavar="F", help="write what was mended and what stayed as JSON")
+    add("--gun-cm", metavar="CM", type=float, default=0, help="how far the weapon may move (default: 0)")
+    add("--additive", action="store_true", help="in a .blend, make each mend an NLA layer")
+    add("--sheet", metavar="F", help="the PNG of before and after (default: beside the file written)")
 
 
-def run(lab: Lab, arguments: Namespace, say: Say) -> int:
-    if arguments.json:
-        refuse_overwriting(Path(arguments.json), [lab.list_rigs()["rigs_file"]])
-    mended = mend_rig(lab, arguments, say)
-    if arguments.json:
-        write_whole(Path(arguments.json), json.dumps(mended, indent=2).encode() + b"\n")
-    return 0 if mended["all_passed_after"] else 1
+def run(lab: Lab, arguments: Namespace, _: Say) -> int:
+    listed, out = lab.list_rigs(), Path(arguments.out).expanduser().resolve()
+    inputs = expand(arguments.rig, listed["rigs"], besides=out)
+    batch = gate.Gate(arguments, inputs, [listed["rigs_file"]])
+    # Names that cannot be written are refused before the long work. No rig may replace another's file either.
+    lab._inputs.update(rig.path for rig in inputs if rig.path)
+    outs = [lab._rig_path(path) for path in _outputs(out, inputs, arguments)]
+    if arguments.engine and any(path.suffix.lower() == ".blend" for path in outs):
+        raise PoseLabError("--engine is for .fbx and .glb files, not for a .blend.")
+    common = {key: getattr(arguments, key) for key in ("engine", "shoulder_cm", "gun_cm", "additive")}
+
+    def options_for(place: int) -> Reply:
+        path = outs[place]
+        stem = path.stem if sum(o.with_suffix("") == path.with_suffix("") for o in outs) == 1 else path.name
+        sheet = batch.numbered(arguments.sheet, place) or path.with_name(f"{stem}_mend.png")
+        return common | {"out": str(path), "sheet": str(lab._picture_path(sheet, "mend"))}
+
+    batch.run(mend_rig, options_for)
+    return batch.finish()
 
 
-def mend_rig(lab: Lab, arguments: Namespace, say: Say) -> Reply:
-    say(lab.load_rig(arguments.rig)["rig"])
-    # A name that cannot be written is refused before the long work.
-    out = lab._rig_path(arguments.out)
-    sheet = lab._picture_path(arguments.sheet or out.with_name(f"{out.stem}_mend.png"), "mend")
-    mended = lab.mend(
-        arguments.clip,
-        shoulder_cm=arguments.shoulder_cm,
-        gun_cm=arguments.gun_cm,
-        additive=arguments.additive,
-    )
-    say("\n".join(report.text_of_mend(mended)))
+def _outputs(out: Path, inputs: list[Input], arguments: Namespace) -> list[Path]:
+    """In a folder, the files keep their names and their places among each other."""
+    if out.suffix and not out.is_dir():
+        if len(inputs) > 1:
+            raise PoseLabError(f"With several rigs --out must be a folder, not the file {out.name}.")
+        if arguments.format:
+            raise PoseLabError("--out takes its format from its name, so leave out --format.")
+        return [out]
+    try:
+        top = os.path.commonpath([rig.path.parent for rig in inputs if rig.path] or [out])
+    except ValueError as error:
+        raise PoseLabError(
+            "The rigs lie on different drives. Mend each drive's in a call of its own."
+        ) from error
+    names = [
+        rig.path.relative_to(top) if rig.path else Path(f"{file_stem(rig.name)}.blend") for rig in inputs
+    ]
+    form = arguments.format or (arguments.engine and preset_for(arguments.engine).usual_format)
+    suffixes = [f".{form}" if form else name.suffix.lower().replace(".gltf", ".glb") for name in names]
+    plain = [name.with_suffix(suffix) for name, suffix in zip(names, suffixes, strict=True)]
+    uses = Counter(str(path).casefold() for path in plain)
+    return [
+        out / (path if uses[str(path).casefold()] == 1 else path.with_stem(name.name.replace(".", "_")))
+        for name, path in zip(names, plain, strict=True)
+    ]
+
+
+def mend_rig(rig: str, options: Reply) -> Reply:
+    lab = gate.lab_for(options)
+    found, out = lab.load_rig(rig), lab._rig_path(options["out"])
+    if not (found["clips"] or options["clip"] or options["was_named"]):
+        return {"skipped": "It has no clips."}
+    how = {key: options[key] for key in ("shoulder_cm", "gun_cm", "additive")}
+    mended = lab.mend(options["clip"] or None, **how)
     # An engine finds a clip by its old name. A .blend keeps the old clips beside the new.
     renamed = {name: entry["clip"] for name, entry in mended["clips"].items()}
-    save_output(lab, arguments, None if out.suffix.lower() == ".blend" else renamed, say)
-    say(f"Before and after: {lab.render_mend(mended, path=sheet)['path']}")
-    return mended | {"spec": "poselab-mend/1", "path": str(out), "sheet": str(sheet)}
+    saved = lab.save_rig(out, None if out.suffix.lower() == ".blend" else renamed, options["engine"])
+    sheet = lab.render_mend(mended, path=options["sheet"])["path"]
+    picture = {"picture": snapshots.embedded(Path(sheet))} if options["html"] else {}
+    return report.entry_of_mend(found, mended) | {"saved": saved, "sheet": sheet} | picture

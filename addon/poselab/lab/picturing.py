@@ -1,5 +1,6 @@
 """Sheets of a pose, and of the worst moments of clips."""
 
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
@@ -21,12 +22,18 @@ class PicturingTools(CheckingTools):
         return {"path": str(target), "views": views}
 
     def render_findings(
-        self, clips: Names | None = None, top: int = 6, path: PathLike | None = None
+        self, clips: Names | None = None, top: int = 6, path: PathLike | None = None, ids: Names | None = None
     ) -> Reply:
         """A sheet of the worst moments of some clips, or of the present pose, each marked and captioned."""
         top = checked_top(top)
         names = [clips] if isinstance(clips, str) else list(clips or [])
         checked = [self._checked(name, reuse=True) for name in names] or [self._checked(None)]
+        if ids is not None:
+            wanted = {ids} if isinstance(ids, str) else set(ids)
+            known = [finding["id"] for one in checked for finding in one.findings]
+            for name in wanted.difference(known):
+                raise unknown("finding", name, known)
+            checked = [replace(c, findings=[f for f in c.findings if f["id"] in wanted]) for c in checked]
         target = self._picture_path(path, names[0] if len(names) == 1 else "findings")
         pictures.worst_moments(self._rig(), checked, top, target, self._title())
         return {"path": str(target), "findings": sum(len(one.findings) for one in checked)}

@@ -1,0 +1,22 @@
+"""The inside of a worker process: a task on each line of standard input, its outcome on standard output."""
+
+import json
+import os
+from dataclasses import asdict
+from typing import NoReturn
+
+from poselab.batch.tasks import Task, perform
+
+MARK = b"poselab-outcome "
+"""What tells an outcome from Blender's own output."""
+
+
+def serve() -> NoReturn:
+    outcomes = os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    for line in os.fdopen(0, "rb", closefd=False):
+        outcome = perform(Task(**json.loads(line)))
+        outcomes.write(b"\n" + MARK + json.dumps(asdict(outcome)).encode() + b"\n")
+        outcomes.flush()
+    # Blender's own shutdown has nothing to save, and can hang.
+    os._exit(0)
