@@ -76,7 +76,7 @@ def fit_camera_frame(context: Any, view: Any) -> None:
 
 
 def show_image(name: str) -> None:
-    """In an Image Editor that is open, else in a new window. Blender cannot end an operator that opens one."""
+    """In an Image Editor that is open, else in a new window. An operator that opens one never ends."""
 
     def show() -> None:
         windows = bpy.context.window_manager.windows

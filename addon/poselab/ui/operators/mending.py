@@ -45,10 +45,8 @@ def _freedom(operator: Any) -> Reply:
 
 
 def _show_mended(context: Any, bench: Bench, clip: str, mended: str) -> None:
-    """Plays the new clip, which inherits what was accepted and remembers the animator's own clip."""
-    accepted, origins = bench.settings.get("accepted", []), bench.settings.get("mended_from", {})
-    inherited = [entry | {"clip": mended} for entry in accepted if stored_findings.is_of_clip(entry, clip)]
-    bench.lab.adjust(accepted=accepted + inherited or None, mended_from={mended: origins.get(clip, clip)})
+    """Plays the new clip, and notes which of the animator's own it comes from."""
+    bench.lab.adjust(mended_from={mended: bench.settings.get("mended_from", {}).get(clip, clip)})
     play(context, bench, mended, context.scene.frame_current_final)
     bench.sync()
 
@@ -75,28 +73,26 @@ class POSELAB_OT_mend(LongOperator):
             raise PoseLabError(
                 f"Nothing could be mended. {reasons.get(self.finding) or next(iter(reasons.values()))}"
             )
-        known = bench.results.get(clip)
-        accepted = [finding for finding in known.findings if bench.is_accepted(finding)] if known else []
         _show_mended(context, bench, clip, reply["clip"])
-        if known is None or known.is_stale:
-            keep_result(bench, clip, reply["before"] + accepted)
-        after = [finding for finding in after if not bench.is_accepted(finding)]
-        keep_result(bench, reply["clip"], after + accepted)
+        for name, findings in ((clip, reply["before"]), (reply["clip"], after)):
+            keep_result(bench, name, findings + bench.lab.accepted_findings(name))
         return f"{reply['clip']}: from {len(reply['before'])} findings to {len(after)}"
 
     def _chosen(self, context: Any, bench: Bench, clip: str) -> list[str] | None:
-        """None is all of them."""
-        if self.finding:
-            return [self.finding]
-        if clip != bench.clip or bench.result is None or bench.result.is_stale:
+        """The ids to mend, as they are now that the clip may have been edited. None is all of them."""
+        if clip != bench.clip or bench.result is None:
             return None
-        wanted = [
-            one["id"]
-            for one in rows.open_findings(context.window_manager.poselab, bench)
-            if one["check"] != OWN
-        ]
         every = [one for one in bench.result.findings if one["check"] != OWN and not bench.is_accepted(one)]
-        return wanted if len(wanted) < len(every) else None
+        listed = [one for one in rows.open_findings(context.window_manager.poselab, bench) if one in every]
+        if not self.finding and len(listed) == len(every):
+            return None
+        wanted = [bench.finding(self.finding)] if self.finding else listed
+        if bench.result.is_stale:
+            entries = [stored_findings.stored(clip, finding) for finding in wanted]
+            wanted = stored_findings.split(entries, clip, bench.lab.findings(clip))[1]
+        if not wanted:
+            raise PoseLabError("That is no longer wrong. Check the clip again.")
+        return [finding["id"] for finding in wanted]
 
 
 class POSELAB_OT_mend_checks(LongOperator):
@@ -118,6 +114,11 @@ class POSELAB_OT_mend_checks(LongOperator):
     def run(self, context: Any, bench: Bench) -> str:
         clip = self.clip_of(bench)
         reply = bench.lab.fix_clip(clip, bench.listed("checks"), **_freedom(self))
+        accepted = bench.settings.get("accepted", [])
+        inherited = [
+            one | {"clip": reply["clip"]} for one in accepted if stored_findings.is_of_clip(one, clip)
+        ]
+        bench.lab.adjust(accepted=accepted + inherited or None)
         _show_mended(context, bench, clip, reply["clip"])
         keep_result(
             bench,
