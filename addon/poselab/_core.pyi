@@ -158,6 +158,8 @@ class Rig:
     def mend(self, clips: Sequence[Clip], asked: str, options: str) -> list[tuple[Clip, list[int], Any]]:
         """As `rework`, for clips that are mended together."""
     @property
+    def idle(self) -> Pose: ...
+    @property
     def weapon_nodes(self) -> list[int]: ...
     def vertices(self, pose: Pose) -> _Floats:
         """Every mesh's vertices, in centimetres: X right, Y forward, Z up."""

@@ -22,6 +22,8 @@ FPS_KEY = "poselab_fps"
 SOURCE_KEY = "poselab_source"
 MISMATCH_KEY = "poselab_rest_mismatch_cm"
 NAME_KEY = "poselab_clip"
+BAKED_KEY = "poselab_baked"
+"""On the objects of a baked copy, whose bones have the names of the original's."""
 
 IDLE_POSE = "(idle pose)"
 """A one-frame action that holds the pose a rig was put together in. It can be played, but is not listed."""
@@ -175,6 +177,9 @@ def _likely_owner(action: Any, slot: Any, paths: set[str], owners: list[Any]) ->
     def fits(owner: Any) -> bool:
         return slot.target_id_type in (owner.id_type, "UNSPECIFIED") and _share_found(owner, paths) >= 0.5
 
+    if BAKED_KEY in bpy.data.objects.get(slot.name_display, ()):
+        return [owner for owner in owners if owner.name == slot.name_display]
+    owners = [owner for owner in owners if BAKED_KEY not in owner]
     names = (slot.name_display, action.name.split("|")[0])
     named = [owner for name in names for owner in owners if owner.name == name and fits(owner)]
     if named or not any(path.startswith("pose.bones") for path in paths):

@@ -14,11 +14,11 @@ from poselab.lab.viewing import ViewingTools
 class Lab(
     SettingUpTools,
     ViewingTools,
+    ClipTools,
     RigTools,
     PosingTools,
     HoldTools,
     ExportingTools,
-    ClipTools,
     MeasuringTools,
     MendingTools,
 ):

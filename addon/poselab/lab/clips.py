@@ -4,12 +4,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import bpy
+
 from poselab import _core, work
 from poselab.animation.catalogue import ClipSource, at_key_rate
 from poselab.errors import PoseLabError
 from poselab.files import PathLike, find_file
-from poselab.lab.base import LabBase
+from poselab.lab.rigs import RigTools
 from poselab.loading.assembly import assemble
+from poselab.loading.baked_copy import bake
 from poselab.loading.importers import add_file
 from poselab.loading.motion_files import load_clip
 from poselab.loading.visiting import visiting
@@ -18,7 +21,7 @@ from poselab.scene.clip_landing import land_clip
 from poselab.scene.recording import Recording
 
 
-class ClipTools(LabBase):
+class ClipTools(RigTools):
     def record_clip(
         self, action: str, clip: str | None = None, seconds: float = 0, fps: float = 30, ease: bool = True
     ) -> Reply:
@@ -72,6 +75,7 @@ class ClipTools(LabBase):
         source: PathLike | None = None,
         part_map: Mapping[str, str] | None = None,
         blend_s: float = 0.25,
+        mend: bool = True,
         additive: bool = False,
     ) -> Reply:
         """A new clip in which a hand has the idle or the current hold, except while it is away.
@@ -84,7 +88,7 @@ class ClipTools(LabBase):
         held = rig.pose() if hold == "current" else None
         where = {"side": side, "mark": mark, "frame": frame, "gun_move": gun_move, "pole": pole}
         when = {"keep_from_s": keep_from_s, "keep_to_s": keep_to_s, "blend_s": blend_s}
-        asked = to_json(where | when | {"part_map": part_map or {}})
+        asked = to_json(where | when | {"part_map": part_map or {}, "mend": mend})
         if source is None:
             base = rig.clip_source(clip)
             other, name, read = None, base.name, rig.reading(base).clip
@@ -100,10 +104,19 @@ class ClipTools(LabBase):
         side: str,
         deltas: Sequence[Sequence[Any]],
         out: str | None = None,
+        mend: bool = True,
         additive: bool = False,
     ) -> Reply:
         """A new clip with one hand moved by `[[seconds, [x, y, z]], ...]`, in the gun frame."""
-        return self._rework("shift_hand", clip, out, "shifted", additive, side=side, deltas=deltas)
+        return self._rework("shift_hand", clip, out, "shifted", additive, side=side, deltas=deltas, mend=mend)
+
+    def bake_rig(self) -> Reply:
+        """Go on with a copy of the rig that has plain bones, in a new scene. Replies as `describe`."""
+        rig = self._rig()
+        work.commit()
+        self._use(bake(rig), self._name, {})
+        self._idle_file = None
+        return self.describe() | {"scene": bpy.context.scene.name}
 
     def _clip_file(self, path: PathLike) -> Path:
         """A relative path starts at rigs.json, or if nothing is there, at the working folder."""

@@ -67,7 +67,7 @@ def assemble(entry: Entry, bring: Callable[[Path], object] = open_file) -> Assem
             moved += _add_clip(rig, name, path, entry.idle)
     # The weapon was put in the hands in this pose, so it has to stay the idle one.
     if (entry.idle or entry.gun) and not setup.get("idle_clip"):
-        _store_idle([*armature.pose.bones, *moved])
+        store_idle([*armature.pose.bones, *moved])
         setup["idle_clip"] = IDLE_POSE
     return Assembled(_attach(entry, setup), adopted)
 
@@ -79,7 +79,7 @@ def _attach(entry: Entry, setup: dict[str, Any]) -> LiveRig:
         raise PoseLabError(f"{entry.label}: {error}") from error
 
 
-def _store_idle(targets: list[Any]) -> None:
+def store_idle(targets: list[Any]) -> None:
     """Keeps the present pose as an action, so that it is still known in a .blend saved in another pose."""
     by_owner: dict[Any, list[Any]] = {}
     for target in dict.fromkeys(targets):

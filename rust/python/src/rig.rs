@@ -184,6 +184,11 @@ impl Rig {
     }
 
     #[getter]
+    fn idle(&self) -> Pose {
+        Pose(self.0.idle.clone())
+    }
+
+    #[getter]
     fn weapon_nodes(&self) -> Vec<usize> {
         self.0.weapon.iter().flat_map(|weapon| weapon.carriers.iter().copied()).chain(self.0.gun).collect()
     }

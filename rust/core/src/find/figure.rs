@@ -55,10 +55,16 @@ pub fn uppers(arms: &Pair<Arm>) -> Pair<NodeId> {
     Pair::from_fn(|side| arms[side].upper)
 }
 
+/// Rest poses lean a little, so an axis within this cosine says more exactly what is meant.
+fn on_axis(direction: Vec3, cosine: f32) -> Vec3 {
+    let axis = direction.abs().max_position();
+    if direction[axis].abs() > cosine { Vec3::AXES[axis] * direction[axis].signum() } else { direction }
+}
+
 /// The turn that takes a figure's right and up to those of lab space.
 fn upright(rest: &Pose, shoulders: Pair<NodeId>, up: Vec3) -> Quat {
-    let right = (rest.at(shoulders[Side::Right]) - rest.at(shoulders[Side::Left])).normalize_or(Vec3::X);
-    let up = square_to(up, right).normalize_or(right.any_orthonormal_vector());
+    let across = square_to(rest.at(shoulders[Side::Right]) - rest.at(shoulders[Side::Left]), up);
+    let right = square_to(on_axis(across, 0.995), up).normalize_or(up.any_orthonormal_vector());
     Quat::from_rotation_axes(right, up.cross(right), up).normalize().conjugate()
 }
 
@@ -118,10 +124,8 @@ impl Trunk {
         };
         let head = named(skeleton, "head", None).filter(|&head| skeleton.is_under(head, chest));
         let middle = |pair: [NodeId; 2]| skeleton.rest.at(pair[0]).midpoint(skeleton.rest.at(pair[1]));
-        // Rest poses lean a little, and the file's axes say more exactly which way is up.
         let felt = unit(middle(shoulders.0) - middle(legs.0.each_ref().map(|leg| leg[2])));
-        let axis = felt.abs().max_position();
-        let up = if felt[axis].abs() > 0.95 { Vec3::AXES[axis] * felt[axis].signum() } else { felt };
+        let up = on_axis(felt, 0.95).normalize_or(Vec3::Z);
         skeleton.is_bone(hips).then(|| Self {
             hips: common_ancestor(skeleton, hips, chest)
                 .filter(|&fork| skeleton.is_bone(fork))

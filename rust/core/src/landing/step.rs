@@ -23,6 +23,8 @@ struct Order {
     /// In lab space, from how it is now.
     turn: Option<Quat>,
     stretch: Option<Vec3>,
+    /// The length of an object's axes, in lab space.
+    size: Option<Vec3>,
     /// For a plain bone that is its own goal.
     exactly: Option<Affine3A>,
 }
@@ -48,6 +50,12 @@ impl<'a> Step<'a> {
             if control.node == goal.node && control.plain && step.orders[index].is_none() {
                 step.next[goal.node] = Some(wanted);
                 step.orders[index] = Some(Order { exactly: Some(wanted), ..Order::default() });
+                continue;
+            }
+            if control.node == goal.node && !skeleton.is_bone(goal.node) && step.orders[index].is_none() {
+                step.order_motion(index, motion);
+                step.next[goal.node] = Some(wanted);
+                step.orders[index].iter_mut().for_each(|order| order.size = Some(lengths(wanted.matrix3)));
                 continue;
             }
             step.next[goal.node].get_or_insert(motion * now.nodes[goal.node]);
@@ -103,7 +111,7 @@ impl<'a> Step<'a> {
             place: Some(self.now.at(root) + to[0] - from[0]),
             turn: arm.pole.is_none().then(|| rotation_of(plane.matrix3)),
             stretch: (arm.stretches && is_settled).then(|| Vec3::new(lower, upper, lower)),
-            exactly: None,
+            ..Order::default()
         });
     }
 
@@ -152,7 +160,7 @@ impl<'a> Step<'a> {
         let unposed = self.at_rest_on(control.node, self.next(self.skeleton.nodes[control.node].parent?))?;
         let undo = inverse_of(&unposed)?.matrix3;
         let local = undo * wanted.matrix3 * Mat3A::from_diagonal(present.scale.signum());
-        let lengths = Vec3::new(local.x_axis.length(), local.y_axis.length(), local.z_axis.length());
+        let lengths = lengths(local);
         // What IK stretches a parent by is no reason to scale its children back.
         let scale = lengths * present.scale.signum();
         let is_rescaled =
@@ -184,10 +192,12 @@ impl<'a> Step<'a> {
             let in_lab = if control.hinged { turn } else { rotation_of(undo.matrix3) * turn };
             rotation_of(own_axes.matrix3.inverse() * Mat3A::from_quat(in_lab) * own_axes.matrix3)
         });
+        let grown = order.size.map(|size| size / lengths(self.carried(control.node).matrix3 * world.matrix3));
+        let stretch = order.stretch.or(grown.filter(|grown| !grown.abs_diff_eq(Vec3::ONE, 1e-4)));
         Some(Basis {
             location: present.location + inverse_of(&location_axes)?.transform_vector3(shift),
             turn: (turn * present.turn).normalize(),
-            scale: present.scale * order.stretch.unwrap_or(Vec3::ONE),
+            scale: present.scale * stretch.unwrap_or(Vec3::ONE),
         })
     }
 }
@@ -196,4 +206,8 @@ impl<'a> Step<'a> {
 fn rigid_between(from: Affine3A, to: Affine3A) -> Affine3A {
     let turn = (rotation_of(to.matrix3) * rotation_of(from.matrix3).conjugate()).normalize();
     Affine3A::from_rotation_translation(turn, Vec3::from(to.translation - turn * from.translation))
+}
+
+fn lengths(axes: Mat3A) -> Vec3 {
+    Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length())
 }

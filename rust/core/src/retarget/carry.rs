@@ -191,19 +191,30 @@ impl<'a> Hand<'a> {
         }
     }
 
-    /// The palm on one frame, against the weapon, and the share of it that is the hold.
-    fn palm(&self, frame: usize, shares: &[(usize, f32)], held: Palm, spots: &[[Vec3; 2]]) -> (Palm, f32) {
-        let (mut centre, mut turn, mut of_hold) = (self.path[frame].centre, Vec3::ZERO, 0.0);
-        for &(anchor, share) in shares {
-            if let Some(Anchor::Part(part)) = self.anchors[anchor] {
-                centre += (spots[part][1] - self.stage.beside(spots[part][0])) * share;
-            } else {
-                centre += (held.centre - self.path[anchor].centre) * share;
-                turn += shortest(held.turn * self.path[anchor].turn.conjugate()) * share;
-                of_hold += share;
-            }
-        }
-        (Palm { centre, turn: Quat::from_scaled_axis(turn) * self.path[frame].turn }, of_hold)
+    /// The palm on each frame, against the weapon, and the share of it that is the hold.
+    ///
+    /// The hand takes the source's turn and shape as soon as it has left. The way between two anchors may be
+    /// much longer on this weapon, so that is spread over all the time there is.
+    fn palms(&self, clip: &Clip, spots: &[[Vec3; 2]], wishes: &Wishes) -> Vec<(Palm, f32)> {
+        let (held, is_anchored) =
+            (self.in_hold(wishes), self.anchors.iter().map(Option::is_some).collect::<Vec<_>>());
+        let shift = |&(anchor, share): &(usize, f32)| match self.anchors[anchor] {
+            Some(Anchor::Part(part)) => (spots[part][1] - self.stage.beside(spots[part][0])) * share,
+            _ => (held.centre - self.path[anchor].centre) * share,
+        };
+        let [quick, slow] = [wishes.blend_s, f64::INFINITY].map(|seconds| fades(clip, &is_anchored, seconds));
+        let palm = |(frame, own): (usize, &Palm)| {
+            let holds =
+                || quick[frame].iter().filter(|(anchor, _)| self.anchors[*anchor] == Some(Anchor::Hold));
+            let turn = holds()
+                .map(|&(anchor, share)| shortest(held.turn * self.path[anchor].turn.conjugate()) * share);
+            let centre = own.centre + slow[frame].iter().map(shift).sum::<Vec3>();
+            (
+                Palm { centre, turn: Quat::from_scaled_axis(turn.sum()) * own.turn },
+                holds().map(|hold| hold.1).sum(),
+            )
+        };
+        self.path.iter().enumerate().map(palm).collect()
     }
 
     /// Says how far the wrist stays from its place.
@@ -223,9 +234,9 @@ impl<'a> Hand<'a> {
             let shift = wrist + (shoulder - wrist).clamp_length_max(open) - poser.pose.at(arm.upper);
             poser.carry_alone(root, Affine3A::from_translation(shift));
         }
-        // The forearm points as the source's does, which keeps the wrist's bend.
-        let [usual, forearm] = [self.holding.usual, shown].map(|pose| from.joints(pose).forearm_direction());
-        let on_hold = Quat::from_rotation_arc(usual, forearm) * home.forearm_direction();
+        // The forearm points as the source's does, or as it does in the hold, which keeps the wrist's bend.
+        let forearm = from.joints(shown).forearm_direction();
+        let on_hold = self.stage.motion(shown).transform_vector3(home.forearm_direction());
         let line = unit(home.wrist - home.shoulder);
         let bias = square_to(rig.poles[arm.side] - home.shoulder, line)
             .lerp(square_to(home.elbow - home.shoulder, line), of_hold);
@@ -276,10 +287,7 @@ pub fn carry(
     let spots_of =
         |(index, part)| stage.spots(part, hands.0.iter().find_map(|hand| hand.grasp_of(clip, index, part)));
     let spots: Vec<[Vec3; 2]> = parts.iter().enumerate().map(spots_of).collect();
-    let shares = hands.0.each_ref().map(|hand| {
-        fades(clip, &hand.anchors.iter().map(Option::is_some).collect::<Vec<_>>(), wishes.blend_s)
-    });
-    let held = hands.0.each_ref().map(|hand| hand.in_hold(wishes));
+    let palms = hands.0.each_ref().map(|hand| hand.palms(clip, &spots, wishes));
     let of_frame = |frame: usize| {
         let (shown, mut poser) = (&clip.frames[frame].pose, Poser::new(rig, hold));
         let motion = stage.motion(shown);
@@ -298,7 +306,7 @@ pub fn carry(
         let mut on_holds = 1f32;
         let short = [0, 1].map(|index| {
             let hand = &hands.0[index];
-            let palm = hand.palm(frame, &shares[index][frame], held[index], &spots);
+            let palm = palms[index][frame];
             on_holds = on_holds.min(if wishes.sides.0[hand.arm.side] { palm.1 } else { 1.0 });
             hand.pose(&mut poser, shown, palm, wishes)
         });

@@ -1,6 +1,7 @@
 //! Changing where a hand is throughout a clip, and carrying a clip to another rig.
 
 mod carry;
+mod finish;
 mod parts;
 mod pin;
 mod shift;
@@ -33,6 +34,7 @@ pub struct RetargetArgs {
     gun_move: Option<IndexMap<String, Value>>,
     pole: Option<PointRef>,
     blend_s: f64,
+    mend: bool,
     /// From the source's parts to the rig's.
     part_map: IndexMap<String, String>,
 }
@@ -121,11 +123,15 @@ pub fn retarget(
     args: RetargetArgs,
 ) -> Result<Reworked> {
     let wishes = Wishes::new(rig, clip, &args)?;
-    match source {
+    let made = match source {
         Some(source) => carry::carry(rig, source, clip, hold, &wishes, &args.part_map),
         None if args.part_map.is_empty() => pin::pin(rig, clip, hold, &wishes),
         None => refuse!("'part_map' pairs the parts of two weapons, so it needs a 'source'."),
+    }?;
+    if !args.mend {
+        return Ok(made);
     }
+    finish::finish(rig, made, (source.unwrap_or(rig), clip), Some(hold), args.pole.is_none())
 }
 
 /// The spans in which a hand stays short of its place, given how short it is on each frame.

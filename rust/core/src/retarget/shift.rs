@@ -3,7 +3,6 @@
 use crate::Result;
 use crate::body::Side;
 use crate::error::refuse;
-use crate::math::rounded;
 use crate::posing::Poser;
 use crate::rework::Reworked;
 use crate::rig::{Frame, Rig};
@@ -18,9 +17,14 @@ pub struct ShiftArgs {
     side: Side,
     /// Seconds, and an offset in the gun frame.
     deltas: Vec<(f64, Vec3)>,
+    mend: bool,
 }
 
-pub fn shift_hand(rig: &Rig, clip: &Clip, ShiftArgs { side, mut deltas }: ShiftArgs) -> Result<Reworked> {
+pub fn shift_hand(
+    rig: &Rig,
+    clip: &Clip,
+    ShiftArgs { side, mut deltas, mend }: ShiftArgs,
+) -> Result<Reworked> {
     if deltas.is_empty() {
         refuse!("shift_hand, 'deltas': it is empty. Give one or more of [seconds, [x, y, z]].");
     }
@@ -37,8 +41,9 @@ pub fn shift_hand(rig: &Rig, clip: &Clip, ShiftArgs { side, mut deltas }: ShiftA
         (poser, short)
     };
     let (posers, short): (Vec<_>, Vec<f32>) = clip.frames.par_iter().map(shifted).unzip();
-    let worst = rounded(short.into_iter().fold(0.0, f32::max), 2);
-    Reworked::like(clip, posers, json!({"worst_short_cm": worst}))
+    let made =
+        Reworked::like(clip, posers, json!({"out_of_reach": super::out_of_reach(clip, side, &short)}))?;
+    if mend { super::finish::finish(rig, made, (rig, clip), None, true) } else { Ok(made) }
 }
 
 /// Linear in time, and held past both ends.

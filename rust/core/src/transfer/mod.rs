@@ -81,7 +81,7 @@ pub fn load(rig: &Rig, mut rest: Pose, motion: &Motion, args: LoadArgs) -> Resul
         "bones": used.len(),
         "fit": if likeness.is_some() { "other build" } else { "same skeleton" },
         "matched_by": if pairs.by_name { "name" } else { "role" },
-        "rest_mismatch_cm": rounded(transfer.mismatch, 2),
+        "rest_mismatch_cm": rounded(if likeness.is_some() { pairs.mismatch(&source, &target) } else { transfer.mismatch }, 2),
         "unmatched_roles": unmatched.map(|(role, _)| role).collect::<Vec<_>>(),
     });
     Reworked::like(&motion.clip, frames.par_iter().map(of_frame).collect(), reply)

@@ -6,6 +6,7 @@ use crate::find::Figure;
 use crate::rig::{Arm, Rig};
 use crate::scene::{NodeId, Skeleton};
 use crate::{Error, Result};
+use glam::Vec3;
 use indexmap::IndexMap;
 use std::collections::BTreeMap;
 
@@ -69,14 +70,23 @@ impl Pairs {
             .collect()
     }
 
+    fn heads(&self, source: &Skeleton, target: &Skeleton) -> Vec<(Vec3, Vec3)> {
+        self.sure.iter().map(|(&to, &from)| (source.rest.at(from), target.rest.at(to))).collect()
+    }
+
+    /// The furthest that two paired joints stay apart when one rest pose is fitted over the other.
+    pub fn mismatch(&self, source: &Skeleton, target: &Skeleton) -> f32 {
+        let heads = self.heads(source, target);
+        let fitted = fit_similarity(&heads);
+        heads.iter().map(|&(from, to)| fitted.transform_point3(from).distance(to)).fold(0.0, f32::max)
+    }
+
     /// Source and target, for a file that has the rig's own skeleton. If that was renamed, bones with no
     /// role are known by what hangs from them and by their place.
     pub fn as_twins(&self, source: &Skeleton, target: &Skeleton) -> Vec<(NodeId, NodeId)> {
         let mut map = self.sure.clone();
         if !self.by_name {
-            let heads: Vec<_> =
-                map.iter().map(|(&to, &from)| (source.rest.at(from), target.rest.at(to))).collect();
-            let fitted = fit_similarity(&heads);
+            let fitted = fit_similarity(&self.heads(source, target));
             for (&to, &from) in &self.sure {
                 let is_apart =
                     |(to, from): &(NodeId, NodeId)| self.sure.get(to).is_some_and(|own| own != from);
