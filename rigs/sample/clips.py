@@ -8,6 +8,7 @@ import numpy as np
 
 from . import faulty_clip, reload_clip
 from .curves import curve
+from .digits import all_seven
 from .holds import PISTOL_GRIP
 from .posing import Pose
 from .rifle_parts import CARRIER_TRAVEL_CM
@@ -28,7 +29,9 @@ _CLIMB = {1: 0, 3: 1, 9: -0.12, 12: 0}
 _CARRIER = {1: 0, 2: 0.85, 3: 1, 5: 0}
 _SQUEEZE = {0: 0, 1: 1, 5: 1, 9: 0}
 _TRIGGER_PULL_DEG = 11
-_INDEX_SQUEEZED = {"index": tuple(np.add(PISTOL_GRIP.digits["index"], (-1, 7, 2, 0, 0)))}
+_INDEX_SQUEEZED = {
+    "index": tuple(np.add(all_seven(PISTOL_GRIP.digits["index"]), all_seven((-1, 7, 2, 0, 0))))
+}
 
 
 def idle(frame: int) -> Pose:

@@ -27,7 +27,8 @@ DIGITS = {
 }
 FINGERS = ("index", "middle", "ring", "pinky")
 
-# For each digit: the curl of its three joints, then the first joint's spread and roll.
+# For each digit: the curl of its three joints, then the first joint's spread and roll, then, if they
+# are not 0, how far the other two joints bend sideways.
 Angles = Mapping[str, Sequence[float]]
 
 RELAXED: Angles = {
@@ -39,14 +40,19 @@ RELAXED: Angles = {
 }
 
 
+def all_seven(angles: Sequence[float]) -> Sequence[float]:
+    return [*angles, 0, 0][:7]
+
+
 def digit_frames(name: str, angles: Sequence[float]) -> list[Array]:
     """Hand-space frames of a digit's three bones and its tip: Y along the bone, Z through the nail."""
     digit = DIGITS[name]
-    *curls, spread, roll = angles
+    *curls, spread, roll, middle_aside, end_aside = all_seven(angles)
     joint = bone_frame(digit.knuckle, digit.along, digit.nail) @ turn(Z, spread)
     frames = []
-    for curl, length, twist in zip(curls, digit.lengths, (roll, 0, 0), strict=True):
-        joint = joint @ turn(X, -curl) @ turn(Y, twist)
+    last_turns = turn(Y, roll), turn(Z, middle_aside), turn(Z, end_aside)
+    for curl, length, last_turn in zip(curls, digit.lengths, last_turns, strict=True):
+        joint = joint @ turn(X, -curl) @ last_turn
         frames.append(joint)
         joint = joint @ shift(Y * length)
     return [*frames, joint]

@@ -16,7 +16,7 @@ _POP = np.array([-11.0, 0.0, -6.5])
 _DRIFT = np.array([0.0, 3.0, 0.0])
 # Moves of the shoulder and of the pole.
 _FOREARM_INTO_STOCK = np.array([(-1, -8, 6), (24, 2, 9)])
-_WRIST_OVER_BENT = np.array([(2, 10, -4), (-12, 14, -3)])
+_WRIST_OVER_BENT = np.array([(2, 9, -4), (-6, 13, -3)])
 _FINGER_BACKWARD = {"ring": (78, -50, 0, -3.5, 0)}
 # The rifle hides that finger from the eye, so it moves aside to show it.
 _SHOW_GUN = np.array([(11.0, -3.0, -2.0), (14.0, 2.0, 0.0)])
@@ -34,6 +34,8 @@ def _with_finger_backward(pose: Pose, amount: float) -> Pose:
     pose = with_gun_moved(pose, move(*amount * _SHOW_GUN))
     for side, moves in _SHOW_ARMS.items():
         pose = with_arm_moved(pose, side, *amount * moves)
+    # Its small sideways bends go first, or they would count as a second fault while it is nearly straight.
+    pose = with_digits(pose, "l", {"ring": pose.arms["l"].digits["ring"][:5]}, min(1, 6 * amount))
     return with_digits(pose, "l", _FINGER_BACKWARD, amount)
 
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .digits import Angles
+from .digits import Angles, all_seven
 from .holds import HANDGUARD, PISTOL_GRIP
 from .posing import Arm, Pose
 from .skeleton import EYE, GUN_AT_IDLE, PART_HEADS
@@ -63,7 +63,10 @@ def with_digits(pose: Pose, side: str, digits: Angles, share: float) -> Pose:
     """Takes the named digits `share` of the way to new angles."""
     arm = pose.arms[side]
     blended = {
-        name: [now + share * (goal - now) for now, goal in zip(arm.digits[name], angles, strict=True)]
+        name: [
+            now + share * (goal - now)
+            for now, goal in zip(all_seven(arm.digits[name]), all_seven(angles), strict=True)
+        ]
         for name, angles in digits.items()
     }
     return with_arm(pose, side, replace(arm, digits={**arm.digits, **blended}))

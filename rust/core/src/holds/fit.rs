@@ -15,6 +15,7 @@ use crate::measure::Body;
 use crate::posing::Poser;
 use crate::rig::{Joints, Posed};
 use crate::view::{GIVE_CM, seen_clipping};
+use glam::Quat;
 use rayon::prelude::*;
 
 /// One hand's problem.
@@ -24,6 +25,7 @@ pub struct Fit {
     pub contacts: Contacts,
     /// The pose to stay near.
     pub original: Joints,
+    pub thumb_turn: Quat,
     pub arm_allowances: Vec<posture::Allowance>,
 }
 
@@ -35,6 +37,7 @@ impl Fit {
             freedoms: Freedom::of_arm(&posed.rig.arms[side]),
             contacts,
             original: posed.joints[side],
+            thumb_turn: posture::thumb_turn(posed, side),
             arm_allowances: posture::allowances(posed, side),
         }
     }

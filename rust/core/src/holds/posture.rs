@@ -2,8 +2,10 @@
 
 use super::fit::Fit;
 use crate::body::{Digit, Side};
+use crate::math::{asin_deg, square_to, twist_deg, unit};
 use crate::measure::anatomy::{Anatomy, Rule};
 use crate::rig::{Joints, Posed};
+use glam::Quat;
 use parry3d::query::details::closest_points_segment_segment_with_locations_nD;
 
 /// Digits are kept this many degrees inside their limits.
@@ -33,6 +35,12 @@ pub fn allowances(posed: &Posed, side: Side) -> Vec<Allowance> {
     limits(posed, side).into_iter().map(widened).collect()
 }
 
+/// The turn of the thumb's first bone against the hand, since rest.
+pub fn thumb_turn(posed: &Posed, side: Side) -> Quat {
+    let (skeleton, arm) = (&posed.rig.skeleton, &posed.rig.arms[side]);
+    skeleton.turn(posed.pose, arm.hand).conjugate() * skeleton.turn(posed.pose, arm.digits[0].joints[0])
+}
+
 /// Always as many, and in the same order, so that two poses' lists can be compared.
 pub fn residuals(fit: &Fit, posed: &Posed, stiffness: f32) -> Vec<f32> {
     let (anatomy, hand) = (Anatomy::measure(posed, fit.side, true), &posed.joints[fit.side]);
@@ -47,9 +55,6 @@ pub fn residuals(fit: &Fit, posed: &Posed, stiffness: f32) -> Vec<f32> {
         all.push(
             0.06 * stiffness * beyond(bounded.value, bounded.least + MARGIN_DEG, bounded.most - MARGIN_DEG),
         );
-        if let Rule::Sideways(_, 1..) = bounded.rule {
-            all.push(0.01 * bounded.value);
-        }
     }
     for finger in anatomy.digits.iter().filter(|digit| digit.digit != Digit::Thumb) {
         let curls: Vec<f32> = finger.joints().map(|(_, angles)| angles.curl).collect();
@@ -57,8 +62,18 @@ pub fn residuals(fit: &Fit, posed: &Posed, stiffness: f32) -> Vec<f32> {
             all.push(0.012 * (end - COUPLING * middle));
         }
     }
+    // The outer joints are hinges. The rule for an end joint jumps as the finger straightens, and this does not.
+    for finger in hand.fingers() {
+        let hinge = square_to(hand.across(), finger.direction(0));
+        let aside = |bone: usize| asin_deg(finger.direction(bone).dot(hinge));
+        all.extend((1..finger.bones).map(|bone| 0.02 * bone as f32 * (aside(bone) - aside(bone - 1))));
+    }
     all.extend(crowding(hand, &fit.original).map(|cm| 0.5 * stiffness * cm));
 
+    // No rule limits the thumb's roll, but it wrings the ball of the hand.
+    let (rest, thumb) = (&posed.rig.skeleton.rest, &posed.rig.arms[fit.side].digits[0].joints);
+    let since = fit.thumb_turn.conjugate() * thumb_turn(posed, fit.side);
+    all.push(0.025 * twist_deg(since, unit(rest.at(thumb[1]) - rest.at(thumb[0]))));
     all.extend(((hand.elbow - fit.original.elbow) * 0.05).to_array());
     all.extend(((hand.wrist - fit.original.wrist) * 0.15).to_array());
     for (digit, original) in hand.digits().zip(fit.original.digits()) {
