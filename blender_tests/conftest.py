@@ -22,6 +22,8 @@ PUBLISHED = {
     "wrad.blend": "fp-wrad-ik/arms.blend",
     "wrad.fbx": "fp-wrad-ik/arms.fbx",
     "wrad.glb": "fp-wrad-ik/arms.glb",
+    "ak47u": "gun-ak47u/scene.gltf",
+    "gsh18": "gun-gsh18/low-poly_gsh-18.glb",
     "body": "body-quaternius-ue/human-male.glb",
 }
 

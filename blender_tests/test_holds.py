@@ -1,27 +1,10 @@
 """Refitting holds. Depths are libigl's, on the meshes that Blender draws after the write."""
 
-import bpy
-import igl
 import numpy as np
 import pytest
 
+from drawn_meshes import deepest_skin_cm, drawn
 from poselab import PoseLabError
-
-
-def drawn(name):
-    thing = bpy.data.objects[name].evaluated_get(bpy.context.evaluated_depsgraph_get())
-    points = np.array([thing.matrix_world @ vertex.co for vertex in thing.data.vertices])
-    return points, np.array([triangle.vertices for triangle in thing.data.loop_triangles])
-
-
-def deepest_skin_cm(found):
-    skin = np.concatenate([drawn(name)[0] for name in found["arms_meshes"]])
-    depths = [0.0]
-    for points, triangles in map(drawn, found["weapon_meshes"]):
-        inside = skin[np.abs(igl.winding_number(points, triangles, skin)) > 0.5]
-        if len(inside):
-            depths.append(np.sqrt(igl.point_mesh_squared_distance(inside, points, triangles)[0].max()))
-    return max(depths) * found["cm_per_unit"]
 
 
 def broken_digit_rules(lab):
@@ -68,6 +51,7 @@ def test_press_lets_the_palm_sink_that_far_and_no_further(lab, rig_file):
     found = lab.load_rig(rig_file("kriss"))
     assert all(lab.fit_hold(side, press_cm=1)["ok"] for side in "rl")
     assert 0.3 < deepest_skin_cm(found) <= 1
+    assert lab.seen_clipping()["pixels"] == 0
 
 
 def test_limits_that_allow_no_hold_are_named(sample):

@@ -37,7 +37,8 @@ class Checked:
     accepted: Sequence[Reply] = ()
 
 
-def stage(rig: LiveRig, pose: _core.Pose, heat: bool) -> sheets.Stage:
+def stage(rig: LiveRig, pose: _core.Pose, heat: bool, close_up: bool = False) -> sheets.Stage:
+    """Views from outside frame the weapon and the forearms, or in close-up, the hands."""
     core = rig.core
     vertices = core.vertices(pose)
     surfaces = []
@@ -45,10 +46,10 @@ def stage(rig: LiveRig, pose: _core.Pose, heat: bool) -> sheets.Stage:
         depths = core.depths(pose) if heat else None
         depths = depths if depths is not None and depths.max() > _GIVE_CM else None
         surfaces.append(
-            sheets.Surface(vertices, arms, "arms", _colours(rig, arms), depths, core.lower_arms())
+            sheets.Surface(vertices, arms, "arms", _colours(rig, arms), depths, core.lower_arms(close_up))
         )
     if len(weapon := core.triangles(of_weapon=True)):
-        focus = np.isin(np.arange(len(vertices)), weapon)
+        focus = np.isin(np.arange(len(vertices)), weapon) & (not close_up)
         surfaces.append(sheets.Surface(vertices, weapon, "weapon", _colours(rig, weapon), focus=focus))
     return sheets.Stage(surfaces, sheets.Eye(**core.sketch(pose)["eye"]))
 

@@ -80,7 +80,7 @@ _OPEN_OFF_HANDGUARD = {
     "pinky": (44, 22, 12, -10, 0),
 }
 _OPEN_OFF_MAGAZINE = {
-    "thumb": (8, 28, 18, 33, -6),
+    "thumb": (4, 16, 14, 46, -6),
     "index": (6, 34, 20, 10, 0),
     "middle": (8, 38, 22, 6, 0),
     "ring": (4, 38, 22, 2, 0),

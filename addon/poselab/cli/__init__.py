@@ -20,6 +20,7 @@ _COMMANDS = (
     "check",
     "mend",
     "retarget",
+    "hold",
     "sheet",
     "export",
     "run",

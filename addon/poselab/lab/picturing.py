@@ -12,13 +12,20 @@ from poselab.plain import Names, Reply, unknown
 
 
 class PicturingTools(CheckingTools):
-    def render(self, views: Names = ("eye", "right", "left", "top"), path: PathLike | None = None) -> Reply:
+    def render(
+        self,
+        views: Names = ("eye", "right", "left", "top"),
+        path: PathLike | None = None,
+        close_up: bool = False,
+    ) -> Reply:
         """One labelled contact sheet of the present pose. Views are eye, right, left, top and front."""
         rig, views = self._rig(), [views] if isinstance(views, str) else list(views)
         for view in (view for view in views if view not in sheets.VIEWS):
             raise unknown("view", view, sheets.VIEWS)
         target = self._picture_path(path, "pose")
-        sheets.contact_sheet(pictures.stage(rig, rig.pose(), heat=True), views, target, self._title())
+        sheets.contact_sheet(
+            pictures.stage(rig, rig.pose(), heat=True, close_up=close_up), views, target, self._title()
+        )
         return {"path": str(target), "views": views}
 
     def render_findings(

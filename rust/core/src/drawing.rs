@@ -31,8 +31,9 @@ pub fn depths(posed: &Posed) -> Vec<f32> {
 }
 
 /// Which vertices are on a forearm or a hand.
-pub fn lower_arms(rig: &Rig) -> Vec<bool> {
-    by_vertex(rig, |point| rig.skin.segments[point].is_some_and(|segment| segment.limb >= Limb::Forearm))
+pub fn lower_arms(rig: &Rig, hands_only: bool) -> Vec<bool> {
+    let first = if hands_only { Limb::Palm } else { Limb::Forearm };
+    by_vertex(rig, |point| rig.skin.segments[point].is_some_and(|segment| segment.limb >= first))
 }
 
 /// The eye's screen, row by row, true where one of the named segments is seen to be cut; and its width.

@@ -205,8 +205,8 @@ impl Rig {
         array(py, run(py, || Ok(drawing::depths(&self.0.posed(&pose.0))))?, &[])
     }
 
-    fn lower_arms<'py>(&self, py: Python<'py>) -> Array<'py, bool> {
-        array(py, drawing::lower_arms(&self.0), &[])
+    fn lower_arms<'py>(&self, py: Python<'py>, hands_only: bool) -> Array<'py, bool> {
+        array(py, drawing::lower_arms(&self.0, hands_only), &[])
     }
 
     fn seen_cuts<'py>(&self, py: Python<'py>, pose: &Pose, segments: Vec<String>) -> Array<'py, bool> {
