@@ -128,6 +128,7 @@ def test_refusals_exit_1_with_all_reasons_and_write_nothing(call, tmp_path):
         (f"{RETARGET} --rig wave/map.json", "not a rig"),
         ("clean --pose wave/pose.json --out wave/pose.json", "is an input"),
         ("clean --out c.json", "--pose"),
+        ("clean --pose clean.json --out c.json --hold-speed -1", "above 0"),
         ("compare --reference clean.json", "--render or --rig"),
     ):
         code, text = call(line)

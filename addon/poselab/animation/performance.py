@@ -17,6 +17,8 @@ from poselab.plain import Floats
 
 BoneProperty = tuple[str, str]
 
+# Less than this is rounding.
+_STILL = 1e-6
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.+)')
 
 
@@ -27,15 +29,18 @@ class Performance(Draft):
         super().__init__(name, frames, fps, "keypoints", None)
 
     def _key(self, channel: Channel) -> None:
-        is_constant = (channel.values == channel.values[0]).all()
-        if channel.tolerance and not is_constant:
+        changes = np.ptp(channel.values, axis=0) > _STILL
+        if channel.tolerance and changes.any():
             super()._key(channel)
-            return
         for index, values in enumerate(channel.values.T):
-            count = len(values) if np.ptp(values) > 1e-6 else 1
-            self._set(
-                channel.target, channel.name, index, np.column_stack([self._frames[:count], values[:count]])
-            )
+            if not (channel.tolerance and changes[index]):
+                count = len(values) if changes[index] else 1
+                self._set(
+                    channel.target,
+                    channel.name,
+                    index,
+                    np.column_stack([self._frames[:count], values[:count]]),
+                )
 
     def _set(self, target: Any, name: str, index: int, points: Any) -> Any:
         group = None if target == target.id_data else target.name

@@ -105,7 +105,7 @@ def wave(seconds: float = 3.0) -> NDArray[np.float64]:
 
     def toward(degrees: float | NDArray[np.float64], length: float) -> NDArray[np.float64]:
         turn = np.radians(degrees + 0 * time)
-        return 3 * length * np.column_stack([np.cos(turn), -np.sin(turn)])
+        return np.column_stack([3 * length * np.cos(turn), -3 * length * np.sin(turn)])
 
     lean, tilt = 90 - 4 * raised, 8 * raised
     hips = np.array([320.0, 400.0]) + toward(0, 3) * raised[:, None]

@@ -163,7 +163,7 @@ class Puppet:
             matrices[:] = matrices_of(evaluated.pose.bones, "matrix")[rows]
         return posed @ self._to_world
 
-    def drawings(self, slot: str, names: set[str]) -> tuple[dict[str, Any], str | None]:
+    def drawings(self, slot: str, names: set[str]) -> tuple[dict[str, Any], Any]:
         """A slot's objects by name, and which shows at setup. On a Blender rig a slot is an object."""
         if self.flat is None:
             return {name: bpy.context.scene.objects[name] for name in (slot, *sorted(names))}, slot

@@ -15,7 +15,7 @@ from poselab.errors import PoseLabError
 from poselab.files import PathLike, find_file, read_json, write_whole
 from poselab.keypoints.outputs import checked_outputs
 from poselab.keypoints.refusals import RefusedError
-from poselab.plain import Names, Reply, to_json
+from poselab.plain import Names, Reply, number, to_json
 
 JOINTS = tuple(_core.Keypoints.joint_names())
 
@@ -125,7 +125,9 @@ def from_array(
 ) -> Sequence:
     """Take frames × joints × (x, y) or (x, y, score), in pixels from the top left. NaN is a missing joint."""
     try:
-        values = np.ascontiguousarray(np.ma.filled(np.ma.asarray(joints, np.float64), np.nan))
+        # A masked array hides what is missing.
+        hidden = getattr(joints, "mask", False)
+        values = np.ascontiguousarray(np.where(hidden, np.nan, np.asarray(joints, np.float64)))
     except (TypeError, ValueError) as error:
         raise PoseLabError(f"The joints must be numbers, frames × joints × 2 or 3: {error}") from error
     options = {"source": source.strip() or "an array", "fps": fps, "size": size, "layout": layout}
@@ -165,6 +167,9 @@ def clean(
         "fix_limbs": fix_limbs,
         "trunk": trunk,
     }
+    for name in ("hold_speed", "hold_reach", "trunk"):
+        if options[name] is not None and number(options[name], name) <= 0:
+            raise PoseLabError(f"'{name}' must be above 0, not {options[name]}.")
     raw = as_sequence(sequence)
     cleaned, told = raw.core.clean(to_json(options))
     if cleaned is None:

@@ -35,7 +35,8 @@ impl Error {
 pub fn parse<T: serde::de::DeserializeOwned>(what: &str, value: serde_json::Value) -> Result<T> {
     serde_path_to_error::deserialize(value).map_err(|error| {
         let path = error.path().to_string();
-        let cause = error.into_inner().to_string().replace("f32", "a number").replace('`', "'");
+        let cause =
+            error.into_inner().to_string().replace("f64", "f32").replace("f32", "a number").replace('`', "'");
         let cause = cause.replace("usize", "a whole number of 0 or more").replace("variant", "value");
         let cause = cause.trim_end_matches('.');
         Error(if path == "." { format!("{what}: {cause}.") } else { format!("{what}, '{path}': {cause}.") })

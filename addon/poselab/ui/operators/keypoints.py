@@ -10,6 +10,7 @@ from bpy.props import FloatProperty, IntProperty, IntVectorProperty, StringPrope
 
 from poselab import keypoints
 from poselab.animation import performance
+from poselab.animation.catalogue import scene_fps
 from poselab.animation.drafts import unused_name
 from poselab.animation.playback import is_assigned
 from poselab.errors import PoseLabError
@@ -252,6 +253,10 @@ class POSELAB_OT_retarget_keypoints(_Step):
             reduce=math.degrees(self.reduce) or None,
             out=bpy.path.abspath(self.out) if self.out and puppet.flat else None,
         )
+        if (fps := self.sequence.fps) and abs(fps - scene_fps()) > 0.005:
+            result["lines"].append(
+                f"The keys keep the footage's {fps:g} fps. The scene runs at {scene_fps():g}."
+            )
         performance.preview(puppet.clips()[result["animation"]])
         worst = max(landing["worst"] for landing in result["landings"] if landing["kind"] == "angle")
         return [*result["lines"], f"'{result['animation']}' lands within {worst:.3f}°"]

@@ -29,7 +29,7 @@ class POSELAB_PT_keypoints(Panel):
         button(layout, "clean_keypoints", "Clean...", "MOD_SMOOTH")
         row = labelled(layout, "Map")
         row.prop_search(options, "map_text", bpy.data, "texts", text="")
-        button(row, "propose_map", "", "AUTO")
+        button(row, "propose_map", "", "SHADERFX")
         button(row, "load_map", "", "FILE_FOLDER")
         form = as_form(layout.column())
         for name in ("view", "start", "show_figure"):
