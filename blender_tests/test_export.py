@@ -1,5 +1,6 @@
 """Exported files, judged by other readers and by Blender's importers against Blender's own evaluation."""
 
+import json
 import math
 from pathlib import Path
 
@@ -10,7 +11,17 @@ from mathutils import Matrix, Vector, kdtree
 
 import poselab
 import readers
-from exported_sample import GUN_BONE, curves, edit_bones, open_sample, play
+from exported_sample import (
+    GUN_BONE,
+    curves,
+    edit_bones,
+    open_sample,
+    play,
+    stated_setup,
+    write_arms,
+    write_clip,
+    write_gun,
+)
 from poselab.errors import RefusedWriteError
 from poselab.exporting import contents
 
@@ -82,10 +93,22 @@ def assert_imports_as(path, seconds, wanted):
     assert max(tree.find(point)[2] for point in wanted[::7]) < 1e-4, path
 
 
-def assert_round_trip(lab, clip, seconds, engine=None, turns=True):
+def assert_loads_again(lab, clip, seconds):
+    """A .pose.json file has the clip's length, and draws every vertex where the clip does."""
+    wanted, length = look(lab, clip, seconds), lab.describe()["clips"][clip]["seconds"]
+    (path,) = lab.save_clip(clip)["written"]
+    file = json.loads(Path(path).read_text())
+    assert (len(file["frames"]) - 1) / file["fps"] == pytest.approx(length, abs=6e-4)
+    assert np.allclose(look(lab, lab.load_clip("again", path)["clip"], seconds), wanted, atol=1e-4)
+    return file
+
+
+def assert_round_trip(lab, clip, seconds, engine=None, turns=True, with_json=False):
     written = lab.save_clip(clip, BOTH, engine=engine)["written"]
     files = [assert_plays(lab, clip, path, [0, seconds], turns) for path in written]
     wanted = look(lab, clip, seconds)
+    if with_json:
+        assert_loads_again(lab, clip, seconds)
     for path in written:
         assert_imports_as(path, seconds, wanted)
     return files
@@ -109,7 +132,7 @@ def attached(**setup):
 )
 def test_published_clips(lab, rig_file, rig, clip, seconds):
     lab.load_rig(rig_file(rig))
-    for file in assert_round_trip(lab, clip, 1.25):
+    for file in assert_round_trip(lab, clip, 1.25, with_json=rig != "kriss"):
         assert file.seconds[clip] == pytest.approx(seconds, abs=1e-4)
         assert rig != "ak74" or (file.parents["bolt"], file.parents["bolt_ak74_0"]) == ("ak", "bolt")
 
@@ -246,7 +269,7 @@ def test_an_ik_rig_is_baked(lab, rig_file):
             target.keyframe_insert("location", frame=frame)
     armature.animation_data.action.name = "wave"
     assert targets
-    assert_round_trip(lab, "wave", 3 / bpy.context.scene.render.fps)
+    assert_round_trip(lab, "wave", 3 / bpy.context.scene.render.fps, with_json=True)
 
 
 def test_uneven_scale_moves_no_joint_and_is_noted(armature):
@@ -258,6 +281,61 @@ def test_uneven_scale_moves_no_joint_and_is_noted(armature):
     reply = lab.save_clip("fire", "glb")
     assert_plays(lab, "fire", reply["written"][0], [0.1], turns=False)
     assert "shears" in reply["notes"][0]
+
+
+def test_pose_json_gives_a_sliding_part_as_its_travel(sample):
+    sample.record_clip("start", "rack")
+    for seconds, cm in ((0, 0), (0.2, 5)):
+        sample.move_part("carrier", cm)
+        sample.record_clip("key", seconds=seconds)
+    sample.record_clip("stop")
+    file = assert_loads_again(sample, "rack", 0.2)
+    assert (file["version"], "properties" in file) == (1, False)
+    assert file["frames"][-1]["_parts"]["carrier"] == pytest.approx(5, abs=1e-3)
+    assert set(file["frames"][0]) == {"_parts", *bpy.data.objects["Sample"].pose.bones.keys()}
+
+
+def test_pose_json_keeps_scale_euler_bones_and_a_constraint_that_lets_go(armature):
+    rifle, bone = loosen_rifle(armature), armature.pose.bones["hand_l"]
+    play(armature, "fire")
+    rifle.animation_data_create().action, bone.rotation_mode = bpy.data.actions["fire"], "ZXY"
+    for frame, amount in ((0, 1), (6, 0.5)):
+        rifle.constraints[0].influence, bone.scale, bone.rotation_euler.x = amount, (amount,) * 3, amount
+        for holder, name in ((rifle.constraints[0], "influence"), (bone, "scale"), (bone, "rotation_euler")):
+            holder.keyframe_insert(name, frame=frame)
+    properties = assert_loads_again(attached(), "fire", 0.1)["properties"]
+    assert {name: list(own) for name, own in properties.items()} == {
+        "Rifle": ['constraints["Child Of"].influence'],
+        "Sample": ['pose.bones["hand_l"].scale'],
+    }
+
+
+def test_pose_json_of_a_listed_rig_refers_to_its_idle_file(tmp_path):
+    write_arms(tmp_path / "arms.fbx")
+    write_gun(tmp_path / "gun.fbx", has_armature=True)
+    for clip in ("idle", "fire"):
+        write_clip(tmp_path / f"{clip}.fbx", clip, without=["carrier", "magazine", "trigger"])
+    files = {name: f"{name}.fbx" for name in ("arms", "idle", "gun")} | {"clips": {"fire": "fire.fbx"}}
+    (tmp_path / "rigs.json").write_text(json.dumps({"mine": files | stated_setup()}))
+    lab = poselab.Lab(tmp_path / "rigs.json")
+    lab.load_rig("mine")
+    assert_round_trip(lab, "fire", 0.1, "unreal", with_json=True)
+
+
+@pytest.mark.parametrize(
+    ("more", "cause"),
+    [
+        ({"version": 2}, "version 2"),
+        ({"properties": [1]}, "'properties' must"),
+        ({"properties": {"Sample": {"location": [[1, "x"]]}}}, "needs 3 numbers"),
+    ],
+)
+def test_a_newer_or_damaged_pose_json_is_refused(sample, tmp_path, more, cause):
+    frames = {"frames": [{"hand_l": [[0, 0, 0], [1, 0, 0, 0]]}]}
+    (tmp_path / "a.pose.json").write_text(json.dumps(frames | more))
+    with pytest.raises(poselab.PoseLabError, match=cause):
+        sample.load_clip("a", tmp_path / "a.pose.json")
+    assert "a" not in sample.describe()["clips"]
 
 
 def scene_state():
@@ -281,6 +359,7 @@ def test_saving_while_posed_gives_the_same_file_and_leaves_the_scene(sample, tmp
     before = scene_state()
     written = sample.save_clip("fire", BOTH)["written"]
     sample.save_rig(tmp_path / "rig.blend", {"shot": "fire"})
+    sample.save_clip("fire")
     assert scene_state() == before
     assert readers.read(path).gltf.binary_blob() == at_idle
     assert_plays(sample, "fire", written[0], [0.1])

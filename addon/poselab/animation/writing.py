@@ -61,6 +61,18 @@ def write_action(name: str, keys: Mapping[Any, Keys], fps: float, source: str) -
     return action
 
 
+def put_curves(action: Any, curves: Mapping[Any, Mapping[str, Floats]]) -> None:
+    """Keys (frames, width) values by object and data path, in an action that `write_action` has made."""
+    for owner, own in curves.items():
+        slot = action.slots.get(f"OB{owner.name}") or action.slots.new("OBJECT", owner.name)
+        bag = action.layers[0].strips[0].channelbag(slot, ensure=True)
+        for path, rows in own.items():
+            for index, values in enumerate(rows.T):
+                curve = bag.fcurves.find(path, index=index) or bag.fcurves.new(path, index=index)
+                curve.keyframe_points.clear()
+                _fill(curve, np.arange(len(rows)) * (scene_fps() / action[FPS_KEY]), values)
+
+
 def _fill(curve: Any, frames: Any, values: Floats) -> None:
     points = curve.keyframe_points
     points.add(len(frames))

@@ -13,6 +13,7 @@ from poselab.animation.owners import is_animated
 from poselab.errors import PoseLabError
 from poselab.plain import Floats
 from poselab.scene.live_rig import LiveRig
+from poselab.scene.nodes import undeformed
 
 POSE_TAKE = "Pose"
 _MOST_SUBDIVISIONS = 10
@@ -53,7 +54,7 @@ def read_take(rig: LiveRig, name: str, clip: ClipSource) -> Take:
     times = clip.frame_times()
     worlds = np.empty((len(times), len(rig.table.keys), 4, 4), np.float32)
     values = {node: np.empty((len(times), len(blocks)), np.float32) for node, blocks in keys.items()}
-    with rig.player.borrowed() as play:
+    with rig.player.borrowed() as play, undeformed([rig.table.object_of(m.object_node) for m in rig.meshes]):
         seek = play(clip)
         for frame, seconds in enumerate(times):
             seek(seconds)

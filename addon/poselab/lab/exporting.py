@@ -9,10 +9,12 @@ from pathlib import Path
 
 import bpy
 
+from poselab import work
 from poselab.animation.catalogue import ClipSource
 from poselab.errors import PoseLabError
 from poselab.exporting.blend import write_blend
 from poselab.exporting.model import write_model
+from poselab.exporting.pose_json import write_pose_json
 from poselab.exporting.presets import preset_for
 from poselab.exporting.proof import Proof
 from poselab.exporting.takes import Take, present_take, read_take
@@ -20,7 +22,7 @@ from poselab.files import PathLike, file_stem, staged
 from poselab.lab.base import LabBase
 from poselab.plain import Names, Reply, unknown
 
-FORMATS = ("fbx", "glb")
+FORMATS = ("pose.json", "fbx", "glb")
 RIG_SUFFIXES = (".blend", ".fbx", ".glb")
 
 
@@ -38,11 +40,15 @@ class ExportingTools(LabBase):
         source = rig.clip_source(clip)
         paths = [self._clip_path(source.name, form) for form in _formats(formats)]
         take = self._take(source.name, source, proof)
+        work.commit()
         # No file takes its place until all have passed.
         with ExitStack() as files:
             for path in paths:
                 proof.file, scratch = str(path), files.enter_context(staged(path))
-                write_model(scratch, rig, [take], preset, root_name, proof)
+                if path.suffix == ".json":
+                    write_pose_json(scratch, rig, source, take, self._idle_file, proof)
+                else:
+                    write_model(scratch, rig, [take], preset, root_name, proof)
         return {
             "clip": source.name,
             "frames": len(take.worlds),
@@ -75,6 +81,7 @@ class ExportingTools(LabBase):
         else:
             names = rig.player.clips if clips is None else [clips] if isinstance(clips, str) else clips
             chosen = {source.name: source for source in map(rig.clip_source, names)}
+        work.commit()
         with staged(target) as scratch:
             if is_blend:
                 write_blend(scratch, rig, None if clips is None else chosen, proof)

@@ -166,6 +166,13 @@ def _bone_keys(file: PoseFile, armatures: Sequence[Any]) -> dict[Any, Keys]:
     return keys
 
 
+def slide_of(target: Any, backward: Any) -> Any:
+    """The change in a bone's or object's location that moves it by `backward` in the world."""
+    owner = target.id_data
+    world = target.matrix_world if target == owner else owner.matrix_world @ target.matrix
+    return np.array(target.matrix_basis.to_3x3() @ world.to_3x3().inverted_safe()) @ backward
+
+
 def with_parts(motion: Motion, file: PoseFile, parts: dict[str, list[Any]], backward: Any) -> Motion:
     """Adds the file's sliding parts. `backward` is one cm toward the stock, in world space, at idle."""
     travel: dict[Any, Any] = {}
@@ -181,11 +188,9 @@ def with_parts(motion: Motion, file: PoseFile, parts: dict[str, list[Any]], back
     keys = dict(motion.keys)
     for target, cm in travel.items():
         owner = target.id_data
-        world = target.matrix_world if target == owner else owner.matrix_world @ target.matrix
-        step = np.array(target.matrix_basis.to_3x3() @ world.to_3x3().inverted_safe()) @ backward
         own = keys.get(owner, Keys([], np.empty((len(cm), 0, 10), np.float32)))
         if target not in own.targets:
             still = np.broadcast_to(channels_of([target]), (len(cm), 1, 10))
             own = keys[owner] = Keys([*own.targets, target], np.concatenate([own.channels, still], axis=1))
-        own.channels[:, list(own.targets).index(target), :3] += np.outer(cm, step)
+        own.channels[:, list(own.targets).index(target), :3] += np.outer(cm, slide_of(target, backward))
     return Motion(keys, motion.fps)

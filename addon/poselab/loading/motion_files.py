@@ -13,7 +13,7 @@ from poselab.animation import playback
 from poselab.animation.catalogue import ClipSource, at_key_rate
 from poselab.animation.drafts import unused_name
 from poselab.animation.owners import actions_now
-from poselab.animation.writing import write_action
+from poselab.animation.writing import put_curves, write_action
 from poselab.errors import PoseLabError
 from poselab.files import MAX_JSON_BYTES
 from poselab.loading import clip_files
@@ -124,7 +124,8 @@ def _load_bone_data(
             motion = clip_files.with_parts(motion, file, parts, backward)
         if not motion.keys:
             raise PoseLabError(f"{path} moves no bone and no part of this rig. Check the rig's 'parts'.")
-        write_action(name, motion.keys, motion.fps, "bone data")
+        curves = file.curves()
+        put_curves(write_action(name, motion.keys, motion.fps, "bone data"), curves)
         rig.player.refresh()
     moved = {target.name for keys in motion.keys.values() for target in keys.targets}
     names = file.bone_names()

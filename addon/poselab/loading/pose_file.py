@@ -1,19 +1,22 @@
 """.pose.json: a clip as each bone's location and quaternion, frame by frame."""
 
+import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import bpy
 import numpy as np
 
 from poselab._core import MAX_FRAMES
-from poselab.errors import PoseLabError
+from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.files import read_json
 from poselab.plain import Floats, number
 from poselab.scene.transforms import to_channels
 
-_PARTS = "_parts"
+PARTS = "_parts"
+VERSION = 1
 
 
 @dataclass(frozen=True)
@@ -21,10 +24,16 @@ class PoseFile:
     path: Path
     fps: float
     frames: list[dict[str, Any]]
+    properties: dict[str, dict[str, Any]] = field(default_factory=dict)
+    """For each object's name and data path, the values on each frame."""
 
     @classmethod
     def read(cls, path: Path) -> "PoseFile":
         match read_json(path):
+            case {"version": int(version)} if version > VERSION:
+                raise PoseLabError(
+                    f"{path} is version {version}, and this Pose Lab reads up to {VERSION}. Update Pose Lab."
+                )
             case {"frames": list(frames), **rest} if frames and all(isinstance(f, dict) for f in frames):
                 fps = _number(path, rest.get("fps", 30), "fps")
             case _:
@@ -35,10 +44,31 @@ class PoseFile:
             raise PoseLabError(f"{path}: 'fps' is {fps:g}; it must be above 0 and at most 1000.")
         if len(frames) > MAX_FRAMES:
             raise PoseLabError(f"{path} has {len(frames):,} frames; the limit is 100,000.")
-        return cls(path, fps, frames)
+        properties = rest.get("properties") or {}
+        if not isinstance(properties, dict) or not all(isinstance(own, dict) for own in properties.values()):
+            raise PoseLabError(f"{path}: 'properties' must map each object's name to a table of data paths.")
+        return cls(path, fps, frames, properties)
+
+    def curves(self) -> dict[Any, dict[str, Floats]]:
+        """The properties that the scene has, by object and data path, as (frames, width)."""
+        curves: dict[Any, dict[str, Floats]] = {}
+        for name, path, rows in ((n, *pair) for n, own in self.properties.items() for pair in own.items()):
+            owner = bpy.context.scene.objects.get(name)
+            if not (width := owner and width_of(owner, path)):
+                message = f"{self.path} animates {path} of '{name}', which the scene does not have."
+                warnings.warn(message, PoseLabWarning, stacklevel=2)
+                continue
+            try:
+                values = np.array(rows, np.float32).reshape(len(self.frames), width)
+            except (TypeError, ValueError, OverflowError):
+                values = np.full(1, np.nan, np.float32)
+            if not np.isfinite(values).all():
+                raise PoseLabError(f"{self.path}: {path} of '{name}' needs {width} numbers for each frame.")
+            curves.setdefault(owner, {})[path] = values
+        return curves
 
     def bone_names(self) -> set[str]:
-        return {name for frame in self.frames for name in frame} - {_PARTS}
+        return {name for frame in self.frames for name in frame} - {PARTS}
 
     def channels(self, bones: Sequence[Any]) -> Floats:
         """(frames, bones, 10). A bone that a frame leaves out stays as it was, and scale is not stored."""
@@ -68,11 +98,21 @@ class PoseFile:
 
     def part_travel(self) -> dict[str, list[float]]:
         """For each part, how far back it is on each frame, in cm."""
-        tables = [frame.get(_PARTS) or {} for frame in self.frames]
+        tables = [frame.get(PARTS) or {} for frame in self.frames]
         if not all(isinstance(table, dict) for table in tables):
-            raise PoseLabError(f"{self.path}: '{_PARTS}' must map each part's name to its travel in cm.")
+            raise PoseLabError(f"{self.path}: '{PARTS}' must map each part's name to its travel in cm.")
         names = dict.fromkeys(name for table in tables for name in table)
         return {name: [max(_number(self.path, t.get(name, 0), name), 0.0) for t in tables] for name in names}
+
+
+def width_of(owner: Any, path: str) -> int:
+    """How many numbers a data path leads to. It is 0 if there is no such property, or it holds none."""
+    try:
+        value = owner.path_resolve(path)
+        parts = [value] if isinstance(value, int | float) else list(value)
+    except (ValueError, TypeError):
+        return 0
+    return len(parts) if all(isinstance(part, int | float) for part in parts) else 0
 
 
 def _number(path: Path, value: Any, name: str) -> float:
