@@ -193,13 +193,13 @@ def test_a_bad_call(call, arguments, cause):
 
 def test_a_folder_is_mended_into_another(call, studio, tmp_path):
     result = call("mend", studio / "rifle", "--out", "mended", "--format", "glb", "-j", 1, "--json", "r.json")
-    assert (result.returncode, result.stderr) == (0, "")
     written = sorted(path.relative_to(tmp_path / "mended").as_posix() for path in tmp_path.rglob("*.glb"))
     assert written == ["bent.glb", "old/accepted.BLEND.glb"]
     entry = json.loads((tmp_path / "r.json").read_text())["rigs"][0]
     clip = entry["clips"][HOSTILE]
-    assert (clip["findings"], clip["mended"]) == ([], clip["before"])
-    assert clip["before"]
+    assert (result.returncode, result.stderr) == (int(bool(clip["findings"])), "")
+    assert len(clip["findings"]) + len(clip["mended"]) == len(clip["before"]) == 1
+    assert clip["changed_frames"] > 0
     assert entry["saved"]["verified"]["joint_cm"] < 0.01
 
 

@@ -30,7 +30,9 @@ def test_the_overlay_shows_the_samples_planted_faults(sample):
     sample.pose_clip("faulty", 103 / 30)
     bent, wrist = sample.glance(), head("hand_l")
     forearm, hand = wrist - head("lowerarm_l"), head("middle_01_l") - wrist
-    assert [degrees for _, degrees in bent.angles] == pytest.approx([degrees_between(forearm, hand)], abs=0.01)
+    assert [degrees for _, degrees in bent.angles] == pytest.approx(
+        [degrees_between(forearm, hand)], abs=0.01
+    )
     # The wedge fans out from the wrist, from the limit of 30° to the hand itself.
     assert bent.wedges[::3] == pytest.approx(np.tile(wrist, (len(bent.wedges) // 3, 1)), abs=1e-5)
     assert degrees_between(bent.wedges[1] - wrist, forearm) == pytest.approx(30, abs=0.1)
@@ -52,7 +54,9 @@ def test_a_pick_is_where_blenders_own_ray_hits(sample):
     sample.move_part("magazine", 2)
     for name, bone in (("Rifle", "trigger"), ("Rifle Magazine", "magazine")):
         mesh = bpy.data.objects[name]
-        target = np.mean([v.co for v in mesh.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices], 0)
+        target = np.mean(
+            [v.co for v in mesh.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices], 0
+        )
         origin = Vector(head(bone) + (1, 0, 0))
         _, place, _, _ = mesh.ray_cast(origin, Vector(target) - origin)
         hit = sample.pick(origin, Vector(target) - origin)
