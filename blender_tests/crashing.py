@@ -1,13 +1,12 @@
 """Work for a batch that goes wrong in the ways that Blender can."""
 
-import os
-import signal
+import ctypes
 import time
 
 
 def work(rig, _):
     if rig == "crashes":
-        os.kill(os.getpid(), signal.SIGKILL)
+        ctypes.string_at(0)
     if rig == "hangs":
         time.sleep(600)
     print("chatter", end="")

@@ -101,7 +101,7 @@ def test_a_worker_that_crashes_or_hangs_takes_only_its_file(monkeypatch):
     tasks = [Task.calling(crashing.work, rig, {}) for rig in ("first", "crashes", "", "last")]
     outcomes = dict(pool.outcomes(tasks, 1, 120))
     assert [outcomes[place].reply["rig"] for place in (0, 3)] == ["first", "last"]
-    assert "crashed on crashes" in outcomes[1].error
+    assert "crashed on crashes (Segmentation fault)" in outcomes[1].error
     assert "ZeroDivisionError" in outcomes[2].error
     ((_, late),) = pool.outcomes([Task.calling(crashing.work, "hangs", {})], 1, 0.5)
     assert "hangs was stopped after 0.5 s" in late.error

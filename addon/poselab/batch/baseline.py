@@ -1,6 +1,7 @@
 """The findings that a team lives with for now. Against them, only what is new or worse fails."""
 
 import json
+import math
 import os
 from collections.abc import Iterator
 from pathlib import Path
@@ -30,24 +31,29 @@ class Baseline:
         if rig.path is None:
             return rig.name
         try:
-            key = Path(os.path.relpath(rig.path, self.path.parent)).as_posix()
+            return Path(os.path.relpath(rig.path, self.path.parent)).as_posix()
         except ValueError:
-            key = rig.path.as_posix()
-        # A baseline that was copied elsewhere still knows a file by the rest of its path.
+            return rig.path.as_posix()
+
+    def _stored_key(self, rig: Input) -> str:
+        """A baseline that was copied elsewhere still knows a file by the rest of its path."""
+        key = self._key(rig)
         moved = (
             other
             for other in sorted(self._rigs, key=len, reverse=True)
-            if rig.path.as_posix().endswith("/" + other.replace("../", ""))
+            if rig.path
+            and rig.path.as_posix().endswith("/" + other.replace("../", ""))
             and not (self.path.parent / other).exists()
         )
         return key if key in self._rigs else next(moved, key)
 
     def entries_of(self, rig: Input) -> list[Reply] | None:
-        return self._rigs.get(self._key(rig))
+        return self._rigs.get(self._stored_key(rig))
 
     def accept(self, rig: Input, clips: dict[str, Reply], is_whole: bool) -> None:
         """Takes a rig's clips from a report. Unless that has them all, the other clips keep their entries."""
-        kept = [] if is_whole else self.entries_of(rig) or []
+        before = self._rigs.pop(self._stored_key(rig), [])
+        kept = [] if is_whole else before
         kept = [entry for entry in kept if not any(stored_findings.is_of_clip(entry, name) for name in clips)]
         kept += [entry for name, clip in clips.items() for entry in entries_for(name, clip)]
         self._rigs[self._key(rig)] = sorted(
@@ -128,7 +134,7 @@ def _change(finding: Reply, matched: list[Reply], fps: float | None) -> str | No
         return "new"
     if finding["on_screen"] and not any(entry.get("on_screen", True) for entry in matched):
         return "now on screen"
-    before = max(entry.get("excess", finding["excess"]) for entry in matched)
+    before = max(float(entry.get("excess", math.inf)) for entry in matched)
     if finding["excess"] > before + max(_NOISE_EXCESS, _NOISE_SHARE * abs(before)):
         return "worse"
     covered = sum(min(e["to_s"], finding["to_s"]) - max(e["from_s"], finding["from_s"]) for e in matched)

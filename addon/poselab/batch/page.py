@@ -78,7 +78,10 @@ def _rig(entry: Reply, anchor: str) -> Markup:
         "section",
         tag("h2", rig["rig"]),
         (tag("p.quiet", note) for note in notes if note),
-        (_clip(*pair, f"{anchor}-{place}") for place, pair in enumerate(entry["clips"].items(), 1)),
+        (
+            _clip(name, clip, f"{anchor}-{place}")
+            for place, (name, clip) in enumerate(entry["clips"].items(), 1)
+        ),
         _picture(entry, "Before and after"),
         id=anchor,
     )
@@ -135,7 +138,7 @@ def _timeline(clip: Reply, rows: list[tuple[str, Reply]], anchor: str) -> Markup
     for row in (row for row in clip.get("checks", ()) if not row["passed"]):
         kind, title = "known" if row.get("known") else "seen", json.dumps(row["check"])
         lanes.setdefault(row["check"]["type"], []).extend(
-            bar(kind, *span, title) for span in row["failing_s"]
+            bar(kind, start, end, title) for start, end in row["failing_s"]
         )
     kinds = {kind for kind, _ in rows}
     return tag(

@@ -32,7 +32,6 @@ def _command() -> list[str]:
     """Another Blender like this one: the program, or Python with the bpy module."""
     if not bpy.app.binary_path:
         return [sys.executable, "-P", "-c", _SERVE]
-    # A crash is reported here, so the handler that writes a crash log would only be a chance to hang.
     options = ["--background", "--disable-autoexec", "--disable-crash-handler", "--python-use-system-env"]
     options += ["--factory-startup"] * bpy.app.factory_startup
     return [bpy.app.binary_path, *options, "--python-exit-code", "2", "--python-expr", _SERVE]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 from dataclasses import asdict
 from typing import NoReturn
 
@@ -12,11 +13,15 @@ MARK = b"poselab-outcome "
 
 
 def serve() -> NoReturn:
+    # Blender's own handlers for a crash can hang, and so can its shutdown, which has nothing to save.
+    for crash in (signal.SIGSEGV, signal.SIGABRT):
+        signal.signal(crash, signal.SIG_DFL)
     outcomes = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    for line in os.fdopen(0, "rb", closefd=False):
-        outcome = perform(Task(**json.loads(line)))
-        outcomes.write(b"\n" + MARK + json.dumps(asdict(outcome)).encode() + b"\n")
-        outcomes.flush()
-    # Blender's own shutdown has nothing to save, and can hang.
-    os._exit(0)
+    try:
+        for line in os.fdopen(0, "rb", closefd=False):
+            outcome = perform(Task(**json.loads(line)))
+            outcomes.write(b"\n" + MARK + json.dumps(asdict(outcome)).encode() + b"\n")
+            outcomes.flush()
+    finally:
+        os._exit(0)

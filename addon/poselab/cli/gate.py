@@ -101,7 +101,9 @@ class Gate:
 
     def _outcomes(self, tasks: list[Task]) -> Iterator[tuple[int, Outcome]]:
         jobs, timeout = self._arguments.jobs, self._arguments.timeout
-        if len(self._inputs) == 1 and self._inputs[0].was_named and jobs is None and timeout is None:
+        # A worker takes a second to start. It is a damaged .blend that can crash Blender, which reads it in C.
+        is_safe = len(self._inputs) == 1 and not self._inputs[0].name.lower().endswith(".blend")
+        if is_safe and jobs is None and timeout is None:
             return enumerate(map(perform, tasks))
         return pool.outcomes(tasks, jobs or min(pool.cores(), _MOST_USUAL_JOBS), timeout or 1800)
 

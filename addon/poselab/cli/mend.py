@@ -61,7 +61,7 @@ def run(lab: Lab, arguments: Namespace, _: Say) -> int:
 
 def _outputs(out: Path, inputs: list[Input], arguments: Namespace) -> list[Path]:
     """In a folder, the files keep their names and their places among each other."""
-    if out.suffix and not out.is_dir():
+    if not out.is_dir() and (out.suffix.lower() in RIG_SUFFIXES or (out.suffix and len(inputs) == 1)):
         if len(inputs) > 1:
             raise PoseLabError(f"With several rigs --out must be a folder, not the file {out.name}.")
         if arguments.format:

@@ -22,7 +22,9 @@ def write_blend(path: Path, rig: LiveRig, clips: Mapping[str, ClipSource] | None
     with ExitStack() as meanwhile:
         meanwhile.enter_context(saving.kept_on_saving(kept, dropped=saving.actions_of(every) - kept))
         if clips:
-            meanwhile.enter_context(saving.named(clips))
+            # A clip whose name goes to another may be in the file all the same.
+            displaced = {f"{c.name}_source": c for c in every if c.name in clips and c not in clips.values()}
+            meanwhile.enter_context(saving.named({**displaced, **clips}))
             meanwhile.enter_context(rig.player.borrowed())(next(iter(clips.values())))(0.0)
         save_copy(path, proof.file)
     for name in {action.name for action in kept if not action.library} - saving.actions_in(path):

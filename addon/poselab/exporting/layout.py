@@ -51,7 +51,7 @@ class Layout:
 
 def unweighted_vertices(mesh: MeshBuffers) -> list[int]:
     weighted = mesh.influences[mesh.weights > LEAST_WEIGHT, 0]
-    loose: list[int] = np.setdiff1d(np.arange(len(mesh.vertices)), weighted).tolist()
+    loose: list[int] = np.setdiff1d(mesh.triangles, weighted).tolist()
     return loose
 
 

@@ -23,7 +23,15 @@ from poselab.scene.live_rig import LiveRig
 _AT_REST = 1e-5
 _ADVICE = "Look for a parent that is flattened or hidden by its scale, or a rig very far from the origin."
 # Set-up keys that are about the source's own scene, and those that name its bones and objects.
-_STAYS_BEHIND = ("clips", "cm_per_unit", "idle_clip", "eye_follows", "arms_meshes", "weapon_meshes")
+_STAYS_BEHIND = (
+    "clips",
+    "cm_per_unit",
+    "idle_clip",
+    "mended_from",
+    "eye_follows",
+    "arms_meshes",
+    "weapon_meshes",
+)
 _NAMES_NODES = ("bones", "parts", "point_parts")
 
 

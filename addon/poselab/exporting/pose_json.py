@@ -54,7 +54,7 @@ class _Channels:
 
     def __init__(self, rig: LiveRig, clip: ClipSource, idle_file: Path | None) -> None:
         self.rig, self.clip, self.idle_file = rig, clip, idle_file
-        self.armature: Any = rig.armature.get()
+        self.armature = rig.table.object_of(rig.core.node("hand_r"))
         table, times = rig.table, clip.frame_times()
         self.targets = [table.target_of(node) for node in range(len(table.keys))]
         switches, read = self._switches(), table.channel_reader()

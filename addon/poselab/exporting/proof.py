@@ -52,7 +52,7 @@ class Proof:
         """Both are (frames, nodes, 4, 4). A grip is the row of a hand and that of the weapon."""
 
         def record(measures: Sequence[str], drift: Floats, rows: Sequence[int]) -> None:
-            drift = drift.reshape(len(wanted), len(rows), 4) * np.float32([cm_per_unit, 1, 1, 1])
+            drift = drift.reshape(len(wanted), len(rows), 4) * np.array([cm_per_unit, 1, 1, 1], np.float32)
             for measure, values in zip(measures, np.moveaxis(drift, -1, 0), strict=False):
                 frame, row = np.unravel_index(values.argmax(), values.shape)
                 subject = f"'{names[rows[row]]}' {when}" + f" on frame {frame}" * (len(wanted) > 1)
@@ -62,7 +62,7 @@ class Proof:
         record(("joint_cm", "joint_deg", "scale"), drift, range(len(names)))
         if drift[:, 3].max() > _NOTED_SHEAR:
             self.note(
-                f"Uneven scale shears '{names[drift[:, 3].argmax() % len(names)]}' {when}, which no engine's "
+                f"Uneven scale shears '{names[int(drift[:, 3].argmax()) % len(names)]}' {when}, which no engine's "
                 "file can hold. The joints are exact, but the skin round it differs a little."
             )
         if grips:

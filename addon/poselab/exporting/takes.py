@@ -11,6 +11,7 @@ from poselab._core import MAX_FRAMES
 from poselab.animation.catalogue import ClipSource, scene_fps
 from poselab.animation.owners import is_animated
 from poselab.errors import PoseLabError
+from poselab.loading.pose_file import MAX_FPS
 from poselab.plain import Floats
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import undeformed
@@ -38,7 +39,9 @@ def whole_rate(fps: float, durations: Sequence[float]) -> float | None:
     """The least multiple of a frame rate at which each duration is a whole number of frames."""
     for rate in (fps * times for times in range(1, _MOST_SUBDIVISIONS + 1)):
         frames = [seconds * rate for seconds in durations]
-        if all(abs(count - round(count)) < 0.005 and count < MAX_FRAMES for count in frames):
+        if rate <= MAX_FPS and all(
+            abs(count - round(count)) < 0.005 and count < MAX_FRAMES for count in frames
+        ):
             return rate
     return None
 
@@ -46,7 +49,9 @@ def whole_rate(fps: float, durations: Sequence[float]) -> float | None:
 def evenly_framed(clip: ClipSource) -> ClipSource:
     """Engines cut or stretch a clip that ends between two frames, so it gets a rate at which it does not."""
     frames = len(clip.frame_times())
-    return replace(clip, fps=whole_rate(clip.fps, [clip.seconds]) or max(frames - 1, 1) / clip.seconds)
+    if frames == 1:
+        return clip
+    return replace(clip, fps=whole_rate(clip.fps, [clip.seconds]) or (frames - 1) / clip.seconds)
 
 
 def read_take(rig: LiveRig, name: str, clip: ClipSource) -> Take:

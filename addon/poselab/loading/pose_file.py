@@ -17,6 +17,7 @@ from poselab.scene.transforms import to_channels
 
 PARTS = "_parts"
 VERSION = 1
+MAX_FPS = 1000
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ class PoseFile:
                 raise PoseLabError(
                     f"{path} is not a .pose.json clip: it needs 'frames', a list of one or more objects."
                 )
-        if not 0 < fps <= 1000:
-            raise PoseLabError(f"{path}: 'fps' is {fps:g}; it must be above 0 and at most 1000.")
+        if not 0 < fps <= MAX_FPS:
+            raise PoseLabError(f"{path}: 'fps' is {fps:g}; it must be above 0 and at most {MAX_FPS}.")
         if len(frames) > MAX_FRAMES:
             raise PoseLabError(f"{path} has {len(frames):,} frames; the limit is 100,000.")
         properties = rest.get("properties") or {}
