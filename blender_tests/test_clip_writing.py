@@ -112,6 +112,21 @@ def test_a_range_keeps_its_frames_and_a_constrained_weapon_its_place(lab):
     assert_shifted(before, played(lab, clip, watched), 30)
 
 
+def test_a_take_of_several_actions_becomes_one(lab):
+    open_sample()
+    magazine = bpy.data.objects["Rifle Magazine"]
+    for frame in (0, 40):
+        magazine.keyframe_insert("location", frame=frame)
+        magazine.location.z -= 0.1
+    magazine.animation_data.action.name = "Rifle Magazine|reload"
+    curves("Rifle Magazine|reload")[0].modifiers.new("NOISE").strength = 0.05
+    lab.attach()
+    before, clip = played(lab, "reload", [magazine.name]), shift(lab)
+    assert len(bpy.data.actions[clip].slots) == 2
+    assert cm_apart(before, before[0]).max() > 5
+    assert np.allclose(played(lab, clip, [magazine.name]), before, atol=1e-3)
+
+
 def test_objects_keep_their_slots(lab, rig_file):
     rig = lab.load_rig(rig_file("ak74"))
     (take,), watched = rig["clips"], ["hand_l", "hand_r", "gun", *(part[0] for part in rig["parts"].values())]

@@ -2,10 +2,12 @@
 
 mod carry;
 mod finish;
+mod hand;
 mod parts;
 mod pin;
 mod shift;
 mod spans;
+mod stage;
 
 pub use shift::shift_hand;
 

@@ -1,7 +1,8 @@
 //! One hand's digits copied by another hand, whatever their bones' axes and rest poses.
 
+use super::turn_of;
 use crate::body::Digit;
-use crate::math::{frame_along, least_by, rotation_of, unit};
+use crate::math::{frame_along, least_by, unit};
 use crate::posing::Poser;
 use crate::rig::{Arm, DigitBones};
 use crate::scene::{NodeId, Pose};
@@ -16,10 +17,6 @@ pub struct Fingers {
     pub hand: Quat,
     /// For each joint of each of the target's digits: the source's bone, and the same for that.
     digits: Vec<Vec<Option<(NodeId, Quat)>>>,
-}
-
-fn turn_of(pose: &Pose, node: NodeId) -> Quat {
-    rotation_of(pose.nodes[node].matrix3)
 }
 
 /// Along the hand and across its knuckles. A hand with no fingers continues its forearm, thumb `forward`.

@@ -1,10 +1,11 @@
 //! Motion for a skeleton of another build or rest pose: each limb points as the file's does, and keeps its length.
 
 use super::pairs::Pairs;
+use super::turn_of;
 use super::{Fingers, digit_turns, set_digit_turns};
 use crate::body::{Pair, Side};
 use crate::find::{Figure, Trunk, uppers};
-use crate::math::{frame_along, rotation_of, unit};
+use crate::math::{frame_along, unit};
 use crate::posing::Poser;
 use crate::rig::{Arm, DigitBones, Rig};
 use crate::scene::{NodeId, Pose, Skeleton};
@@ -46,10 +47,6 @@ pub struct Likeness<'a> {
     /// Parents first.
     links: Vec<Link>,
     arms: Vec<ArmLink>,
-}
-
-fn turn_of(pose: &Pose, node: NodeId) -> Quat {
-    rotation_of(pose.nodes[node].matrix3)
 }
 
 /// Both skeletons at rest.
