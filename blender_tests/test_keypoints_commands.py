@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import logging
 import math
 from pathlib import Path
 
@@ -13,7 +12,7 @@ import pytest
 
 import poselab
 from footage import as_cleaned, at, go_to, published, raw, set_arm, standing, worst_miss, write_json
-from poselab import cli, keypoints
+from poselab import keypoints
 from poselab.keypoints import JOINTS, example
 from poselab.ui import footage
 
@@ -21,17 +20,15 @@ RETARGET = "retarget --rig wave --map wave/map.json --sequence clean.json --out 
 
 
 @pytest.fixture
-def call(tmp_path, monkeypatch, capfd):
+def call(call):
     """Runs a command beside the example and its cleaned sequence. Gives the exit code and all it printed."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(logging.Logger, "isEnabledFor", lambda *_: False)
 
-    def call(line):
-        code = cli.main(["keypoints", *line.split()])
-        return code, "".join(capfd.readouterr())
+    def step(line):
+        ended = call("keypoints", *line.split())
+        return ended.returncode, ended.stdout + ended.stderr
 
-    assert call("example wave")[0] == call("clean --pose wave/pose.json --out clean.json")[0] == 0
-    return call
+    assert step("example wave")[0] == step("clean --pose wave/pose.json --out clean.json")[0] == 0
+    return step
 
 
 @pytest.fixture

@@ -294,9 +294,14 @@ def test_idle_is_dropped_or_carried_on_a_blender_rig(doll):
         hand.rotation_euler.z = turn
         hand.keyframe_insert("rotation_euler", frame=frame)
     doll.animation_data.action.name = "Idle"
+    bpy.context.scene.frame_set(4)
     dropped = keypoints.retarget(doll, WAVE, doll_map())["idleDropped"]
     assert dropped == [{"bone": "hand_l", "property": "rotation_euler"}]
-    assert bpy.data.actions["Idle"].use_fake_user
+    assert (hand.rotation_euler.z, bpy.data.actions["Idle"].use_fake_user) == (
+        pytest.approx(0, abs=1e-6),
+        True,
+    )
+    hand.rotation_euler.z = 0.1
     keypoints.retarget(doll, WAVE, doll_map(), carry_idle=True, animation="both")
     bpy.context.scene.frame_set(25)
     assert hand.rotation_euler.z == pytest.approx(0.5)

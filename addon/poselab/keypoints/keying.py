@@ -36,6 +36,7 @@ class Keyer:
         self.frames = scene_frames(self._outline["times"])
         self.performance = Performance(name, self.frames, fps)
         self.switches = switches_to_fk([puppet.bones[number] for number in self._outline["moved"]])
+        self._keyed = sorted({*self._outline["watched"], *puppet.posed_away()})
         self.carried: tuple[Any, set[BoneProperty]] | None = None
         """An idle clip, and those of its tracks that go on."""
 
@@ -68,7 +69,9 @@ class Keyer:
 
     def _play(self, tolerance_deg: float | None) -> Floats:
         armature = self._puppet.armature
-        self.performance.write(list(self._channels(tolerance_deg)))
+        carried = self.carried[1] if self.carried else set()
+        channels = self._channels(tolerance_deg)
+        self.performance.write([each for each in channels if (each.target.name, each.name) not in carried])
         self.performance.key_visibility(self._visibility())
         if self.carried:
             self.performance.carry(self.carried[0], armature, self.carried[1])
@@ -76,10 +79,10 @@ class Keyer:
             return self._puppet.posed(self._outline["watched"], self.frames)
 
     def _channels(self, tolerance_deg: float | None) -> Iterator[Channel]:
-        """Bones that only carry others get one key, so that the action plays the same from any pose."""
+        """Bones that carry mapped ones, or are posed now, get one key in the setup pose."""
         moved = dict(zip(self._outline["moved"], self._drive.bases(), strict=True))
         distance = self._drive.location_tolerance(tolerance_deg) / 2 if tolerance_deg else 0.0
-        for number in self._outline["watched"]:
+        for number in self._keyed:
             bone = self._puppet.bones[number]
             bases = moved.get(number, self._puppet.bases[number][None])
             values, (rotation, length) = to_channels(bases[:, None], [bone])[:, 0], rotation_property(bone)

@@ -148,6 +148,13 @@ class Puppet:
             "objects": [thing.name for thing in scene.objects if thing != self.armature],
         }
 
+    def posed_away(self) -> list[int]:
+        """The bones that are not in the setup pose now."""
+        present = matrices_of(self.armature.pose.bones, "matrix_basis")[self._rows]
+        return [
+            int(number) for number in np.flatnonzero(np.abs(present - self.bases).max(axis=(1, 2)) > 1e-5)
+        ]
+
     def clips(self) -> dict[str, ClipSource]:
         return find_clips([self.armature], {})
 
