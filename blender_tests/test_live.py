@@ -49,7 +49,7 @@ def test_the_overlay_shows_the_samples_planted_faults(sample):
 
 
 def test_a_pick_is_where_blenders_own_ray_hits(sample):
-    at_idle = sample.pick(head("magazine") + (1, 0, -0.05), (-1, 0, 0))
+    at_idle = sample.pick(np.add(head("magazine"), (1, 0, -0.05)), (-1, 0, 0))
     sample.move_gun(roll=25, up=3)
     sample.move_part("magazine", 2)
     for name, bone in (("Rifle", "trigger"), ("Rifle Magazine", "magazine")):
@@ -57,7 +57,7 @@ def test_a_pick_is_where_blenders_own_ray_hits(sample):
         target = np.mean(
             [v.co for v in mesh.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices], 0
         )
-        origin = Vector(head(bone) + (1, 0, 0))
+        origin = Vector(np.add(head(bone), (1, 0, 0)))
         _, place, _, _ = mesh.ray_cast(origin, Vector(target) - origin)
         hit = sample.pick(origin, Vector(target) - origin)
         assert sample.to_world(hit["point"])["position"] == pytest.approx(tuple(place), abs=2e-4)

@@ -276,6 +276,10 @@ def test_clips_are_made_exported_and_imported(arms, tmp_path):
     bpy.context.scene.frame_set(15)
     assert playing() == "Back"
     assert (head("hand_l") - shifted).length < 1e-4
+    ops.retarget_from(filepath=str(tmp_path / "lift.glb"), take="Lift_shifted")
+    bpy.context.scene.frame_set(15)
+    assert playing().startswith("Lift_shifted_retarget")
+    assert (head("hand_r") - start).z == pytest.approx(0.02, abs=0.002)
 
 
 def test_a_sheet_is_loaded_as_an_image(arms):

@@ -24,6 +24,7 @@ def check_rig(lab: Lab, clips: Sequence[str] = (), checks: Sequence[Reply] | Non
     )
     if checks is not None and not names:
         raise PoseLabError(f"{rig['rig']} has no clip to run the list of checks on.")
+    checks = lab.settings().get("checks") if checks is None and names else checks
     checked = {}
     for name in names:
         scanned = {} if checks is None else {"checks": lab.scan_clip(name, checks)["checks"]}

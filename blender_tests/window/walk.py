@@ -57,7 +57,8 @@ def check():
     yield from click(x, y + TO_CLIP_MENU)
     yield from shot("clips")
     yield from press("THREE")
-    yield from until(lambda: playing() == "Reload", "Reload, the third clip")
+    yield from until(lambda: bpy.context.scene.use_preview_range, "the third clip")
+    assert playing() == "Reload"
     yield from click(x, y - ROW / 2)
     yield from finish()
     assert len(state().findings) > 10

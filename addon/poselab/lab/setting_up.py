@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from poselab import limit_presets, stored_findings
+from poselab import limit_presets
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.files import PathLike, find_file
 from poselab.lab.rigs import RigTools
@@ -90,7 +90,7 @@ class SettingUpTools(RigTools):
         setup = {key: value for key, value in setup.items() if value != {}}
         changed = {key for key in (*setup, *rig.setup) if setup.get(key) != rig.setup.get(key)}
         if changed <= {*OWN_KEYS, "armature"} - {"clips"}:
-            stored_findings.validated(setup.get("accepted", []), "The rig's 'accepted'")
+            stored_setup.validate(setup)
             rig.setup = setup
         else:
             self._live = rig = LiveRig(setup, earlier=rig)

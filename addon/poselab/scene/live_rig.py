@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 import bpy
 import numpy as np
 
-from poselab import _core, stored_findings, work
+from poselab import _core, work
 from poselab.animation.catalogue import ClipSource, resolve
 from poselab.animation.owners import Ref, action_names, owners_of
 from poselab.errors import PoseLabError
 from poselab.plain import Floats, Reply, to_json
-from poselab.scene import changes, survey
+from poselab.scene import changes, stored_setup, survey
 from poselab.scene.meshes import drawn_vertices, read_meshes
 from poselab.scene.nodes import NodeTable, undeformed, with_drivers
 from poselab.scene.player import Player, Seek
@@ -47,7 +47,7 @@ class LiveRig:
 
     def __init__(self, setup: dict[str, Any], earlier: "LiveRig | None" = None) -> None:
         self.setup = setup
-        stored_findings.validated(self.accepted, "The rig's 'accepted'")
+        stored_setup.validate(setup)
         self._read_clips: dict[ClipSource, Reading] = {}
         with changes.own_work():
             objects, meshes = survey.candidates(

@@ -5,6 +5,7 @@ from typing import Any
 
 import bpy
 
+from poselab import stored_findings
 from poselab.errors import PoseLabError
 from poselab.files import parse_json
 from poselab.plain import to_json
@@ -48,6 +49,21 @@ def write(armature: Any, setup: dict[str, Any], even_if_empty: bool = False) -> 
     armature[PROPERTY] = to_json({"version": VERSION, "setup": _with_names(kept, link)})
     if links:
         armature[LINKS] = links
+
+
+def validate(setup: dict[str, Any]) -> None:
+    """Those settings that the core does not read."""
+    stored_findings.validated(setup.get("accepted", []), "The rig's 'accepted'")
+    for key in ("checks", "goals"):
+        listed = setup.get(key, [])
+        if not isinstance(listed, list) or not all(
+            isinstance(c, dict) and isinstance(c.get("type"), str) for c in listed
+        ):
+            raise PoseLabError(
+                f'The rig\'s \'{key}\' must be a list of checks, such as [{{"type": "anatomy"}}].'
+            )
+    if not isinstance(setup.get("mended_from", {}), dict):
+        raise PoseLabError("The rig's 'mended_from' must map each mended clip's name to its original's.")
 
 
 def erase(armature: Any) -> None:

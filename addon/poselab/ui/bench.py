@@ -100,10 +100,9 @@ class Bench:
 
     def before_and_after(self) -> tuple[str, str] | None:
         """The clip as the animator made it and as it was mended, if the present one is either."""
-        stated = self.settings.get("mended_from")
         pairs = [
             (before, after)
-            for after, before in (stated.items() if isinstance(stated, dict) else ())
+            for after, before in self.settings.get("mended_from", {}).items()
             if self.clip in (before, after)
             and str(before) in self.rig["clips"]
             and after in self.rig["clips"]

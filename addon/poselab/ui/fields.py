@@ -11,9 +11,9 @@ from poselab.ui import session
 SIDES = {"l": "Left", "r": "Right"}
 
 
-def side() -> Any:
+def side(name: str = "Hand", default: str = "l") -> Any:
     items = [(key, word, f"The {word.lower()} hand") for key, word in SIDES.items()]
-    return EnumProperty(name="Hand", description="Which hand", items=items)
+    return EnumProperty(name=name, description="Which hand", items=items, default=default)
 
 
 def hold_style() -> Any:

@@ -25,10 +25,13 @@ pointer: list[Any] = []
 """The place on the weapon that a click would pick."""
 
 
+def present(context: Any) -> Glance | None:
+    bench = session.ready(context) if session.is_posing(context) else None
+    return bench.lab.glance(context.window_manager.poselab.show_capsules) if bench else None
+
+
 def to_draw(context: Any) -> Glance | None:
-    state = context.window_manager.poselab
-    bench = session.ready(context) if state.show_overlay and not context.mode.startswith("EDIT") else None
-    return bench.lab.glance(state.show_capsules) if bench else None
+    return present(context) if context.window_manager.poselab.show_overlay else None
 
 
 def measured(state: Any, glance: Glance) -> tuple[list[list[float]], float] | None:

@@ -43,6 +43,11 @@ def is_set_up(thing: Any) -> bool:
     return thing.type == "ARMATURE" and (stored_setup.PROPERTY in thing or is_linked)
 
 
+def is_posing(context: Any) -> bool:
+    """In other modes each stroke would have the rig read again."""
+    return context.mode in ("OBJECT", "POSE")
+
+
 def rigs(context: Any) -> list[Any]:
     return [thing for thing in context.scene.objects if is_set_up(thing)]
 
@@ -109,7 +114,9 @@ def _catch_up_when_idle() -> float | None:
     if is_dragging or is_playing or bpy.app.is_job_running("RENDER"):
         return 2 * _SETTLE_S
     with context.temp_override(window=windows[0]):
-        catch_up(context)
+        if is_posing(context) and (now.benches or armature(context)):
+            catch_up(context)
+        now.is_behind = False
     return None
 
 

@@ -20,7 +20,11 @@ impl Progress {
     }
 
     pub fn step(&self) {
-        self.done.fetch_add(1, Relaxed);
+        self.advance(1);
+    }
+
+    pub fn advance(&self, steps: usize) {
+        self.done.fetch_add(steps, Relaxed);
     }
 
     /// The share of the announced steps that are done, if any were announced.

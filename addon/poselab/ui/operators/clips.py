@@ -26,6 +26,10 @@ def _frames(name: str, description: str) -> Any:
     return IntVectorProperty(name=name, description=description, size=2)
 
 
+def _take() -> Any:
+    return StringProperty(name="Take", description="Which of the file's clips", options={"SKIP_SAVE"})
+
+
 class POSELAB_OT_record_key(RigOperator):
     """Add the present pose to the recording, at this time. The first key starts one"""
 
@@ -94,13 +98,16 @@ class POSELAB_OT_import_clip(RigOperator):
         title: StringProperty(
             name="Name", description="What to call the clip; as the file if empty", options={"SKIP_SAVE"}
         )
+        take: _take()
 
     def invoke(self, context: Any, _event: Any) -> Status:
         return self.browse(context)
 
     def run(self, context: Any, bench: Bench) -> str:
         path = Path(bpy.path.abspath(self.filepath))
-        reply = bench.lab.load_clip(self.title or path.stem.removesuffix(".pose"), path)
+        reply = bench.lab.load_clip(
+            self.title or path.stem.removesuffix(".pose"), path, take=self.take or None
+        )
         play(context, bench, reply["clip"])
         if (reply.get("rest_mismatch_cm") or 0) > _MISMATCH_CM:
             warn(f"The file's skeleton is up to {reply['rest_mismatch_cm']:.1f} cm off this rig's")
@@ -140,6 +147,27 @@ class POSELAB_OT_retarget(LongOperator):
         start, end = (_seconds(bench, clip, frame) if self.is_freed else None for frame in sorted(self.free))
         reply = bench.lab.retarget_clip(clip, self.side, hold=self.hold, keep_from_s=start, keep_to_s=end)
         play(context, bench, reply["clip"], context.scene.frame_current_final)
+        return f"Made {reply['clip']}"
+
+
+class POSELAB_OT_retarget_from(RigOperator):
+    """Carry a clip over from another rig's file, with the hands on this rig's weapon"""
+
+    bl_idname = "poselab.retarget_from"
+    bl_label = "Retarget from Rig"
+    needs_weapon = True
+
+    if not TYPE_CHECKING:
+        filepath: fields.file_path()
+        filter_glob: fields.file_filter("*.fbx;*.glb;*.gltf;*.blend")
+        take: _take()
+
+    def invoke(self, context: Any, _event: Any) -> Status:
+        return self.browse(context)
+
+    def run(self, context: Any, bench: Bench) -> str:
+        reply = bench.lab.retarget_clip(self.take, source=bpy.path.abspath(self.filepath))
+        play(context, bench, reply["clip"])
         return f"Made {reply['clip']}"
 
 
@@ -185,5 +213,6 @@ CLASSES = (
     POSELAB_OT_record_discard,
     POSELAB_OT_import_clip,
     POSELAB_OT_retarget,
+    POSELAB_OT_retarget_from,
     POSELAB_OT_shift_hand,
 )

@@ -18,6 +18,9 @@ from poselab.ui.results import OWN
 def _options() -> dict[str, Any]:
     return {
         "clip": fields.given("The clip to mend; the one that is playing if empty"),
+        "auto_shoulder": fields.flag(
+            "Auto Shoulders", "Let floating arms' shoulders slide, and a body's stay", True
+        ),
         "shoulder": fields.cm(
             "Slide Shoulders", "How far a shoulder may slide", default=15, min=0, soft_max=30
         ),
@@ -36,7 +39,7 @@ def _options() -> dict[str, Any]:
 
 def _freedom(operator: Any) -> Reply:
     return {
-        "shoulder_cm": operator.shoulder,
+        "shoulder_cm": None if operator.auto_shoulder else operator.shoulder,
         "gun_cm": operator.weapon,
         "max_swing_deg": min(math.degrees(operator.swing), 180),
         "spread_frames": operator.spread,
@@ -51,13 +54,19 @@ def _show_mended(context: Any, bench: Bench, clip: str, mended: str) -> None:
     bench.sync()
 
 
-class POSELAB_OT_mend(LongOperator):
+class Mending(LongOperator):
+    busy_label = "Mending"
+    needs_clip = True
+
+    def offers(self, option: str) -> bool:
+        return bool(option != "shoulder" or not self.auto_shoulder)
+
+
+class POSELAB_OT_mend(Mending):
     """Make a mended copy of the clip, and play it. The clip itself is kept"""
 
     bl_idname = "poselab.mend"
     bl_label = "Mend"
-    busy_label = "Mending"
-    needs_clip = True
     __annotations__ = {"finding": fields.given("The finding's id; all that are listed if empty")} | _options()
 
     def run(self, context: Any, bench: Bench) -> str:
@@ -95,13 +104,11 @@ class POSELAB_OT_mend(LongOperator):
         return [finding["id"] for finding in wanted]
 
 
-class POSELAB_OT_mend_checks(LongOperator):
+class POSELAB_OT_mend_checks(Mending):
     """Make a copy of the clip that passes your own checks, and play it. The clip itself is kept"""
 
     bl_idname = "poselab.mend_checks"
     bl_label = "Mend for Your Checks"
-    busy_label = "Mending"
-    needs_clip = True
     __annotations__ = _options()
 
     @classmethod

@@ -234,14 +234,16 @@ class POSELAB_OT_give_weapon(RigOperator):
     if not TYPE_CHECKING:
         filepath: fields.file_path()
         filter_glob: fields.file_filter("*.blend;*.fbx;*.glb;*.gltf")
+        side: fields.side("Firing Hand", "r")
         length: fields.cm("Length", "The weapon's length from stock to muzzle. With 0 it is guessed", min=0)
 
     def invoke(self, context: Any, _event: Any) -> Status:
         return self.browse(context)
 
     def run(self, context: Any, bench: Bench) -> str:
-        bench.lab.give_weapon(bpy.path.abspath(self.filepath), length_cm=self.length or None)
-        return ""
+        bench.lab.give_weapon(bpy.path.abspath(self.filepath), length_cm=self.length or None, side=self.side)
+        bench.snapshots.clear()
+        return "Now give each hand its hold, with Pose > Place Hold"
 
 
 CLASSES = (

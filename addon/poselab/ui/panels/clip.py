@@ -150,6 +150,7 @@ class POSELAB_PT_edit(RigPanel):
     def fill(self, layout: Any, state: Any, bench: Bench) -> None:
         column = layout.column(align=True)
         button(column, "import_clip", "Import Clip...", "IMPORT")
+        button(column, "retarget_from", "Retarget from Rig...", "ARMATURE_DATA")
         button(column, "retarget", "Retarget Hand...", "CON_CHILDOF")
         button(column, "shift_hand", "Shift Hand...", "VIEW_PAN")
         column = layout.column(align=True)

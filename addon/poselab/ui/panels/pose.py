@@ -61,7 +61,7 @@ class POSELAB_PT_pose(RigPanel):
     bl_label = "Pose"
 
     def fill(self, layout: Any, state: Any, bench: Bench) -> None:
-        if glance := bench.lab.glance(state.show_capsules):
+        if glance := overlay.present(bpy.context):
             _draw_readouts(layout, glance.readouts)
         row = layout.row(align=True)
         button(row, "move_weapon")
@@ -151,7 +151,7 @@ class POSELAB_PT_measure(RigPanel):
         column = as_form(layout.column(align=True))
         column.prop(state, "measure_from")
         column.prop(state, "measure_to")
-        glance = bench.lab.glance(state.show_capsules)
+        glance = overlay.present(bpy.context)
         if span := glance and overlay.measured(state, glance):
             labelled(layout, "Distance").label(text=f"{span[1]:.2f} cm")
         else:

@@ -54,6 +54,9 @@ pub fn mend(rig: &Rig, clips: &[&Clip], asked: &[Asked], options: &Options) -> R
     if clips.len() != asked.len() {
         refuse!("There are {} clips to mend, but {} lists of what to mend.", clips.len(), asked.len());
     }
+    // Solving and settling cannot say how far they are, so each counts as several sweeps over the frames.
+    let stage = 8 * clips.iter().map(|clip| clip.frames.len()).sum::<usize>();
+    rig.progress.expect(2 * stage);
     let calm = |(clip, asked): (&&Clip, &Asked)| {
         let mut pops = wishes::pops_of_findings(rig, clip, &asked.findings);
         pops.extend(wishes::pops_of_checks(clip, &schedule(rig, clip, &asked.checks, true)?));
@@ -74,6 +77,7 @@ pub fn mend(rig: &Rig, clips: &[&Clip], asked: &[Asked], options: &Options) -> R
     }
     let draft = |(task, asked): (&'_ Task<'_>, _)| (task.solve(&mut refits), asked);
     let solved: Vec<(Vec<Edit>, &Asked)> = tasks.iter().zip(asked).map(draft).collect();
+    rig.progress.advance(stage);
     let mut drafts: Vec<Draft> = solved
         .into_iter()
         .zip(&calmed)
@@ -81,6 +85,7 @@ pub fn mend(rig: &Rig, clips: &[&Clip], asked: &[Asked], options: &Options) -> R
         .collect();
     settle(&mut drafts, &matching);
 
+    rig.progress.advance(stage);
     let finish = |(index, draft): (usize, Draft)| {
         reply::finish(&tasks[index], clips[index], &calmed[index], draft, &asked[index].checks)
     };
