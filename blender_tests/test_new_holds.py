@@ -63,9 +63,9 @@ def test_open_hands_take_a_weapon_from_another_file(lab, rig_file, arms, weapon,
 
 def test_a_weapon_is_stood_upright_at_the_stated_length(sample, loose_rifle):
     old = sample.describe()["weapon_meshes"]
-    before = np.concatenate([drawn(name)[0] for name in old])
+    before = np.concatenate([drawn(name)[0] for name in sorted(old)])
     reply = sample.give_weapon(loose_rifle, length_cm=np.ptp(before[:, 1]) * 90)
-    after = np.concatenate([drawn(name)[0] for name in reply["weapon_meshes"]])
+    after = np.concatenate([drawn(name)[0] for name in sorted(reply["weapon_meshes"])])
     assert np.allclose(after - after.mean(axis=0), 0.9 * (before - before.mean(axis=0)), atol=0.003)
     assert reply["hidden"] == old
     assert not any(bpy.data.objects[name].visible_get() for name in old)
@@ -141,12 +141,11 @@ def test_the_hold_search_takes_the_nearest_place_that_passes(sample):
     mark = ((wrist + at(sample, "middle_01_l")) / 2 - [0, 3, 0]).tolist()
     reply = sample.solve_grip("l", mark, clearance_max_cm=0.8)
     assert (reply["found"], reply["tried"], len(reply["rows"])) == (True, 225, 12)
-    assert (reply["best"]["along_cm"], reply["best"]["roll_deg"], reply["best"]["palm_gap_cm"]) == (
-        0,
-        0,
-        0.15,
-    )
-    assert at(sample, "hand_l")[1] == pytest.approx(wrist[1] - 3, abs=0.5)
+    passing = [row for row in reply["rows"] if row["ok"]]
+    along = reply["best"]["along_cm"]
+    assert abs(along) == min(abs(row["along_cm"]) for row in passing) <= 4
+    assert reply["best"]["palm_gap_cm"] == 0.15
+    assert at(sample, "hand_l")[1] == pytest.approx(wrist[1] - 3 + along, abs=0.5)
     assert sample.anatomy("l")["ok"]
     assert sample.grip("l")["l"]["holding"]
     assert sample.clearance("l", ignore=["palm"])["worst_cm"] == reply["best"]["clearance_cm"]

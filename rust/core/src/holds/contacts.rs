@@ -51,6 +51,7 @@ pub struct Contacts {
     whole_arm: bool,
     moves_palm: bool,
     other_hand: Option<Volume>,
+    other_points: Vec<Vec3>,
 }
 
 impl Contacts {
@@ -74,6 +75,9 @@ impl Contacts {
         let sites =
             places.into_iter().filter(|points| scope.whole_arm || is_of_hand(points[0])).map(site).collect();
         let other_hand = scope.other_hand.then(|| posed.skin(side.other()).volume().clone());
+        let others =
+            posed.skin(side.other()).labelled().filter(|(segment, _)| scope.other_hand && segment.is_hand());
+        let other_points = others.map(|(_, point)| point).collect();
         let is_seen = vec![false; skin.points.len()];
         let mut contacts = Self {
             side,
@@ -84,6 +88,7 @@ impl Contacts {
             whole_arm: scope.whole_arm,
             moves_palm: true,
             other_hand,
+            other_points,
         };
         // A palm further off than this is pinching.
         contacts.rest_those_within(posed, |limb| if limb == Limb::Palm { 2.5 * MEANT_CM } else { MEANT_CM });
@@ -146,7 +151,9 @@ impl Contacts {
 
     fn nearest_pad(&self, posed: &Posed, limb: Limb, reach: f32) -> Option<(&Site, Vec3, Touch)> {
         let mut nearest: Option<(&Site, Vec3, Touch)> = None;
-        for site in self.sites.iter().filter(|site| site.limb == limb && site.on_pad) {
+        // A fingertip rests on a vertex, as that is where a grip is measured.
+        let counts = |site: &Site| !matches!(limb, Limb::Phalanx(_, 2)) || site.points[0] == site.points[2];
+        for site in self.sites.iter().filter(|site| site.limb == limb && site.on_pad && counts(site)) {
             let (point, reach) =
                 (self.position(posed, site), nearest.map_or(reach, |(.., touch)| touch.distance));
             if reach <= 0.0 {
@@ -183,7 +190,7 @@ impl Contacts {
                 });
             }
         }
-        self.add_weapon_in_skin(posed, stiffness, &mut pushes);
+        self.add_intruders(posed, stiffness, &mut pushes);
         for &limb in &self.resting {
             let weight = if limb == Limb::Palm { 2.0 } else { 1.0 };
             pushes.push(match self.nearest_pad(posed, limb, FAR_CM) {
@@ -205,41 +212,43 @@ impl Contacts {
         pushes
     }
 
-    /// Without this, a trigger could sit inside a finger, between its vertices, at no cost.
-    fn add_weapon_in_skin(&self, posed: &Posed, stiffness: f32, pushes: &mut Vec<Push>) {
+    /// Without this, a trigger or a fingertip could sit inside the hand, between its vertices, at no cost.
+    fn add_intruders(&self, posed: &Posed, stiffness: f32, pushes: &mut Vec<Push>) {
         const FINEST_CM: f32 = 0.25;
         let (skin, hand) = (posed.skin(self.side), &posed.joints[self.side]);
         let hand_radius = 1.8 * hand.wrist.distance(hand.middle_knuckle());
+        // Answers with how far past its allowance the point is, if it is within `radius` of that.
+        let mut intrude = |point: Vec3, radius: f32, is_weapon: bool| {
+            let touch = skin.volume().touch(point, radius - GIVE_CM)?;
+            let corners = skin.arm.shell.triangles[touch.triangle as usize].map(|corner| corner as usize);
+            let corner = least_by(corners, |&corner| skin.points[corner].distance(touch.point))?;
+            let limb = skin.arm.segments[corner].limb;
+            let may_press = is_weapon && is_on_pad(hand, limb, touch.point) && !self.is_seen[corner];
+            let excess = -touch.distance - 0.05 - self.allowance(limb, may_press);
+            if excess > 0.0 && (self.moves_palm || is_free_of_palm(limb)) {
+                let (weight, vertex) = (0.6 * stiffness, skin.arm.vertices[corner]);
+                let gradient = weight * touch.outward(point);
+                pushes.push(Push { residual: weight * excess, gradient, point: touch.point, vertex });
+            }
+            Some(excess)
+        };
+        let is_by_arm = |point: Vec3, radius: f32| {
+            let ends = [hand.shoulder, hand.wrist];
+            ends.iter().any(|&end| distance_to_segment(point, hand.elbow, end) < 0.5 * hand_radius + radius)
+        };
         for piece in &posed.weapon().pieces {
             piece.shape.samples().descend(|point, radius| {
                 let (point, radius) = (piece.to_lab.transform_point3(point), radius * piece.scale);
                 let is_near = point.distance(hand.middle_knuckle()) < hand_radius + radius
-                    || self.whole_arm
-                        && [hand.shoulder, hand.wrist].iter().any(|&end| {
-                            distance_to_segment(point, hand.elbow, end) < 0.5 * hand_radius + radius
-                        });
+                    || self.whole_arm && is_by_arm(point, radius);
                 if !is_near || radius > 2.0 {
                     return is_near;
                 }
-                let Some(touch) = skin.volume().touch(point, radius - GIVE_CM) else { return false };
-                let corners = skin.arm.shell.triangles[touch.triangle as usize].map(|corner| corner as usize);
-                let corner = least_by(corners, |&corner| skin.points[corner].distance(touch.point))
-                    .unwrap_or(corners[0]);
-                let limb = skin.arm.segments[corner].limb;
-                let excess = -touch.distance
-                    - 0.05
-                    - self.allowance(limb, is_on_pad(hand, limb, touch.point) && !self.is_seen[corner]);
-                if excess > 0.0 && (self.moves_palm || is_free_of_palm(limb)) {
-                    let (weight, vertex) = (0.6 * stiffness, skin.arm.vertices[corner]);
-                    pushes.push(Push {
-                        residual: weight * excess,
-                        gradient: weight * touch.outward(point),
-                        point: touch.point,
-                        vertex,
-                    });
-                }
-                radius > FINEST_CM && excess + radius > 0.1
+                intrude(point, radius, true).is_some_and(|excess| radius > FINEST_CM && excess + radius > 0.1)
             });
+        }
+        for &point in &self.other_points {
+            intrude(point, 0.0, false);
         }
     }
 }

@@ -50,7 +50,11 @@ pub(super) fn levelled(faces: &[Face], barrel: Vec3, up: Vec3) -> Mat3 {
         let facing = areas.iter().map(|area| (area.dot(right).abs() - 0.99 * area.length()).max(0.0));
         facing.sum::<f32>() * if degrees == 0 { 1.1 } else { 1.0 }
     };
-    axes_of(barrel, rolled(most_by([0].into_iter().chain(-25..=25), flatness).unwrap_or(0)))
+    let best = axes_of(barrel, rolled(most_by([0].into_iter().chain(-25..=25), flatness).unwrap_or(0)));
+    // The sides' own normal is exact where the search's steps are not.
+    let sides = areas.iter().filter(|area| area.dot(best.x_axis).abs() > 0.998 * area.length());
+    let right: Vec3 = sides.map(|area| area * area.dot(best.x_axis).signum()).sum();
+    right.try_normalize().map_or(best, |right| axes_of(barrel, right.cross(barrel)))
 }
 
 /// The right, barrel and up of a weapon that nobody holds. What is stated is kept.
