@@ -1,6 +1,7 @@
 """Fixtures for tests in real Blender."""
 
 import logging
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 import poselab
 from poselab import cli
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+DATA = Path(os.environ.get("POSELAB_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
 
 PUBLISHED = {
     "glock": "fp-glock17/scene.gltf",

@@ -2,16 +2,15 @@
 
 import json
 import math
-from pathlib import Path
 
 import bpy
 import numpy as np
 import pytest
 
+from conftest import DATA
 from poselab import keypoints
 from poselab.keypoints import JOINTS, example
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 COCO = ["nose"] + [
     f"{side}_{joint}"
     for joint in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
