@@ -1,14 +1,17 @@
 """Builds the Blender extension: dist/poselab-<version>-<platform>.zip.
 
-Run it with the Python of .venv, which scripts/setup makes.
+Run it with the Python of .venv, which scripts/setup makes. With no option the zip suits this computer;
+--platform builds zips for others. docs/installing.md lists what each platform needs.
 """
 
 import argparse
 import importlib.util
+import os
 import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import tomllib
 from pathlib import Path
@@ -26,9 +29,19 @@ PLATFORMS = {
     r"win_arm64": "windows-arm64",
 }
 
+# The platforms that are released, and Rust's target for each.
+TARGETS = {
+    "linux-x64": "x86_64-unknown-linux-gnu",
+    "windows-x64": "x86_64-pc-windows-msvc" if sys.platform == "win32" else "x86_64-pc-windows-gnu",
+    "macos-arm64": "aarch64-apple-darwin",
+}
+
 
 def run_python(what: str, *arguments: str | Path) -> None:
-    if subprocess.run([sys.executable, *arguments], cwd=ROOT, stdout=sys.stderr, check=False).returncode:
+    # maturin looks for zig through the first Python on the PATH.
+    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ.get("PATH", "")])
+    command, environment = [sys.executable, *arguments], os.environ | {"PATH": path}
+    if subprocess.run(command, cwd=ROOT, env=environment, stdout=sys.stderr, check=False).returncode:
         sys.exit(f"Could not {what}: see the messages above.")
 
 
@@ -36,13 +49,37 @@ def blender_packer() -> Path:
     """The script behind `blender --command extension`, found without starting Blender."""
     bpy = importlib.util.find_spec("bpy")
     if bpy and bpy.origin:
-        for script in Path(bpy.origin).parent.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"):
+        # The folders above addons_core differ by version and platform.
+        for script in Path(bpy.origin).parent.glob("**/addons_core/bl_pkg/cli/blender_ext.py"):
             return script
     sys.exit("This Python has no bpy module. Run scripts/setup, then use .venv/bin/python.")
 
 
-def build_wheel(folder: Path) -> Path:
-    run_python("build the wheel", "-m", "maturin", "build", "--release", "--locked", "--out", folder)
+def maturin_options(platform: str) -> list[str]:
+    """How to build for a released platform from here. Exits if a tool for it is missing."""
+    target = TARGETS[platform]
+    options = ["--target", target]
+    if platform == "linux-x64":
+        # Zig links against the oldest glibc that Blender runs on, whatever this computer has.
+        options += ["--zig", "--compatibility", "manylinux_2_28"]
+    elif platform == "macos-arm64" and sys.platform != "darwin":
+        options += ["--zig"]
+
+    if not shutil.which("rustc"):
+        sys.exit("Rust is not installed, or rustc is not on the PATH. Get it from https://rustup.rs.")
+    library = subprocess.check_output(["rustc", "--print", "target-libdir", "--target", target], cwd=ROOT)
+    if not Path(library.decode("utf-8").strip()).is_dir():
+        sys.exit(f"Rust has no standard library for {platform}. Run: rustup target add {target}")
+    if "--zig" in options and not importlib.util.find_spec("ziglang") and not shutil.which("zig"):
+        sys.exit(f"{platform} is linked with Zig, which is missing. Run: scripts/setup release")
+    if target.endswith("windows-gnu") and not shutil.which("x86_64-w64-mingw32-gcc"):
+        sys.exit(f"{platform} is linked with MinGW, which is missing. Install gcc-mingw-w64-x86-64-win32.")
+    return options
+
+
+def build_wheel(folder: Path, options: list[str]) -> Path:
+    build = ["build", "--release", "--locked", "--strip", "--out", str(folder), *options]
+    run_python("build the wheel", "-m", "maturin", *build)
     return next(folder.glob("*.whl"))
 
 
@@ -76,15 +113,25 @@ def pack(packer: Path, wheel: Path, scratch: Path, out: Path) -> Path:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--out", type=Path, default=ROOT / "dist", help="the folder for the zip")
-    parser.add_argument("--wheel", type=Path, help="pack this wheel, of any platform, and build none")
+    parser.add_argument("--out", type=Path, default=ROOT / "dist", help="the folder for zips and wheels")
+    source = parser.add_mutually_exclusive_group()
+    source.add_argument("--platform", nargs="+", choices=[*TARGETS, "all"], help="build for these platforms")
+    source.add_argument("--wheel", type=Path, help="pack this wheel, of any platform, and build none")
     arguments = parser.parse_args()
     if arguments.wheel and not arguments.wheel.is_file():
         parser.error(f"{arguments.wheel} is not a file")
     packer = blender_packer()
-    with tempfile.TemporaryDirectory(prefix="poselab-") as folder:
-        scratch = Path(folder)
-        print(pack(packer, arguments.wheel or build_wheel(scratch), scratch, arguments.out))
+    asked = arguments.platform or []
+    # Every platform's tools are looked for before the first build, which takes minutes.
+    builds = [maturin_options(platform) for platform in TARGETS if platform in asked or "all" in asked]
+    for options in builds or [[]]:
+        with tempfile.TemporaryDirectory(prefix="poselab-") as folder:
+            scratch = Path(folder)
+            wheel = arguments.wheel or build_wheel(scratch, options)
+            archive = pack(packer, wheel, scratch, arguments.out)
+            if not arguments.wheel:
+                shutil.copy(wheel, arguments.out)
+            print(archive, flush=True)
 
 
 if __name__ == "__main__":
