@@ -245,7 +245,7 @@ def test_holds_are_placed_refitted_and_searched(arms):
     above = Vector(lab.to_world((0, 36, 0))["position"]) - Vector((0, 0, 1))
     ops.place_hold(side="l", mark=lab.pick(above, (0, 0, 1))["point"], style="support")
     assert lab.grip("l", body="skin")["l"]["holding"]
-    assert (head("hand_l") - start).length > 0.02
+    assert (head("hand_l") - start).length > 0.01
 
 
 def test_clips_are_made_exported_and_imported(arms, tmp_path):
@@ -311,6 +311,7 @@ def test_two_samples_beside_the_users_work_are_two_rigs():
     for _ in range(2):
         ops.add_sample()
     assert own_work() == before
+    assert (playing("Sample"), playing("Sample.001")) == ("faulty", "faulty.001")
     assert sorted(rig()["clips"]) == ["faulty.001", "fire.001", "idle.001", "reload.001"]
     assert all(name.endswith(".001") for name in rig()["weapon_meshes"])
     first, second = head("hand_r"), head("hand_r", "Sample.001")

@@ -115,12 +115,21 @@ class _Take:
     def owners(self) -> set[Any]:
         return {owner for owner, _, _ in self.bindings}
 
+    def is_of_another_rig(self, members: set[Ref] | None) -> bool:
+        is_apart = members is not None and members.isdisjoint(map(Ref.to, self.owners()))
+        return is_apart and any(getattr(owner, "pose", None) for owner in self.owners())
 
-def find_clips(objects: Sequence[Any], ranges: Mapping[str, Any]) -> dict[str, ClipSource]:
-    """The clips that animate these objects. An action that nothing uses goes to the first that it fits."""
+
+def find_clips(
+    objects: Sequence[Any], ranges: Mapping[str, Any], members: set[Ref] | None = None
+) -> dict[str, ClipSource]:
+    """The clips that animate these objects. An action that nothing uses goes to the first that it fits.
+
+    Given one rig's `members`, another rig's actions are left out, even if they play at the same time.
+    """
     owners = owners_of(objects)
     clips = {}
-    for take in _merged(list(_takes(owners)), owners):
+    for take in _merged([take for take in _takes(owners) if not take.is_of_another_rig(members)], owners):
         clip = _clip(take)
         clips[clip.name] = _as_layer(clip, owners)
     pose = {IDLE_POSE: clips.pop(IDLE_POSE)} if IDLE_POSE in clips else {}

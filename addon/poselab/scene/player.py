@@ -42,7 +42,7 @@ class Player:
         objects = [thing for ref in self._objects if (thing := ref.get())]
         clips = {
             name: clip
-            for name, clip in find_clips(objects, self._ranges).items()
+            for name, clip in find_clips(objects, self._ranges, self._members).items()
             if self._members is None or any(binding.owner in self._members for binding in clip.bindings)
         }
         paths = playback.keyed_paths(clips.values())
@@ -52,10 +52,10 @@ class Player:
             self._idle.fill_from(playback.unplayed_values(clips.values(), paths))
 
     def keep_only(self, members: set[Ref]) -> bool:
-        """Forgets the clips that animate none of these. Says whether there were any."""
-        before, self._members = len(self.playable), members
+        """Forgets the clips that animate none of these. Says whether that changed any."""
+        before, self._members = self.playable, members
         self.refresh()
-        return len(self.playable) < before
+        return self.playable != before
 
     def active_clip(self) -> str | None:
         """The shortest clip that is assigned and holds the present frame, else the first that is assigned."""

@@ -98,9 +98,7 @@ def _with_names(setup: dict[str, Any], change: Callable[[str, bool], str]) -> di
     new = dict(setup)
     for key in {"arms_meshes", "weapon_meshes", "eye_follows"} & setup.keys():
         new[key] = changed(setup[key], may_be_bone=key == "eye_follows")
-    parts, point_parts, bones = (
-        setup[key] if isinstance(setup.get(key), dict) else {} for key in ("parts", "point_parts", "bones")
-    )
+    parts, point_parts, bones = (_table(setup, key) for key in ("parts", "point_parts", "bones"))
     tables = {
         "parts": {part: changed(names) for part, names in parts.items()},
         # A part that is not stated has the name of what carries it.
@@ -112,12 +110,14 @@ def _with_names(setup: dict[str, Any], change: Callable[[str, bool], str]) -> di
     return new | {key: table for key, table in tables.items() if table}
 
 
+def _table(setup: dict[str, Any], key: str) -> dict[str, Any]:
+    return setup[key] if isinstance(setup.get(key), dict) else {}
+
+
 def merged(stored: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any]:
     """Tables merge key by key, and None takes a setting away."""
     setup = dict(stored)
     for key, value in overrides.items():
         is_table = isinstance(value, dict)
-        setup[key] = (
-            merged(setup[key] if isinstance(setup.get(key), dict) else {}, value) if is_table else value
-        )
+        setup[key] = merged(_table(setup, key), value) if is_table else value
     return {key: value for key, value in setup.items() if value is not None}

@@ -55,10 +55,13 @@ def _draw() -> None:
             for row in (row for row in rows if row.kind == kind):
                 top = bottom + (lane - unit) * (1 if row.on_screen else 0.4)
                 paint.triangles(
-                    box(row, bottom, top), (*_COLOURS[kind], (0.95 if is_cramped else 0.7) * fade)
+                    box(row, bottom, top), (*_COLOURS[kind], (0.95 if is_cramped else 0.45) * fade)
                 )
             if lane >= 9 * unit and not is_cramped:
                 left = region.width - paint.text_width(_TITLES[kind], 10) - 18 * unit
+                paint.triangles(
+                    paint.box_corners(left - 4 * unit, bottom, region.width, bottom + lane), paint.SHADOW
+                )
                 paint.text(_TITLES[kind], left, bottom + 2 * unit, (*_COLOURS[kind], 1), 10)
 
 

@@ -40,7 +40,7 @@ def headline(finding: Reply) -> str:
         return str(subject)
     if side and subject.endswith(f"_{side}"):
         subject = f"{side.upper()} {subject[:-2]}"
-    rule = _RULE_WORDS.get(finding["rule"], finding["rule"]).split("_")
+    rule = str(_RULE_WORDS.get(finding["rule"], finding["rule"])).split("_")
     words = [word for word in rule if word not in ("finger", *subject.split())]
     return " ".join([subject[0].upper() + subject[1:], *words])
 

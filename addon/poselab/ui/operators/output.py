@@ -77,7 +77,9 @@ class POSELAB_OT_export(LongOperator):
     bl_options: set[str] = set()
     busy_label = "Exporting"
 
-    if not TYPE_CHECKING:
+    if TYPE_CHECKING:
+        filepath: str
+    else:
         filepath: fields.file_path()
         filter_glob: fields.file_filter("*.fbx;*.glb;*.json")
         check_existing: bpy.props.BoolProperty(

@@ -19,7 +19,9 @@ class POSELAB_OT_place_point(PickOperator):
     bl_label = "Place Point"
     prompt = "Click the place on the weapon"
 
-    if not TYPE_CHECKING:
+    if TYPE_CHECKING:
+        point: str
+    else:
         point: StringProperty(name="Name", description="What to call the point", options={"SKIP_SAVE"})
         position: FloatVectorProperty(
             name="Position (cm)", description="To the weapon's left, along its barrel and up", subtype="XYZ"

@@ -139,7 +139,9 @@ class POSELAB_OT_slide_part(RigOperator):
     bl_idname = "poselab.slide_part"
     bl_label = "Slide Part"
 
-    if not TYPE_CHECKING:
+    if TYPE_CHECKING:
+        part: str
+    else:
         part: fields.name_among("Part", "The part to slide", lambda rig: rig["parts"])
         back: fields.cm("Back", "How far toward the stock", min=0, soft_max=20)
 

@@ -209,7 +209,9 @@ class POSELAB_OT_export_setup(RigOperator):
     bl_label = "Export rigs.json"
     bl_options: set[str] = set()
 
-    if not TYPE_CHECKING:
+    if TYPE_CHECKING:
+        filepath: str
+    else:
         filepath: fields.file_path()
         filter_glob: fields.file_filter("*.json")
         rig: StringProperty(
