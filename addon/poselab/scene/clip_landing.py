@@ -90,7 +90,8 @@ class _Landing:
             ]
             for index, target in enumerate(self._plan.targets)
         ]
-        start = rig.reading(base) if base else rig.unplayed_reading()
+        self._times = clip.times
+        start = rig.reading_at(base, self._times) if base else rig.unplayed_reading()
         self._start = self._channels(start)
         cm, degrees = np.maximum(tolerance, THROUGH_IK if self._plan.uses_ik else EXACT).tolist()
         limits = {"cm": cm, "degrees": degrees, "key_cm": tolerance[0], "key_degrees": tolerance[1]}
@@ -105,7 +106,7 @@ class _Landing:
         while True:
             (draft.write_layer if self._additive else draft.write)(self._changed())
             rig.player.refresh()
-            shown = rig.reading(rig.player.playable[draft.name])
+            shown = rig.reading_at(rig.player.playable[draft.name], self._times)
             misses = self._core.misses(shown.clip)
             worsts.append(worst := misses[0][4])
             patience = 1 if worst <= 1 else 4

@@ -204,6 +204,20 @@ class LiveRig:
             self._read_clips = {c: r for c, r in self._read_clips.items() if c in listed} | {source: known}
         return known
 
+    def reading_at(self, source: ClipSource, times: list[float]) -> Reading:
+        """As `reading`, but if the times are the clip's frames and some between them, at all of those."""
+        known, on_frames = self.reading(source), source.frame_times()
+        between = sorted(set(times).difference(on_frames))
+        if not between or len(between) + len(on_frames) != len(times):
+            return known
+        channels = self.table.channel_reader()
+        with self._playing(source) as seek:
+            read = dict(self._sampled(source, seek, between, lambda: (self.pose(), channels())))
+        for seconds, row in zip(on_frames, known.channels, strict=True):
+            read[seconds] = known.clip.pose_at(self.core, seconds), row
+        clip = _clip_of(source, [(seconds, read[seconds][0]) for seconds in times])
+        return Reading(clip, np.array([read[seconds][1] for seconds in times]), [], known.keys)
+
     def unplayed_reading(self) -> Reading:
         """The one frame that a clip with no keys would show."""
         with self.player.borrowed() as play:

@@ -6,7 +6,7 @@ use crate::scene::{Clip, ClipSample, NodeId, Timeline};
 use serde_json::Value;
 
 pub struct Reworked {
-    /// Only its frames are written, not what lies between them.
+    /// Only its frames are written, not what lies between them. A mend adds frames where it needs keys.
     pub clip: Clip,
     /// The nodes that were moved in their own right on any frame.
     pub placed: Vec<NodeId>,

@@ -1,8 +1,9 @@
 //! Mending a clip's pops one by one, each in the best way that does no harm.
 
-use super::edit::{rekeyed_step, set_frame};
+use super::edit::set_frame;
 use super::guard::{Change, Guard, Harm};
 use super::pops::{Pop, Reblend};
+use super::steps::straightened;
 use crate::body::Segments;
 use crate::rig::Rig;
 use crate::scene::{Clip, NodeId};
@@ -56,7 +57,7 @@ fn blended(
         .zip(posers)
         .for_each(|(frame, poser)| set_frame(&mut clip, frame, poser, &mut placed));
     for frame in steps {
-        clip.between[frame] = rekeyed_step(rig, source, &clip, frame, &placed);
+        clip.between[frame] = straightened(rig, source, &clip, frame, &placed);
     }
     (clip, placed)
 }

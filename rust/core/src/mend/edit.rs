@@ -4,7 +4,7 @@ use crate::body::{Digit, Pair, Segments, Side};
 use crate::math::{inverse_of, rotation_of, unit};
 use crate::posing::{Poser, about};
 use crate::rig::{Arm, Rig};
-use crate::scene::{Clip, ClipSample, NodeId, Pose};
+use crate::scene::{Clip, NodeId, Pose};
 use glam::{Affine3A, Quat, Vec3};
 
 /// The forearm and this many of its twist bones, less one, can be rolled.
@@ -18,6 +18,8 @@ pub struct HandEdit {
     pub turn: Vec3,
     /// Each in its bone's own axes.
     pub digits: [[Vec3; 3]; 5],
+    /// What `digits` go back to if they do harm: on a refitted hold, the turns that give the refit's own shape.
+    pub fallback: [[Vec3; 3]; 5],
 }
 
 /// What leaves the hand where it is. Angles are in degrees.
@@ -41,13 +43,16 @@ pub struct Edit {
 
 impl HandEdit {
     pub fn zip(&self, other: &Self, join: impl Fn(Vec3, Vec3) -> Vec3) -> Self {
-        let digit = |digit: usize| {
-            std::array::from_fn(|joint| join(self.digits[digit][joint], other.digits[digit][joint]))
+        let digits = |own: &[[Vec3; 3]; 5], other: &[[Vec3; 3]; 5]| {
+            std::array::from_fn(|digit| {
+                std::array::from_fn(|joint| join(own[digit][joint], other[digit][joint]))
+            })
         };
         Self {
             shift: join(self.shift, other.shift),
             turn: join(self.turn, other.turn),
-            digits: std::array::from_fn(digit),
+            digits: digits(&self.digits, &other.digits),
+            fallback: digits(&self.fallback, &other.fallback),
         }
     }
 
@@ -156,6 +161,20 @@ impl Edit {
         poser
     }
 
+    pub fn toward(&self, other: &Self, share: f32) -> Self {
+        let mix = |from: f32, to: f32| from + (to - from) * share;
+        let arm = |side: Side| {
+            let (from, to) = (&self.arms[side], &other.arms[side]);
+            let rolls = std::array::from_fn(|bone| mix(from.rolls[bone], to.rolls[bone]));
+            ArmEdit { swing: mix(from.swing, to.swing), slide: from.slide.lerp(to.slide, share), rolls }
+        };
+        Self {
+            gun: self.gun.lerp(other.gun, share),
+            hands: Pair::from_fn(|side| self.hands[side].zip(&other.hands[side], |a, b| a.lerp(b, share))),
+            arms: Pair::from_fn(arm),
+        }
+    }
+
     /// The segments whose skin it moves against the weapon.
     pub fn segments(&self) -> Segments {
         Segments::ALL.filter(|segment| {
@@ -221,21 +240,4 @@ pub fn set_frame(clip: &mut Clip, frame: usize, poser: Poser, placed: &mut Vec<N
     placed.extend(poser.placed);
     placed.sort_unstable();
     placed.dedup();
-}
-
-/// What a step will play once it is written: placed nodes go straight from key to key, the rest as before.
-pub fn rekeyed_step(
-    rig: &Rig,
-    source: &Clip,
-    clip: &Clip,
-    frame: usize,
-    placed: &[NodeId],
-) -> Vec<ClipSample> {
-    let rekeyed = |sample: &ClipSample| {
-        let (from, to) = (&clip.frames[frame], &clip.frames[frame + 1]);
-        let share = (sample.seconds - from.seconds) / (to.seconds - from.seconds);
-        let straight = from.pose.toward(&to.pose, share as f32, &rig.skeleton);
-        ClipSample { seconds: sample.seconds, pose: with_locals(rig, &sample.pose, &straight, placed).pose }
-    };
-    source.between[frame].iter().map(rekeyed).collect()
 }

@@ -19,6 +19,8 @@ pub struct Harm {
     pub rule: String,
     /// What it concerns, which tells the change to blame.
     pub segments: Segments,
+    /// An unseen overlap on a hand that was deeper in elsewhere. It is not worth giving up a whole refit for.
+    pub is_slight: bool,
 }
 
 /// What a mend has changed on a frame and the step after it.
@@ -111,29 +113,50 @@ impl<'a> Guard<'a> {
         outward.skip(1).filter(|&other| other < self.source.frames.len())
     }
 
+    /// The source's faults of the same rule and subject on a frame and the step after it.
+    fn alike(&self, fault: &Fault, frame: usize) -> impl Iterator<Item = &Fault> {
+        self.before(frame).iter().filter(move |other| is_same_rule(fault, other))
+    }
+
+    fn is_old(&self, fault: &Fault, frame: usize) -> bool {
+        let is_overlap = fault.check == "clearance";
+        let drift = if is_overlap { self.drift + 2 } else { self.drift };
+        let near = || self.near(frame, drift).flat_map(|frame| self.alike(fault, frame));
+        if fault.rule == "clipping" && fault.on_screen && !near().any(|other| other.on_screen) {
+            return false;
+        }
+        // A fault that lasts varies from frame to frame. It is no worse while it stays within its worst.
+        let lasting = || {
+            let goes_on = |frame: &usize| self.alike(fault, *frame).next().is_some();
+            let frames =
+                (0..frame).rev().take_while(goes_on).chain((frame..self.faults.len()).take_while(goes_on));
+            frames.flat_map(|frame| self.alike(fault, frame))
+        };
+        near().any(|other| size(fault) <= size(other) + tolerance(fault))
+            || near().any(|other| size(fault) <= 1.3 * size(other))
+                && lasting().any(|other| size(fault) <= size(other))
+    }
+
     fn new_faults(&self, clip: &Clip, frame: usize, segments: Segments) -> Vec<Harm> {
         if segments.is_empty() {
             return Vec::new();
         }
-        let is_old = |fault: &Fault| {
-            let drift = if fault.check == "clearance" { self.drift + 2 } else { self.drift };
-            let before = || {
-                let frames = self.near(frame, drift);
-                let all = frames.flat_map(|frame| {
-                    self.faults[frame].get_or_init(|| self.faults_of(self.source, frame, self.watched))
-                });
-                all.filter(|other| is_same_rule(fault, other))
-            };
-            let is_newly_seen =
-                fault.rule == "clipping" && fault.on_screen && !before().any(|other| other.on_screen);
-            !is_newly_seen && before().any(|other| size(fault) <= size(other) + tolerance(fault))
-        };
         let mut faults = self.faults_of(clip, frame, segments);
-        faults.retain(|fault| !is_old(fault));
-        faults
-            .iter()
-            .map(|fault| Harm::of(fault, frame + usize::from(fault.seconds > self.halfway(frame))))
-            .collect()
+        faults.retain(|fault| !self.is_old(fault, frame));
+        let harm = |fault: &Fault| {
+            let hand = fault.side.map_or(Segments::NONE, Segments::hand);
+            let is_deeper = |other: &Fault| {
+                other.rule == "clipping" && !(other.segments & hand).is_empty() && other.value >= fault.value
+            };
+            let is_slight =
+                fault.rule == "clipping" && !fault.on_screen && self.before(frame).iter().any(is_deeper);
+            Harm { is_slight, ..Harm::of(fault, frame + usize::from(fault.seconds > self.halfway(frame))) }
+        };
+        faults.iter().map(harm).collect()
+    }
+
+    fn before(&self, frame: usize) -> &[Fault] {
+        self.faults[frame].get_or_init(|| self.faults_of(self.source, frame, self.watched))
     }
 
     fn halfway(&self, frame: usize) -> f64 {
@@ -165,7 +188,13 @@ impl<'a> Guard<'a> {
         let segments = Segments::of_side(side).filter(|segment| !segment.is_hand());
         let too_fast = speeds(clip, elbow).into_iter().enumerate().filter(|&(_, speed)| speed > most);
         too_fast
-            .map(|(frame, _)| Harm { frame, side: Some(side), rule: "elbow_speed".into(), segments })
+            .map(|(frame, _)| Harm {
+                frame,
+                side: Some(side),
+                rule: "elbow_speed".into(),
+                segments,
+                is_slight: false,
+            })
             .collect()
     }
 
@@ -183,6 +212,7 @@ impl<'a> Guard<'a> {
             side: Some(side),
             rule: "slip".into(),
             segments: Segments::hand(side),
+            is_slight: false,
         };
         slips::of_hand(self.rig, clip, side)
             .into_iter()
@@ -256,6 +286,7 @@ impl<'a> Guard<'a> {
                 side,
                 rule: rule.into(),
                 segments,
+                is_slight: false,
             }));
         }
         harms
@@ -265,7 +296,7 @@ impl<'a> Guard<'a> {
 impl Harm {
     fn of(fault: &Fault, frame: usize) -> Self {
         let side = fault.side.filter(|_| fault.rule != "hand_in_hand");
-        Self { frame, side, rule: fault.rule.into(), segments: fault.segments }
+        Self { frame, side, rule: fault.rule.into(), segments: fault.segments, is_slight: false }
     }
 }
 

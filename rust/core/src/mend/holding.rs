@@ -16,11 +16,11 @@ pub struct Hold {
     pub against: NodeId,
 }
 
-pub fn holds(rig: &Rig, poses: &[&Pose], fps: f64, side: Side) -> Vec<Hold> {
+pub fn holds(rig: &Rig, poses: &[Pose], fps: f64, side: Side) -> Vec<Hold> {
     let Some(weapon) = &rig.weapon else { return Vec::new() };
     let nodes: Vec<NodeId> =
         [weapon.node].into_iter().chain(weapon.parts.iter().map(|part| part.nodes[0])).collect();
-    let placements = |pose: &&Pose| {
+    let placements = |pose: &Pose| {
         let posed = rig.posed(pose);
         nodes.iter().map(|&node| Placement::of(&posed, side, node)).collect::<Vec<_>>()
     };
@@ -45,7 +45,7 @@ pub fn holds(rig: &Rig, poses: &[&Pose], fps: f64, side: Side) -> Vec<Hold> {
             start += 1;
             continue;
         };
-        let held = held_by(&rig.posed(poses[(start + soonest) / 2]), side);
+        let held = held_by(&rig.posed(&poses[(start + soonest) / 2]), side);
         let Some(&(against, end)) =
             most_by(still.iter().filter(|(node, _)| held.contains(node)), |(_, end)| *end as f32)
         else {
@@ -59,4 +59,14 @@ pub fn holds(rig: &Rig, poses: &[&Pose], fps: f64, side: Side) -> Vec<Hold> {
         start = end;
     }
     holds
+}
+
+/// The piece of the weapon on which a hand has the same place in both poses.
+pub fn kept_on(rig: &Rig, side: Side, ends: [&Pose; 2]) -> Option<NodeId> {
+    let (weapon, ends) = (rig.weapon.as_ref()?, ends.map(|pose| rig.posed(pose)));
+    [weapon.node].into_iter().chain(weapon.parts.iter().map(|part| part.nodes[0])).find(|&node| {
+        let (cm, degrees) =
+            Placement::of(&ends[0], side, node).drift_from(&Placement::of(&ends[1], side, node));
+        cm < MAX_CM && degrees < MAX_DEG
+    })
 }

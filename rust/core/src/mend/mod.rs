@@ -18,6 +18,7 @@ mod reply;
 mod retreat;
 mod settling;
 mod skyline;
+mod steps;
 mod task;
 mod wishes;
 
@@ -71,6 +72,10 @@ pub fn mend(rig: &Rig, clips: &[&Clip], asked: &[Asked], options: &Options) -> R
     }
 
     let (matching, mut refits) = (ends::matching(rig, clips), hands::Refits::default());
+    // A hold that looks well at the ends of a clip may still need a refit for its middle.
+    for task in tasks.iter().filter(|_| clips.len() > 1 || !matching.is_empty()) {
+        hands::place(task, &mut refits, &mut vec![Edit::default(); task.frames()]);
+    }
     for group in &matching {
         let edit = mend_pose(&tasks, group, &mut refits)?;
         group.iter().for_each(|end| tasks[end.clip].ends[usize::from(end.frame > 0)] = Some(edit));

@@ -1,6 +1,7 @@
 //! Mending pops. A stray pose is blended over from its neighbours; a jump is given more time along its own path.
 
 use super::edit::{axes, local, with_locals};
+use super::holding::kept_on;
 use super::program::runs;
 use crate::body::Side;
 use crate::checks::hold::{MAX_CM, MAX_DEG, Placement};
@@ -183,16 +184,6 @@ impl Pop {
         };
         Reblend { posers: (steps.start + 1..steps.end).map(poser).collect(), steps, nodes }
     }
-}
-
-/// The piece of the weapon on which a hand has the same place in both poses.
-fn kept_on(rig: &Rig, side: Side, ends: [&Pose; 2]) -> Option<NodeId> {
-    let (weapon, ends) = (rig.weapon.as_ref()?, ends.map(|pose| rig.posed(pose)));
-    [weapon.node].into_iter().chain(weapon.parts.iter().map(|part| part.nodes[0])).find(|&node| {
-        let (cm, degrees) =
-            Placement::of(&ends[0], side, node).drift_from(&Placement::of(&ends[1], side, node));
-        cm < MAX_CM && degrees < MAX_DEG
-    })
 }
 
 /// Blending bone by bone lets a hand stray from what it holds. This puts it back.

@@ -112,7 +112,11 @@ impl Program {
         }
     }
 
-    fn cost(&self, values: &[f32], conditions: &[Condition], damping: f32) -> f64 {
+    pub fn cost(&self, conditions: &[Condition]) -> f64 {
+        self.damped_cost(&self.values, conditions, 0.0)
+    }
+
+    fn damped_cost(&self, values: &[f32], conditions: &[Condition], damping: f32) -> f64 {
         let mut cost: f64 = conditions.iter().map(|c| f64::from(c.kind.cost(c.excess(values)))).sum();
         self.each_smoothing(|slopes, weight| cost += f64::from(weight * sum(slopes, values).powi(2)));
         let moves = values.iter().zip(&self.values).zip(self.units.iter().cycle());
@@ -124,7 +128,7 @@ impl Program {
     /// Moves the free values toward the least cost. `damping` holds them back, as the conditions are true only
     /// nearby. Says how far the furthest went, in units.
     pub fn solve(&mut self, conditions: &[Condition], damping: f32) -> f32 {
-        const ROUNDS: usize = 6;
+        const ROUNDS: usize = 5;
         let unknowns: Vec<usize> = (0..self.free.len()).filter(|&index| self.free[index]).collect();
         let mut places = vec![None; self.free.len()];
         unknowns.iter().enumerate().for_each(|(place, &index)| places[index] = Some(place));
@@ -139,7 +143,7 @@ impl Program {
         conditions.iter().for_each(|condition| link(&condition.slopes));
 
         let mut values = self.values.clone();
-        let mut cost = self.cost(&values, conditions, damping);
+        let mut cost = self.damped_cost(&values, conditions, damping);
         for _ in 0..ROUNDS {
             let (mut equations, mut row) = (Skyline::new(&first_columns), Vec::new());
             let mut add = |slopes: &[(usize, f32)], residual: f32, weight: f32| {
@@ -161,7 +165,7 @@ impl Program {
             let stepped = |share: f64| {
                 let mut next = values.clone();
                 unknowns.iter().zip(&step).for_each(|(&index, step)| next[index] += (step * share) as f32);
-                (self.cost(&next, conditions, damping), next)
+                (self.damped_cost(&next, conditions, damping), next)
             };
             let Some((lower, next)) =
                 [1.0, 0.5, 0.2, 0.05].into_iter().map(stepped).find(|next| next.0 < cost)

@@ -50,7 +50,8 @@ pub fn finish(
         "avoided": avoided.collect::<Vec<_>>(),
         "shoulder_cm": Side::BOTH.into_iter().map(|side| (side.to_string(), json!(rounded(task.options.slide_cm(rig, side), 2)))).collect::<Map<_, _>>(),
     });
-    Ok(Reworked { clip, placed, reply })
+    let keyed = super::steps::keyed(rig, &clip, &placed);
+    Ok(Reworked { clip: Clip::new(clip.name, clip.fps, clip.timeline, keyed)?, placed, reply })
 }
 
 /// The spans in which a hold or a contact lies beyond the arm.

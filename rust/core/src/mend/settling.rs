@@ -1,9 +1,10 @@
 //! Applying edits to clips, and taking them back until no harm is left.
 
-use super::edit::{Edit, rekeyed_step, set_frame};
+use super::edit::{Edit, set_frame};
 use super::ends::End;
 use super::guard::{Change, Guard, Harm};
 use super::retreat::{self, Part};
+use super::steps;
 use crate::body::Segments;
 use crate::rig::Rig;
 use crate::scene::{Clip, NodeId};
@@ -67,17 +68,12 @@ impl<'a> Draft<'a> {
             }
         };
         let changes: Vec<Change> = (0..count).map(change).collect();
-        for (frame, change) in changes.iter().enumerate().filter(|(_, change)| !change.is_known) {
-            let placed = if change.segments.is_empty() { &[] } else { &self.placed[..] };
-            self.clip.between[frame] = rekeyed_step(rig, source, &self.clip, frame, placed);
-        }
+        let fresh = (0..count).into_par_iter().filter(|&frame| !changes[frame].is_known);
+        let steps: Vec<_> =
+            fresh.map(|frame| (frame, steps::edited(rig, source, &self.clip, frame, &self.edits))).collect();
+        steps.into_iter().for_each(|(frame, between)| self.clip.between[frame] = between);
         self.harms = self.guard.harms(&self.clip, &changes);
-        // A frame that nothing has touched cannot be helped by taking anything back.
-        self.harms.retain(|harm| {
-            self.edits[harm.frame.saturating_sub(1)..(harm.frame + 2).min(count)]
-                .iter()
-                .any(|edit| *edit != Edit::default())
-        });
+        self.harms.retain(|harm| retreat::blame(&self.edits, harm).is_some());
         self.avoided.extend(self.harms.iter().cloned());
     }
 

@@ -113,7 +113,7 @@ impl Ranges {
     /// `before` is the value that the animator left.
     pub fn new(now: &Bounded, before: Option<f32>, wish: &Wish) -> Self {
         let margin =
-            if now.rule == Rule::ElbowHeight { 0.6 } else { 1.5f32.min((now.most - now.least) / 2.0) };
+            if now.rule == Rule::ElbowHeight { 0.8 } else { 1.5f32.min((now.most - now.least) / 2.0) };
         let inside = [now.least + margin, now.most - margin];
         let kept = before.map_or(inside, |value| [inside[0].min(value), inside[1].max(value)]);
         Self { aim: wish.covers(now.rule).then_some(inside), kept }

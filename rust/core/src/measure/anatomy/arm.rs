@@ -7,7 +7,7 @@ use crate::scene::{NodeId, Pose};
 use glam::Vec3;
 
 /// A straighter elbow has no plane to measure the forearm's rotation from.
-const BENT_ELBOW_DEG: f32 = 20.0;
+pub const BENT_ELBOW_DEG: f32 = 20.0;
 
 #[derive(Debug, Clone)]
 pub struct ArmAngles {

@@ -4,7 +4,7 @@ mod arm;
 mod digits;
 mod rules;
 
-pub use arm::{ArmAngles, Link, LinkEnd, Twist};
+pub use arm::{ArmAngles, BENT_ELBOW_DEG, Link, LinkEnd, Twist};
 pub use digits::{DigitAngles, JointAngles, ThumbBase};
 pub use rules::{Bounded, Breach, Rule};
 

@@ -4,7 +4,7 @@ use super::probes::{Obstacle, Place, Probe, Surroundings};
 use super::shape::{CURVES, Freedom, Limbs, Shape};
 use crate::body::{Limb, Pair, Side};
 use crate::math::{least_by, share_along};
-use crate::measure::anatomy::Rule;
+use crate::measure::anatomy::{BENT_ELBOW_DEG, Rule};
 use crate::mend::edit::HandEdit;
 use crate::mend::program::{Condition, Kind, Program};
 use crate::mend::task::Task;
@@ -18,6 +18,10 @@ pub const PER_CM: f32 = 6.0;
 const MARGIN_CM: f32 = 0.25;
 /// A demand that is met by more than this is left out.
 const SLACK: f32 = 14.0;
+/// A forearm turned this far past its limit would take another pose to mend, and not the animator's.
+const HOPELESS_DEG: f32 = 40.0;
+/// One turned further than this is as wrong one way as the other.
+const HALF_TURN_DEG: f32 = 165.0;
 
 /// A number that an arm's shape gives, and that is to go down.
 #[derive(Debug, Clone, Copy)]
@@ -151,6 +155,10 @@ impl<'a> FrameArms<'a> {
         };
         for now in &shape.rules {
             let before = Gauge::Angle(now.rule, 1.0).read(&self.before[side]);
+            let wrung = before.filter(|_| now.rule == Rule::ForearmRotation).map_or(0.0, f32::abs);
+            if wrung > HALF_TURN_DEG {
+                continue;
+            }
             let (ranges, scale) =
                 (Ranges::new(now, before, wish), if now.rule == Rule::ElbowHeight { 2.5 } else { 1.0 });
             for (end, sign) in [(0, -scale), (1, scale)] {
@@ -158,9 +166,18 @@ impl<'a> FrameArms<'a> {
                 let rounding = if now.rule == Rule::ElbowHeight { 0.04 } else { 0.45 };
                 let limit = past([now.least, now.most][end]) - scale * rounding;
                 let kept = past(ranges.kept[end]);
+                // A nearly straight arm has no rotation to judge, so it may stay straight instead.
+                let bend = Gauge::Angle(Rule::ElbowBend, 1.0);
+                let unbending =
+                    bend.read(shape).filter(|_| before.is_none()).map(|bend| bend - BENT_ELBOW_DEG + 1.5);
+                if let Some(excess) = unbending.filter(|&excess| excess < kept) {
+                    add(Kind::FIRM, excess, 1.5, bend);
+                    continue;
+                }
                 add(Kind::FIRM, kept, (kept - limit).max(0.3), gauge);
                 ranges
                     .aim
+                    .filter(|_| wrung < now.most.min(180.0) + HOPELESS_DEG)
                     .into_iter()
                     .for_each(|aim| add(Kind::Wish, past(aim[end]), past(aim[end]) - limit, gauge));
             }

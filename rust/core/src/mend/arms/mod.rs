@@ -275,11 +275,23 @@ impl<'a> Arms<'a> {
         has_grown
     }
 
+    /// Levenberg-Marquardt: a step that makes things worse is taken again, shorter.
     fn descend(&mut self) {
-        for damping in [3.0, 2.0, 1.0, 1.0, 1.0, 1.5, 2.0, 3.0, 5.0, 8.0, 15.0, 30.0] {
-            let moved = self.program.solve(&self.conditions(), damping);
+        const MOST_STEPS: usize = 24;
+        let (mut conditions, mut damping) = (self.conditions(), 3.0);
+        let mut cost = self.program.cost(&conditions);
+        for _ in 0..MOST_STEPS {
+            let before = self.program.values.clone();
+            let moved = self.program.solve(&conditions, damping);
             self.clamp();
-            if moved < 0.02 {
+            let next = self.conditions();
+            let gain = cost - self.program.cost(&next);
+            if gain > 0.0 {
+                (conditions, cost, damping) = (next, cost - gain, (damping / 2.0).max(0.5));
+            } else {
+                (self.program.values, damping) = (before, 5.0 * damping);
+            }
+            if moved < 0.02 || gain > 0.0 && gain < 2e-3 * cost {
                 break;
             }
         }

@@ -40,7 +40,7 @@ impl Overlap {
 
 /// The segments whose cuts the eye has seen on one frame. They stay so, or they would come and go.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Seen(Segments);
+pub struct Seen(pub Segments);
 
 /// A whole digit, or the palm.
 fn part_of(segment: Segment) -> Segments {

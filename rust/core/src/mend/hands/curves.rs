@@ -52,7 +52,12 @@ impl HandCurves {
                 hinges[joint][0] * values[2 * joint] + hinges[joint][1] * values[2 * joint + 1]
             })
         });
-        HandEdit { shift: Vec3::from_slice(&row[..3]), turn: Vec3::from_slice(&row[3..6]), digits }
+        HandEdit {
+            shift: Vec3::from_slice(&row[..3]),
+            turn: Vec3::from_slice(&row[3..6]),
+            digits,
+            ..HandEdit::default()
+        }
     }
 
     /// Each curve of a digit, with the joint that it turns and its axis in lab space.

@@ -8,13 +8,14 @@ use super::curves::{self, CURVES, HandCurves, WRIST};
 use crate::body::{Digit, Limb, Segments, Side};
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
+use crate::measure::clearance::Overlap as OverlapKind;
 use crate::mend::edit::{Edit, HandEdit};
 use crate::mend::program::{Condition, Kind, Program, widened};
 use crate::mend::task::Task;
 use crate::mend::wishes::{Ranges, Wish};
 use crate::rig::Posed;
-use crate::scene::Pose;
 use crate::timeline::{Grain, moments_of};
+use crate::view::GIVE_CM;
 use rayon::prelude::*;
 use std::collections::VecDeque;
 
@@ -31,6 +32,7 @@ const FURTHEST: f32 = 4.0;
 #[derive(Default)]
 struct Spot {
     frame: usize,
+    seconds: f64,
     share: f32,
     segments: Segments,
     before: Option<Vec<Overlap>>,
@@ -81,11 +83,10 @@ pub fn ease(task: &Task, side: Side, gives_way: bool, fixed: &[Option<HandEdit>]
         fixed[frame].is_none() && !task.wishes[frame][side].is_kept && !super::carries_weapon(task.rig, side)
     };
     for damping in DAMPINGS {
-        let pose = |frame: usize| edits[frame].applied(task.rig, task.pose(frame)).pose;
         steps.par_iter_mut().enumerate().with_max_len(1).for_each(|(frame, spots)| {
             let next = (frame + 1).min(count - 1);
             if is_stale[frame] || is_stale[next] {
-                easing.measure_step(frame, spots, [&pose(frame), &pose(next)]);
+                easing.measure_step(frame, spots, [&edits[frame], &edits[next]]);
             }
         });
         if steps.iter().flatten().all(|spot| spot.broken.is_empty()) {
@@ -122,6 +123,7 @@ impl Easing<'_> {
         let length = clip.frames.get(frame + 1).map_or(1.0, |next| next.seconds - clip.frames[frame].seconds);
         let spots = moments.iter().step_by(moments.len().div_ceil(MOST_BETWEEN + 1)).map(|moment| Spot {
             frame,
+            seconds: moment.seconds,
             share: ((moment.seconds - clip.frames[frame].seconds) / length) as f32,
             segments: moment.moving & hand,
             ..Spot::default()
@@ -129,16 +131,14 @@ impl Easing<'_> {
         spots.collect()
     }
 
-    fn measure_step(&self, frame: usize, spots: &mut Vec<Spot>, poses: [&Pose; 2]) {
+    fn measure_step(&self, frame: usize, spots: &mut Vec<Spot>, edits: [&Edit; 2]) {
         if spots.is_empty() {
             *spots = self.spots(frame);
         }
-        let (rig, next) = (self.task.rig, (frame + 1).min(self.task.frames() - 1));
+        let rig = self.task.rig;
         for spot in spots {
-            let between = |[from, to]: [&Pose; 2]| {
-                if spot.share > 0.0 { from.toward(to, spot.share, &rig.skeleton) } else { from.clone() }
-            };
-            let (before, now) = (between([frame, next].map(|frame| self.task.pose(frame))), between(poses));
+            let before = self.task.clip.pose_at(spot.seconds, &rig.skeleton);
+            let now = edits[0].toward(edits[1], spot.share).applied(rig, &before).pose;
             let (before, now) = (rig.posed(&before), rig.posed(&now));
             spot.broken.clear();
             self.measure_rules(spot, &before, &now);
@@ -166,9 +166,6 @@ impl Easing<'_> {
 
     fn measure_rules(&self, spot: &mut Spot, before: &Posed, now: &Posed) {
         spot.rules.clear();
-        if spot.share != 0.0 && spot.share != 0.5 {
-            return;
-        }
         let before = Anatomy::measure(before, self.side, true).bounded(&now.rig.limits);
         for digit in Digit::ALL {
             for (rule, slopes) in self.curves.rules(now, digit) {
@@ -182,7 +179,7 @@ impl Easing<'_> {
                         let excess = sign * (rule.value - bound);
                         spot.broken
                             .extend((is_outside && excess > 0.3).then_some((Limb::Phalanx(digit, 0), false)));
-                        if excess > -20.0 {
+                        if excess > -12.0 {
                             spot.rules.push(self.condition(spot, kind, excess, &slopes, sign));
                         }
                     }
@@ -215,12 +212,15 @@ impl Easing<'_> {
             let is_asked = overlap.is_asked && (spot.share == 0.0 || deepest < overlap.limit + PASSING_CM);
             let slopes =
                 self.curves.slopes_of_point(now, dent.segment.limb, dent.body_point, overlap.outward);
+            // Press that is hidden here may show on the next frame, so none is added.
+            let pressed =
+                if dent.overlap == OverlapKind::HandInHand { aim } else { aim.min(GIVE_CM - MARGIN_CM) };
             for (kind, most) in
-                [(Kind::Wall(6.0), Some(aim.max(deepest))), (Kind::Wish, is_asked.then_some(aim))]
+                [(Kind::Wall(6.0), Some(pressed.max(deepest))), (Kind::Wish, is_asked.then_some(aim))]
             {
                 let Some(excess) = most.map(|most| dent.depth - most) else { continue };
-                spot.broken
-                    .extend((excess > 0.02 && overlap.excess() > -0.01).then_some((dent.segment.limb, true)));
+                let is_broken = excess > 0.02 && dent.depth > pressed + MARGIN_CM - 0.01;
+                spot.broken.extend(is_broken.then_some((dent.segment.limb, true)));
                 walls.push(self.condition(spot, kind, PER_CM * excess, &slopes, -PER_CM));
             }
         }

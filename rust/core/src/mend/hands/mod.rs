@@ -11,6 +11,7 @@ use super::edit::{Edit, HandEdit};
 use super::holding::{Hold, holds};
 use super::program::{eased, runs};
 use super::task::Task;
+use super::wishes::Wish;
 use crate::body::{Pair, Segments, Side};
 use crate::rig::Rig;
 use crate::scene::Pose;
@@ -25,45 +26,56 @@ pub fn carries_weapon(rig: &Rig, side: Side) -> bool {
 }
 
 pub fn mend(task: &Task, refits: &mut Refits, edits: &mut [Edit]) {
-    let pins = Pair::from_fn(|side| task.wishes.iter().map(|wishes| wishes[side].pin).collect::<Vec<_>>());
-    Side::BOTH.into_iter().for_each(|side| set(task, side, &pins[side], edits));
-    let is_touched = |side: Side| {
-        let has_given = [0, task.frames() - 1].into_iter().filter_map(|frame| task.given(frame));
-        has_given.into_iter().any(|given| given.hands[side] != HandEdit::default())
-            || task
-                .wishes
-                .iter()
-                .any(|wishes| wishes[side].apart || wishes[side].clears(Segments::hand(side)).count() > 0)
-    };
-    let holds: Pair<Vec<Hold>> = Pair::from_fn(|side| {
-        if !is_touched(side) {
-            return Vec::new();
-        }
-        let pinned = |frame: usize| edits[frame].applied(task.rig, task.pose(frame)).pose;
-        let poses: Vec<Pose> = (0..task.frames()).into_par_iter().map(pinned).collect();
-        holds(task.rig, &poses.iter().collect::<Vec<_>>(), task.clip.fps, side)
-    });
+    let (first, fixed) = place(task, refits, edits);
+    for side in [first, first.other()] {
+        easing::ease(task, side, side != first, &fixed[side], edits);
+    }
+}
+
+/// Pins and refits both hands. Says which is the inner one, and on which frames each wrist is now fixed.
+pub fn place(task: &Task, refits: &mut Refits, edits: &mut [Edit]) -> (Side, Pair<Vec<Option<HandEdit>>>) {
+    let mut fixed =
+        Pair::from_fn(|side| task.wishes.iter().map(|wishes| wishes[side].pin).collect::<Vec<_>>());
+    Side::BOTH.into_iter().for_each(|side| set(task, side, &fixed[side], edits));
     let first = refits::inner_hand(task.rig, task.pose(0));
     for side in [first, first.other()] {
-        let mut fixed = pins[side].clone();
-        let mut last: Option<(usize, HandEdit)> = None;
-        for hold in &holds[side] {
-            let carried = refits.carried(task, side, hold, edits);
+        let (fixed, mut last) = (&mut fixed[side], None::<(usize, HandEdit)>);
+        for hold in holds_to_keep(task, side, refits, edits) {
+            let refits::Carried { edit: carried, fitted } =
+                refits.carried(task, side, side != first, &hold, edits);
             // Going from one refit to another takes time, which the later hold gives up.
-            let other = last.filter(|(_, other)| *other != carried);
-            let start =
-                other.map_or(0, |(end, _)| end + task.spread()).clamp(hold.frames.start, hold.frames.end - 1);
-            for frame in start..hold.frames.end {
-                fixed[frame] = Some(edits[frame].hands[side].zip(&carried, |pinned, refit| pinned + refit));
+            let ready = last
+                .filter(|(_, other)| other.shift != carried.shift)
+                .map_or(0, |(end, _)| end + task.spread());
+            for frame in ready.clamp(hold.frames.start, hold.frames.end - 1)..hold.frames.end {
+                let onto = |fitted| {
+                    HandEdit::between(task.rig, &task.rig.arms[side], task.pose(frame), fitted).digits
+                };
+                let fallback = fitted.as_ref().map(onto).unwrap_or_default();
+                fixed[frame] =
+                    Some(HandEdit { fallback, ..edits[frame].hands[side].zip(&carried, |a, b| a + b) });
             }
             last = Some((hold.frames.end, carried));
         }
         for frame in [0, task.frames() - 1] {
             fixed[frame] = task.given(frame).map(|given| given.hands[side]).or(fixed[frame]);
         }
-        set(task, side, &fixed, edits);
-        easing::ease(task, side, side != first, &fixed, edits);
+        set(task, side, fixed, edits);
     }
+    (first, fixed)
+}
+
+/// A hand's holds once it is pinned, if anything may move it.
+fn holds_to_keep(task: &Task, side: Side, refits: &Refits, edits: &[Edit]) -> Vec<Hold> {
+    let is_asked =
+        |wishes: &Pair<Wish>| wishes[side].apart || wishes[side].clears(Segments::hand(side)).count() > 0;
+    let is_moved = task.ends.iter().flatten().chain(edits).any(|edit| edit.hands != Pair::default());
+    if !is_moved && refits.is_empty() && !task.wishes.iter().any(is_asked) {
+        return Vec::new();
+    }
+    let pinned = |frame: usize| edits[frame].applied(task.rig, task.pose(frame)).pose;
+    let poses: Vec<Pose> = (0..task.frames()).into_par_iter().map(pinned).collect();
+    holds(task.rig, &poses, task.clip.fps, side)
 }
 
 /// Gives a hand the fixed edits, and blends from each to the next, or to nothing if that is far off.

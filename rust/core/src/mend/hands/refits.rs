@@ -8,43 +8,67 @@ use crate::measure::Body;
 use crate::mend::edit::{Edit, HandEdit};
 use crate::mend::holding::Hold;
 use crate::mend::task::Task;
+use crate::mend::wishes::Wish;
 use crate::posing::Poser;
 use crate::rig::Rig;
 use crate::scene::{NodeId, Pose};
+use crate::view::GIVE_CM;
 use glam::Vec3;
 
 /// Holds nearer to each other than this are one hold.
 const SAME_CM: f32 = 1.0;
 const SAME_DEG: f32 = 10.0;
-/// The press that a refit leaves where flesh may give unseen.
-const PRESS_CM: f32 = 0.7;
 
 struct Refit {
     side: Side,
     against: NodeId,
     placement: Placement,
-    edit: HandEdit,
+    carried: Carried,
+}
+
+/// What to add to a hand for as long as it keeps a hold.
+#[derive(Clone, Default)]
+pub struct Carried {
+    pub edit: HandEdit,
+    /// The pose that the refit made, if there was one.
+    pub fitted: Option<Pose>,
 }
 
 #[derive(Default)]
 pub struct Refits(Vec<Refit>);
 
 impl Refits {
-    /// What to add to a hand for as long as it keeps this hold.
-    pub fn carried(&mut self, task: &Task, side: Side, hold: &Hold, edits: &[Edit]) -> HandEdit {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn carried(
+        &mut self,
+        task: &Task,
+        side: Side,
+        gives_way: bool,
+        hold: &Hold,
+        edits: &[Edit],
+    ) -> Carried {
         let ends = [hold.frames.start, hold.frames.end - 1];
-        if let Some((frame, given)) = ends.into_iter().find_map(|frame| Some((frame, task.given(frame)?))) {
-            return given.hands[side].zip(&edits[frame].hands[side], |given, pinned| given - pinned);
-        }
-        let (rig, hand) = (task.rig, Segments::hand(side));
-        let is_asked = |&frame: &usize| {
-            let wish = &task.wishes[frame][side];
-            wish.apart || wish.clears(hand).any(|clear| clear.body == Body::Skin)
+        let given = ends.into_iter().find_map(|frame| {
+            Some(
+                task.given(frame)?.hands[side].zip(&edits[frame].hands[side], |given, pinned| given - pinned),
+            )
+        });
+        let rig = task.rig;
+        let wish = |frame: usize| {
+            let mut wish = task.wishes[frame][side].clone();
+            wish.clear.retain(|clear| {
+                clear.body == Body::Skin && !(clear.segments & Segments::hand(side)).is_empty()
+            });
+            wish.apart = gives_way
+                && (wish.apart || !self.is_empty() && edits[frame].hands[side.other()].moves_wrist());
+            wish
         };
+        let is_asked = |&frame: &usize| wish(frame).apart || !wish(frame).clear.is_empty();
         let asked: Vec<usize> = hold.frames.clone().filter(is_asked).collect();
-        let Some(frame) = most_usual(task, side, &asked).filter(|_| !super::carries_weapon(rig, side)) else {
-            return HandEdit::default();
-        };
+        let frame = most_usual(task, side, &asked).unwrap_or(hold.frames.start);
         let pose = edits[frame].applied(rig, task.pose(frame)).pose;
         let placement = Placement::of(&rig.posed(&pose), side, hold.against);
         let is_same = |refit: &&Refit| {
@@ -52,34 +76,34 @@ impl Refits {
             (refit.side, refit.against) == (side, hold.against) && cm < SAME_CM && degrees < SAME_DEG
         };
         if let Some(refit) = self.0.iter().find(is_same) {
-            return refit.edit;
+            return Carried { edit: given.unwrap_or(refit.carried.edit), ..refit.carried.clone() };
         }
         // A passing fault is the digits' affair, and no reason to change the whole hold.
-        let lasts = 3 * asked.len() >= hold.frames.len();
-        let Some(edit) = lasts.then(|| refit(task, side, frame, &pose)).flatten() else {
-            return HandEdit::default();
+        let is_due =
+            given.is_none() && 3 * asked.len() >= hold.frames.len() && !super::carries_weapon(rig, side);
+        let Some(fitted) = is_due.then(|| refit(rig, side, &wish(frame), &pose)).flatten() else {
+            return Carried { edit: given.unwrap_or_default(), fitted: None };
         };
-        self.0.push(Refit { side, against: hold.against, placement, edit });
-        edit
+        let edit = HandEdit::between(rig, &rig.arms[side], &pose, &fitted);
+        let carried = Carried { edit, fitted: Some(fitted) };
+        self.0.push(Refit { side, against: hold.against, placement, carried: carried.clone() });
+        carried
     }
 }
 
-/// A refit, if the hand needs one and is the better for it.
-fn refit(task: &Task, side: Side, frame: usize, pose: &Pose) -> Option<HandEdit> {
-    let (rig, wish) = (task.rig, &task.wishes[frame][side]);
-    let is_outer = inner_hand(rig, pose) != side;
+/// A refit, if the hand needs one and is the better for it. A hold is seen from many sides in a clip, so none of
+/// its press counts as hidden.
+fn refit(rig: &Rig, side: Side, wish: &Wish, pose: &Pose) -> Option<Pose> {
     let fault = |pose: &Pose| {
         let found =
-            overlaps(&rig.posed(pose), side, wish, Segments::ALL, is_outer, Some(&mut Seen::default()));
+            overlaps(&rig.posed(pose), side, wish, Segments::ALL, wish.apart, Some(&mut Seen(Segments::ALL)));
         found.iter().filter(|overlap| overlap.is_asked).map(|overlap| overlap.excess().max(0.0)).sum::<f32>()
     };
     let before = fault(pose);
-    let presses =
-        wish.clears(Segments::hand(side)).filter(|clear| clear.body == Body::Skin && !clear.hidden_press);
-    let press_cm = presses.map(|clear| clear.max_cm.clamp(0.0, 2.0)).reduce(f32::min).unwrap_or(PRESS_CM);
+    let press_cm = wish.clear.iter().map(|clear| clear.max_cm.max(0.0)).fold(GIVE_CM, f32::min);
     let mut poser = Poser::new(rig, pose);
     (before > 0.0).then(|| crate::holds::refit(&mut poser, side, press_cm).ok())??;
-    (fault(&poser.pose) < before).then(|| HandEdit::between(rig, &rig.arms[side], pose, &poser.pose))
+    (fault(&poser.pose) < before).then_some(poser.pose)
 }
 
 /// The frame on which the fingertips are nearest to where they mostly are.
