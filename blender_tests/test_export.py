@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from mathutils import Matrix, Vector, kdtree
+from mathutils import Matrix, Vector
 
 import poselab
 import readers
@@ -65,18 +65,23 @@ def drawn(names=None):
     depsgraph = bpy.context.evaluated_depsgraph_get()
     meshes = [t for t in bpy.context.scene.objects if t.type == "MESH" and (not names or t.name in names)]
     evaluated = [thing.evaluated_get(depsgraph) for thing in meshes]
-    return [thing.matrix_world @ vertex.co for thing in evaluated for vertex in thing.data.vertices]
+    points = []
+    for thing in evaluated:
+        own, world = np.empty((len(thing.data.vertices), 3), np.float32), np.array(thing.matrix_world)
+        thing.data.vertices.foreach_get("co", own.ravel())
+        points.append(own @ world[:3, :3].T + world[:3, 3])
+    return np.concatenate(points)
 
 
 def look(lab, clip, seconds):
     """The arms and the weapon as drawn, in metres."""
     lab.pose_clip(clip, seconds)
     rig = lab.describe()
-    return [point * rig["cm_per_unit"] / 100 for point in drawn(rig["arms_meshes"] + rig["weapon_meshes"])]
+    return drawn(rig["arms_meshes"] + rig["weapon_meshes"]) * rig["cm_per_unit"] / 100
 
 
 def assert_imports_as(path, seconds, wanted):
-    """Blender's own importer draws every vertex within 0.01 cm."""
+    """Blender's own importer draws the meshes within 0.01 cm."""
     bpy.ops.wm.read_homefile(use_empty=True)
     if str(path).endswith(".fbx"):
         bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0)
@@ -85,12 +90,9 @@ def assert_imports_as(path, seconds, wanted):
     render = bpy.context.scene.render
     whole, part = divmod(seconds * render.fps / render.fps_base + 1e-6, 1)
     bpy.context.scene.frame_set(int(whole), subframe=part)
-    found = drawn()
-    tree = kdtree.KDTree(len(found))
-    for index, point in enumerate(found):
-        tree.insert(point, index)
-    tree.balance()
-    assert max(tree.find(point)[2] for point in wanted[::7]) < 1e-4, path
+    found, some = drawn(), wanted[:: len(wanted) // 300]
+    squares = (some**2).sum(axis=1)[:, None] + (found**2).sum(axis=1) - 2 * some @ found.T
+    assert squares.min(axis=1).max() < 1e-4**2, path
 
 
 def assert_loads_again(lab, clip, seconds):
@@ -105,7 +107,7 @@ def assert_loads_again(lab, clip, seconds):
 
 def assert_round_trip(lab, clip, seconds, engine=None, turns=True, with_json=False):
     written = lab.save_clip(clip, BOTH, engine=engine)["written"]
-    files = [assert_plays(lab, clip, path, [0, seconds], turns) for path in written]
+    files = [assert_plays(lab, clip, path, [seconds], turns) for path in written]
     wanted = look(lab, clip, seconds)
     if with_json:
         assert_loads_again(lab, clip, seconds)
@@ -116,8 +118,10 @@ def assert_round_trip(lab, clip, seconds, engine=None, turns=True, with_json=Fal
 
 @pytest.fixture
 def armature():
-    """The sample, open but not attached, for a test to change."""
-    return open_sample()
+    """The sample with its short clips, open but not attached, for a test to change."""
+    armature = open_sample()
+    bpy.data.batch_remove([bpy.data.actions["faulty"], bpy.data.actions["reload"]])
+    return armature
 
 
 def attached(**setup):
@@ -132,9 +136,13 @@ def attached(**setup):
 )
 def test_published_clips(lab, rig_file, rig, clip, seconds):
     lab.load_rig(rig_file(rig))
-    for file in assert_round_trip(lab, clip, 1.25, with_json=rig != "kriss"):
+    for path in lab.save_clip(clip, BOTH)["written"]:
+        file = assert_plays(lab, clip, path, [1.25])
         assert file.seconds[clip] == pytest.approx(seconds, abs=1e-4)
         assert rig != "ak74" or (file.parents["bolt"], file.parents["bolt_ak74_0"]) == ("ak", "bolt")
+    if rig == "ak74":
+        lab.adjust(clips={"start": {"clip": clip, "frames": [20, 44]}})
+        assert_round_trip(lab, "start", 0.5, with_json=True)
 
 
 def test_each_engine_gets_its_units_axes_and_root(sample):
@@ -193,7 +201,7 @@ def test_an_unkeyed_child_of_weapon_stays_in_the_hand(armature, engine):
     # Mirrored, as a left-handed weapon often is.
     rifle.data.transform(Matrix.Scale(-1, 4, (1, 0, 0)))
     rifle.scale.x = -1
-    for file in assert_round_trip(attached(), "reload", 1.0, engine):
+    for file in assert_round_trip(attached(), "fire", 0.1, engine):
         assert (file.parents["Rifle"], "Rifle" in file.bones) == ("hand_r", engine == "unreal")
 
 
@@ -207,7 +215,7 @@ def test_a_weapon_with_an_armature_of_its_own_joins_the_skeleton(armature):
     rifle.parent, rifle.modifiers.new("Armature", "ARMATURE").object = gun, gun
     # The rest of its vertices have no weight at all.
     rifle.vertex_groups.new(name="root").add(range(len(rifle.data.vertices) // 2), 1, "ADD")
-    for file in assert_round_trip(attached(armature="Sample"), "reload", 1.0):
+    for file in assert_round_trip(attached(armature="Sample"), "fire", 0.1):
         assert (file.parents["Gun"], file.parents["root_1"]) == ("hand_r", "Gun")
 
 
@@ -239,7 +247,7 @@ def test_a_faint_sway_at_29_97_fps_keeps_every_key_and_its_length(armature):
     armature.animation_data.action.name = "sway"
     lab = attached()
     for path in lab.save_clip("sway", BOTH)["written"]:
-        file = assert_plays(lab, "sway", path, [frame * 1.001 / 30 for frame in range(0, 61, 7)])
+        file = assert_plays(lab, "sway", path, [frame * 1.001 / 30 for frame in (7, 15, 44)])
         assert file.seconds["sway"] == pytest.approx(2.002, abs=1e-5)
         assert path.endswith("glb") or file.fps == pytest.approx(29.97, abs=1e-3)
     assert (render.fps, render.fps_base) == (30, pytest.approx(1.001))

@@ -83,7 +83,8 @@ def summary_of(result: Reply) -> str:
 
 def verdict(clip: Reply) -> str:
     failed = _failed_checks(clip)
-    parts = [counted(clip["findings"]), *([f"{_some(len(failed), 'check')} failed"] if failed else [])]
+    found = "no new findings" if clip.get("known") and not clip["findings"] else counted(clip["findings"])
+    parts = [found, *([f"{_some(len(failed), 'check')} failed"] if failed else [])]
     return "; ".join(parts + [f"{len(clip[key])} {words}" for key, words in _QUIET.items() if clip.get(key)])
 
 

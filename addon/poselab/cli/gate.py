@@ -101,7 +101,7 @@ class Gate:
 
     def _outcomes(self, tasks: list[Task]) -> Iterator[tuple[int, Outcome]]:
         jobs, timeout = self._arguments.jobs, self._arguments.timeout
-        # A worker takes a second to start. It is a damaged .blend that can crash Blender, which reads it in C.
+        # A worker takes a second to start. Only a .blend is read in C, where damage can crash Blender.
         is_safe = len(self._inputs) == 1 and not self._inputs[0].name.lower().endswith(".blend")
         if is_safe and jobs is None and timeout is None:
             return enumerate(map(perform, tasks))

@@ -61,8 +61,9 @@ class Proof:
         drift = _core.drift(_packed(wanted), _packed(found))
         record(("joint_cm", "joint_deg", "scale"), drift, range(len(names)))
         if drift[:, 3].max() > _NOTED_SHEAR:
+            sheared = names[int(drift[:, 3].argmax()) % len(names)]
             self.note(
-                f"Uneven scale shears '{names[int(drift[:, 3].argmax()) % len(names)]}' {when}, which no engine's "
+                f"Uneven scale shears '{sheared}' {when}, which no engine's "
                 "file can hold. The joints are exact, but the skin round it differs a little."
             )
         if grips:
