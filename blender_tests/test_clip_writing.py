@@ -142,7 +142,8 @@ def test_rigify_is_keyed_on_its_controls(lab, rigify_file, switches):
     bpy.ops.wm.open_mainfile(filepath=str(rigify_file))
     rig = bpy.data.objects["rig"]
     for name, value in switches.items():
-        rig.pose.bones["upper_arm_parent.R"][name] = value
+        for side in "LR":
+            rig.pose.bones[f"upper_arm_parent.{side}"][name] = value
     for frame in (0, 12):
         rig.pose.bones["hand_ik.L"].keyframe_insert("location", frame=frame)
     rig.animation_data.action.name = "still"
@@ -154,6 +155,8 @@ def test_rigify_is_keyed_on_its_controls(lab, rigify_file, switches):
     )
     assert not [path for path, _ in keys_of(clip) if any(kind in path for kind in ("MCH-", "ORG-", "DEF-"))]
     if switches["IK_FK"]:
+        fist = lab.retarget_clip("fire", source="sample", mend=False)["clip"]
+        assert any('"f_index.01.R"' in path for path, _ in keys_of(fist))
         wanted = played(lab, clip, ["hand_r", "index_03_r"])
         assert clip in lab.bake_rig()["clips"]
         assert cm_apart(played(lab, clip, ["hand_r", "index_03_r"]), wanted).max() < 0.01

@@ -100,5 +100,10 @@ def test_the_command_puts_a_clip_on_ik_controls(lab, rig_file, tmp_path):
     assert {"wrist_ik.l", "wrist_ik.r", "arm_target.l"} <= keyed
     assert not [bone for bone in keyed if bone.startswith("forearm")]
     own = turns()
+    before = played(lab, "Reload", ["hand_l", "hand_r"], 10)
+    lab.pose_idle()
+    bpy.data.objects["arms"].animation_data_clear()
+    layer = lab.shift_hand("Reload", "l", [[0, [0, 0, -2]]], mend=False, additive=True)["clip"]
+    assert np.allclose(cm_apart(played(lab, layer, ["hand_l", "hand_r"], 10), before), [2, 0], atol=0.1)
     lab.load_rig(rig_file("glock"))
     assert own == pytest.approx(turns(), abs=2)

@@ -146,8 +146,15 @@ def assign(clip: ClipSource | None, owners: Iterable[Ref]) -> None:
             data.use_nla = True
             for track in data.nla_tracks:
                 track.is_solo, track.mute = False, track.name not in tracks
+            _rewire(data)
         elif any(not track.mute or track.is_solo for track in data.nla_tracks):
             data.use_nla = False
+
+
+def _rewire(data: Any) -> None:
+    """Blender goes on ignoring an unmuted track until its relations are rebuilt, which assigning does."""
+    action = data.action
+    data.action = action
 
 
 def is_assigned(clip: ClipSource) -> bool:
@@ -204,6 +211,7 @@ def _keep_assignment(owner: Any, undo: ExitStack) -> None:
         for track, mute, is_solo in sorted(tracks, key=lambda entry: entry[2]):
             if (track.mute, track.is_solo) != (mute, is_solo):
                 track.mute, track.is_solo = mute, is_solo
+                _rewire(data)
         for name, value in settings.items():
             if getattr(data, name) != value:
                 setattr(data, name, value)

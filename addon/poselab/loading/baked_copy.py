@@ -8,7 +8,7 @@ from mathutils import Matrix
 
 from poselab import _core
 from poselab.animation.catalogue import BAKED_KEY, IDLE_POSE, ClipSource
-from poselab.animation.owners import drop_animation
+from poselab.animation.owners import drop_animation, is_moved_by_driver
 from poselab.animation.writing import claim_name
 from poselab.loading.assembly import store_idle
 from poselab.loading.importers import editing_bones, removed_on_failure
@@ -67,6 +67,9 @@ class _Copy:
         needed = [*map(rig.core.node, rig.found["roles"]), *rig.core.weapon_nodes]
         self._needed: set[NodeKey] = {table.keys[node] for node in needed}
         self._needed |= {(t.parent.name_full, t.parent_bone) for t in self._originals if t.parent}
+        keyed = {binding.owner.get() for clip in rig.player.clips.values() for binding in clip.bindings}
+        self._animated = {t for t in self._originals if t in keyed or t.constraints or is_moved_by_driver(t)}
+        self._moving: list[Any] = []
         self._copies: dict[Any, Any] = {}
 
     def build(self) -> LiveRig:
@@ -96,6 +99,10 @@ class _Copy:
                 _is_under(bone, above, parents) or _is_under(above, bone, parents)
             ):
                 parents[bone] = above
+        for bone in copy.pose.bones:
+            bone.custom_shape, bone.rotation_mode = None, "QUATERNION"
+            while bone.constraints:
+                bone.constraints.remove(bone.constraints[0])
         with editing_bones(copy) as edited:
             for bone in edited:
                 bone.use_connect, bone.use_inherit_rotation, bone.use_local_location = False, True, True
@@ -104,10 +111,6 @@ class _Copy:
                 edited[name].parent = edited[parent] if parent else None
             for name in set(edited.keys()) - kept:
                 edited.remove(edited[name])
-        for bone in copy.pose.bones:
-            bone.custom_shape, bone.rotation_mode = None, "QUATERNION"
-            while bone.constraints:
-                bone.constraints.remove(bone.constraints[0])
         for collection in copy.data.collections_all:
             collection.is_visible = True
         copy.data.pose_position = "POSE"
@@ -129,8 +132,8 @@ class _Copy:
                     thing, bone.name
                 )
         bpy.context.view_layer.update()
-        moving = [copy for thing, copy in self._copies.items() if (thing.name_full, None) in self._needed]
-        store_idle([*(bone for c in self._copies.values() if c.pose for bone in c.pose.bones), *moving])
+        self._moving = [copy for thing, copy in self._copies.items() if thing in self._animated]
+        store_idle([*(bone for c in self._copies.values() if c.pose for bone in c.pose.bones), *self._moving])
 
     def _own_setup(self) -> dict[str, Any]:
         names = {thing.name: copy.name for thing, copy in self._copies.items()}
@@ -168,7 +171,7 @@ class _Copy:
         placed = [
             node
             for node in np.flatnonzero(moves).tolist()
-            if not table.object_of(node).find_armature() or table.keys[node][1]
+            if table.keys[node][1] or table.object_of(node) in self._moving
         ]
         claim_name(land_clip(baked, wanted, placed, f"{clip.name} baked", None, origin="baked"), clip.name)
 

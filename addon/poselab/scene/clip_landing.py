@@ -18,7 +18,7 @@ from poselab.scene.control_plan import ControlPlan
 from poselab.scene.landing import EXACT, THROUGH_IK, WAY_OUT
 from poselab.scene.live_rig import LiveRig, Reading
 
-_ROUNDS = 12
+_ROUNDS = 20
 # Through IK, rounds go on while they help, until this share of the tolerance is left.
 _SETTLED = 0.2
 _LISTED_MISSES = 12

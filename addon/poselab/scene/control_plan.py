@@ -27,7 +27,7 @@ class ControlPlan:
         spare |= {node for node in helpers if controls.is_driven(self._table.target_of(node))}
         asked = sorted(set(placed) - spare)
         goals = {node: self._add_goal(node, node in solved) for node in dict.fromkeys([*asked, *watched])}
-        self._ik_arms = [
+        self._ik_arms: list[dict[str, Any]] = [
             {
                 "chain": [goals[node] for node in chain],
                 "target": self._control(ik.target),
@@ -80,6 +80,7 @@ class ControlPlan:
                 "asked": node,
                 "node": self._node(original),
                 "control": None if is_solved else self._control(control),
+                "aimed": control != original and controls.is_aimed(original),
                 "turn_only": control != controls.leader_of(original),
             }
         )

@@ -69,11 +69,17 @@ def _copies_outright(constraint: Any) -> bool:
     )
 
 
+def is_aimed(holder: Any) -> bool:
+    """Whether a bone only points at a target, as in Rigify's fingers, and so may not take a roll."""
+    return any(c.type in ("STRETCH_TO", "DAMPED_TRACK") for c in active_constraints(leader_of(holder)))
+
+
 def _handle_of(holder: Any) -> Any:
     """The control that carries a mechanism bone."""
     holder = leader_of(holder)
     while is_bone(holder) and holder.name.startswith("MCH-") and holder.parent:
-        holder = leader_of(holder.parent)
+        placed = leader_of(holder, ("COPY_LOCATION",)) if is_aimed(holder) else holder
+        holder = leader_of(holder.parent if placed == holder else placed)
     return holder
 
 

@@ -127,6 +127,9 @@ class _Landing:
         for target, wanted in self._wanted.items():
             cm, degrees = self._apart(_world(target), wanted)
             # Blender's IK decides how the bones of its chain roll, so only their joints are asked for.
+            is_aimed = controls.is_aimed(target) and controls.control_of(target) != target
+            if is_aimed:
+                degrees = math.degrees(_world(target).col[1].xyz.angle(wanted.col[1].xyz, 0))
             if not (cm <= most_cm and (degrees <= most_deg or target in self._solved)):
                 cause = controls.hindrance(target, cm > most_cm)
                 yield f"'{target.name}' is {cm:.2f} cm and {degrees:.2f}° off{cause}"

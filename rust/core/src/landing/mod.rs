@@ -17,7 +17,7 @@ use crate::rig::Rig;
 use crate::scene::{Channels, Clip, NodeId, Pose, RotationMode};
 use glam::Affine3A;
 use rayon::prelude::*;
-use step::{Basis, Step};
+use step::{Basis, Secant, Step};
 
 /// The share of the tolerance that one curve may take, as the errors along an arm add up.
 const CURVE_SHARE: f32 = 0.12;
@@ -28,6 +28,7 @@ pub struct Landing {
     plan: Plan,
     /// For each frame, a matrix for each goal.
     wanted: Vec<Vec<Affine3A>>,
+    widths: Vec<[Secant; 2]>,
     /// For each frame, the channels of each control.
     pub channels: Vec<Vec<Channels>>,
 }
@@ -61,8 +62,9 @@ impl Landing {
             };
             plan.goals.iter().map(matrix).collect()
         };
+        let widths = vec![Default::default(); wanted.frames.len()];
         let wanted = wanted.frames.iter().map(|frame| &frame.pose).enumerate().map(of_frame).collect();
-        let mut landing = Self { plan, wanted, channels: Vec::new() };
+        let mut landing = Self { plan, wanted, widths, channels: Vec::new() };
         landing.correct(rig, start, channels);
         Ok(landing)
     }
@@ -71,16 +73,16 @@ impl Landing {
     pub fn correct(&mut self, rig: &Rig, shown: &Clip, channels: &[f32]) {
         let (controls, read) = (&self.plan.controls, Channels::list(channels));
         let read_at = |frame: usize| &read[frame % shown.frames.len() * controls.len()..][..controls.len()];
-        let of_frame = |frame: usize| -> Vec<Basis> {
+        let of_frame = |(frame, widths): (usize, &mut [Secant; 2])| -> Vec<Basis> {
             let now = &shown.frames[frame % shown.frames.len()].pose;
-            let step = Step::new(&self.plan, &rig.skeleton, now, &self.wanted[frame]);
+            let step = Step::new(&self.plan, &rig.skeleton, now, &self.wanted[frame], widths);
             read_at(frame)
                 .iter()
                 .enumerate()
                 .map(|(control, channels)| step.basis(control, channels))
                 .collect()
         };
-        let bases: Vec<_> = (0..self.wanted.len()).into_par_iter().map(of_frame).collect();
+        let bases: Vec<_> = self.widths.par_iter_mut().enumerate().map(of_frame).collect();
         let mut written = vec![Vec::with_capacity(controls.len()); bases.len()];
         for (index, control) in controls.iter().enumerate() {
             // Between its keys a quaternion is shorter than 1. Keeping that length keeps its curves.
@@ -103,6 +105,7 @@ impl Landing {
         let worst = |(index, goal): (usize, &plan::Goal)| {
             let miss = |(frame, wanted): (usize, &Vec<Affine3A>)| {
                 let (now, wanted) = (shown.frames[frame].pose.nodes[goal.node], wanted[index]);
+                let wanted = if goal.aimed { step::unrolled(wanted, now) } else { wanted };
                 let cm = now.translation.distance(wanted.translation);
                 // Blender's IK decides how the bones of its chain roll, and what is scaled away has no turn.
                 let has_turn = goal.control.is_some()

@@ -54,6 +54,8 @@ pub struct Goal {
     pub control: Option<usize>,
     /// The control only lends the node its turn.
     pub turn_only: bool,
+    /// The node only points at a target, so its roll may be out of the control's hands.
+    pub aimed: bool,
 }
 
 #[derive(Debug, Deserialize)]

@@ -29,6 +29,22 @@ struct Order {
     exactly: Option<Affine3A>,
 }
 
+/// The search for the width of a stretchy chain's root that gives the forearm its length. How the one answers
+/// to the other depends on the bend, even in its sign, so that is learnt from the round before.
+#[derive(Clone, Copy, Default)]
+pub struct Secant {
+    error: f32,
+    step: f32,
+}
+
+impl Secant {
+    fn step(&mut self, error: f32) -> f32 {
+        let slope = if self.step.abs() > 1e-4 { (self.error - error) / self.step } else { 1.0 };
+        *self = Self { error, step: (error / slope.abs().max(0.15).copysign(slope)).clamp(-0.06, 0.06) };
+        self.step
+    }
+}
+
 pub struct Step<'a> {
     plan: &'a Plan,
     skeleton: &'a Skeleton,
@@ -39,13 +55,20 @@ pub struct Step<'a> {
 }
 
 impl<'a> Step<'a> {
-    /// `wanted` has a matrix for each goal.
-    pub fn new(plan: &'a Plan, skeleton: &'a Skeleton, now: &'a Pose, wanted: &[Affine3A]) -> Self {
+    /// `wanted` has a matrix for each goal, and `widths` a search for each IK arm.
+    pub fn new(
+        plan: &'a Plan,
+        skeleton: &'a Skeleton,
+        now: &'a Pose,
+        wanted: &[Affine3A],
+        widths: &mut [Secant],
+    ) -> Self {
         let (next, orders) = (vec![None; now.nodes.len()], vec![None; plan.controls.len()]);
         let mut step = Self { plan, skeleton, now, next, orders };
-        plan.ik_arms.iter().for_each(|arm| step.aim_arm(arm, wanted));
+        plan.ik_arms.iter().zip(widths).for_each(|(arm, width)| step.aim_arm(arm, wanted, width));
         for (goal, &wanted) in plan.goals.iter().zip(wanted) {
             let Some(index) = goal.control else { continue };
+            let wanted = if goal.aimed { unrolled(wanted, step.next(goal.node)) } else { wanted };
             let (control, motion) = (&plan.controls[index], rigid_between(now.nodes[goal.node], wanted));
             if control.node == goal.node && control.plain && step.orders[index].is_none() {
                 step.next[goal.node] = Some(wanted);
@@ -60,13 +83,21 @@ impl<'a> Step<'a> {
             }
             step.next[goal.node].get_or_insert(motion * now.nodes[goal.node]);
             if goal.turn_only {
-                let turn = Some(rotation_of(motion.matrix3));
-                step.orders[index].get_or_insert(Order { turn, ..Order::default() });
+                step.order_turn(index, rotation_of(motion.matrix3));
             } else {
                 step.order_motion(index, motion);
             }
         }
         step
+    }
+
+    fn order_turn(&mut self, control: usize, turn: Quat) {
+        if self.orders[control].is_none() {
+            let node = self.plan.controls[control].node;
+            let matrix3 = Mat3A::from_quat(turn) * self.now.nodes[node].matrix3;
+            self.next[node] = Some(Affine3A { matrix3, translation: self.next(node).translation });
+            self.orders[control] = Some(Order { turn: Some(turn), ..Order::default() });
+        }
     }
 
     fn order_motion(&mut self, control: usize, motion: Affine3A) {
@@ -79,7 +110,7 @@ impl<'a> Step<'a> {
     }
 
     /// The target goes with the hand, and the pole with the plane of the arm.
-    fn aim_arm(&mut self, arm: &IkArm, wanted: &[Affine3A]) {
+    fn aim_arm(&mut self, arm: &IkArm, wanted: &[Affine3A], width: &mut Secant) {
         let nodes = arm.chain.map(|goal| self.plan.goals[goal].node);
         let from = nodes.map(|node| self.now.at(node));
         let to = arm.chain.map(|goal| Vec3::from(wanted[goal].translation));
@@ -110,7 +141,10 @@ impl<'a> Step<'a> {
         self.orders[arm.root].get_or_insert(Order {
             place: Some(self.now.at(root) + to[0] - from[0]),
             turn: arm.pole.is_none().then(|| rotation_of(plane.matrix3)),
-            stretch: (arm.stretches && is_settled).then(|| Vec3::new(lower, upper, lower)),
+            stretch: (arm.stretches && is_settled).then(|| {
+                let across = upper * width.step((lower / upper).ln()).exp();
+                Vec3::new(across, upper, across)
+            }),
             ..Order::default()
         });
     }
@@ -210,4 +244,11 @@ fn rigid_between(from: Affine3A, to: Affine3A) -> Affine3A {
 
 fn lengths(axes: Mat3A) -> Vec3 {
     Vec3::new(axes.x_axis.length(), axes.y_axis.length(), axes.z_axis.length())
+}
+
+/// `wanted`, with the roll that `like` has when it is swung to point the same way.
+pub fn unrolled(wanted: Affine3A, like: Affine3A) -> Affine3A {
+    let [from, to] = [like, wanted].map(|matrix| Vec3::from(matrix.y_axis).normalize_or(Vec3::Y));
+    let swing = Quat::from_vec4(from.cross(to).extend(1.0 + from.dot(to)).normalize_or(glam::Vec4::W));
+    Affine3A { matrix3: Mat3A::from_quat(swing) * like.matrix3, ..wanted }
 }
