@@ -90,7 +90,7 @@ def test_a_strip_that_plays_part_of_a_take_is_a_clip(arms):
     strip = push_down(arms, "reload", 200)
     strip.name, strip.action_frame_start, strip.action_frame_end = "Insert", 30, 60
     lab = attached()
-    assert lab.describe()["clips"]["Insert"] == {"seconds": 1, "frames": 31, "fps": 30, "source": "strip"}
+    assert lab.describe()["clips"]["Insert"] == {"seconds": 1, "frames": 31, "first_frame": 30, "fps": 30, "source": "strip"}
     assert wrist(lab, "Insert", 0.2) == expected
 
 
@@ -158,6 +158,7 @@ def test_a_scene_at_ntsc_rate(arms):
     assert lab.describe()["clips"]["idle"] == {
         "seconds": 2.002,
         "frames": 61,
+        "first_frame": 0,
         "fps": 29.97,
         "source": "action",
     }

@@ -282,6 +282,13 @@ def test_clips_are_made_exported_and_imported(arms, tmp_path):
     assert (head("hand_r") - start).z == pytest.approx(0.02, abs=0.002)
 
 
+def test_a_copy_with_plain_bones_becomes_the_present_rig(arms):
+    arms.pose.bones["hand_l"].constraints.new("LIMIT_ROTATION")
+    ops.bake_rig()
+    copy = bpy.data.objects[rig()["armature"]]
+    assert (copy != arms, len(copy.pose.bones["hand_l"].constraints)) == (True, 0)
+
+
 def test_a_sheet_is_loaded_as_an_image(arms):
     ops.contact_sheet(subject="POSE")
     assert [image.size[0] > 1000 for image in bpy.data.images if "pose" in image.name] == [True]

@@ -225,7 +225,7 @@ def test_pose_json_is_in_the_idle_files_own_bones(load, entry, files, tmp_path, 
     lab = load(entry | {"idle": "fire.fbx", "parts": {}, "clips": {"slow": str(tmp_path / "slow.pose.json")}})
     frames = original["clips"]["fire"]["frames"]
     expected = {"seconds": round((frames - 1) / 12, 3), "frames": frames, "fps": 12, "source": "bone data"}
-    assert lab.describe()["clips"]["slow"] == expected
+    assert lab.describe()["clips"]["slow"] == expected | {"first_frame": 0}
     lab.pose_clip("slow", 3 / 12)
     assert flat(places(lab)) == about(original["fire", 0.1]["places"], 0.03)
 

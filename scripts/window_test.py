@@ -46,7 +46,7 @@ def walk(arguments: argparse.Namespace, work: Path) -> bool:
         str(seen / "extension.zip"),
     ]
     subprocess.run([*blender, *install], check=True)
-    screen = f"-screen 0 {WIDTH}x{HEIGHT}x24 -fbdir {work}"
+    screen = f"-screen 0 {WIDTH}x{HEIGHT}x24 -nocursor -fbdir {work}"
     display = ["xvfb-run", "-a", "-f", str(work / "Xauthority"), "-s", screen]
     window = ["--enable-event-simulate", "--window-geometry", "0", "0", str(WIDTH), str(HEIGHT)]
     script = ["--python-expr", f"import sys; sys.path.insert(0, {str(seen / 'walks')!r}); import chosen"]

@@ -1,5 +1,6 @@
 """What operators share: errors as reports, auto-keying, and long work with progress and Esc."""
 
+import textwrap
 import time
 import warnings
 from collections.abc import Callable
@@ -16,6 +17,7 @@ Status = set[str]
 NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD_")
 """How the events start that still move the view while an operator waits."""
 _TICK_S = 0.1
+_REPORT_LETTERS = 90
 
 
 class Operator(bpy.types.Operator):
@@ -64,7 +66,9 @@ class Operator(bpy.types.Operator):
         return status
 
     def _refuse(self, message: str) -> Status:
-        self.report({"ERROR"}, message)
+        # Blender shows a report on one line, however long.
+        lines = [message] if bpy.app.background else textwrap.wrap(message, _REPORT_LETTERS, break_long_words=False)
+        self.report({"ERROR"}, "\n".join(lines))
         return {"CANCELLED"}
 
     def ask(self, context: Any, title: str | None = None, width: int = 300) -> Status:

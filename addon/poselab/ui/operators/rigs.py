@@ -248,6 +248,20 @@ class POSELAB_OT_give_weapon(RigOperator):
         return "Now give each hand its hold, with Pose > Place Hold"
 
 
+class POSELAB_OT_bake_rig(RigOperator):
+    """Copy the rig and its clips to a new scene, with plain bones in place of constraints. The rig is kept"""
+
+    bl_idname = "poselab.bake_rig"
+    bl_label = "Copy with Plain Bones"
+    bl_options = {"UNDO"}
+
+    def run(self, context: Any, bench: Bench) -> str:
+        scene = bench.lab.bake_rig()["scene"]
+        del session.now.benches[bench.armature.uid]
+        _adopt(bench.lab)
+        return f"The copy is in the scene '{scene}'"
+
+
 CLASSES = (
     POSELAB_OT_set_up,
     POSELAB_OT_add_sample,
@@ -257,4 +271,5 @@ CLASSES = (
     POSELAB_OT_import_setup,
     POSELAB_OT_export_setup,
     POSELAB_OT_give_weapon,
+    POSELAB_OT_bake_rig,
 )

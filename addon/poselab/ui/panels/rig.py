@@ -64,6 +64,7 @@ class POSELAB_MT_rigs(bpy.types.Menu):
         button(layout, "set_up", "Set Up Selected Rig", "OUTLINER_OB_ARMATURE")
         button(layout, "add_sample", icon="ADD")
         button(layout, "give_weapon", "Give Weapon...")
+        button(layout, "bake_rig")
         layout.separator()
         button(layout, "import_setup", "Import rigs.json...", "IMPORT")
         button(layout, "export_setup", "Export rigs.json...", "EXPORT")
