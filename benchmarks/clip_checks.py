@@ -6,20 +6,14 @@ python benchmarks/clip_checks.py [RIG [CLIP]]
 import argparse
 import os
 import statistics
-import time
 from collections.abc import Callable
+
+from timing import timed
 
 import poselab
 from poselab.cli.chatter import without_chatter
 
 ROUNDS = 9
-
-
-def timed(work: Callable[[], object]) -> tuple[float, float]:
-    """Wall and CPU seconds."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    work()
-    return time.perf_counter() - wall, time.process_time() - cpu
 
 
 def main(rig: str, clip: str, say: Callable[[str], None]) -> None:

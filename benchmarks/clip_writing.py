@@ -3,9 +3,10 @@
 python benchmarks/clip_writing.py
 """
 
-import statistics
-import time
 from collections.abc import Callable
+from functools import partial
+
+from timing import median_time
 
 import poselab
 from poselab.cli.chatter import without_chatter
@@ -23,14 +24,10 @@ def main(say: Callable[[str], None]) -> None:
     frames = lab.record_clip("stop")["frames"]
     lab.scan_clip("long", [{"type": "pop"}])
     for additive in (False, True):
-        walls, cpus = [], []
-        for _ in range(ROUNDS):
-            wall, cpu = time.perf_counter(), time.process_time()
-            lab.shift_hand("long", "l", [[0, [0, -1, 0]], [20, [1, -2, 1]]], mend=False, additive=additive)
-            walls.append(time.perf_counter() - wall)
-            cpus.append(time.process_time() - cpu)
+        deltas = [[0, [0, -1, 0]], [20, [1, -2, 1]]]
+        shift = partial(lab.shift_hand, "long", "l", deltas, mend=False, additive=additive)
+        wall, cpu = median_time(shift, ROUNDS)
         kind = "layer" if additive else "action"
-        wall, cpu = statistics.median(walls), statistics.median(cpus)
         say(f"{frames} frames as a new {kind}: {wall:.2f} s, {cpu:.2f} s of CPU")
 
 

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from functools import partial
 
-from clip_checks import timed
+from timing import timed
 
 import poselab
 from poselab.cli.chatter import without_chatter

@@ -1,11 +1,10 @@
 """Times cleaning and retargeting 10,000 frames of keypoints onto the example's doll."""
 
-import statistics
 import tempfile
-import time
 from collections.abc import Callable
 
 import numpy as np
+from timing import median_time
 
 from poselab import keypoints
 from poselab.keypoints import example
@@ -16,13 +15,8 @@ FRAMES = 10_000
 
 
 def report(name: str, work: Callable[[], object], runs: int = 5) -> None:
-    walls, cpus = [], []
-    for _ in range(runs):
-        wall, cpu = time.perf_counter(), time.process_time()
-        work()
-        walls.append(time.perf_counter() - wall)
-        cpus.append(time.process_time() - cpu)
-    print(f"{name:<46}{1000 * statistics.median(walls):8.0f} ms{1000 * statistics.median(cpus):8.0f} ms CPU")
+    wall, cpu = median_time(work, runs)
+    print(f"{name:<46}{1000 * wall:8.0f} ms{1000 * cpu:8.0f} ms CPU")
 
 
 def main() -> None:

@@ -5,10 +5,10 @@ python benchmarks/live_check.py [RIG [CLIP]]
 
 import argparse
 import statistics
-import time
 from collections.abc import Callable
 
 import bpy
+from timing import timed
 
 import poselab
 from poselab.cli.chatter import without_chatter
@@ -20,13 +20,12 @@ ROUNDS = 5
 def per_frame(frames: range) -> list[tuple[float, float]]:
     """Each frame's wall and CPU milliseconds in what a 3D view asks for before it draws: the median round."""
 
-    def timed(frame: int) -> tuple[float, float]:
+    def on_frame(frame: int) -> tuple[float, float]:
         bpy.context.scene.frame_set(frame)
-        wall, cpu = time.perf_counter(), time.process_time()
-        overlay.to_draw(bpy.context)
-        return 1000 * (time.perf_counter() - wall), 1000 * (time.process_time() - cpu)
+        wall, cpu = timed(lambda: overlay.to_draw(bpy.context))
+        return 1000 * wall, 1000 * cpu
 
-    rounds = [[timed(frame) for frame in frames] for _ in range(ROUNDS)]
+    rounds = [[on_frame(frame) for frame in frames] for _ in range(ROUNDS)]
     return [sorted(times)[ROUNDS // 2] for times in zip(*rounds, strict=True)]
 
 
@@ -38,8 +37,9 @@ def main(rig: str, clip: str, say: Callable[[str], None]) -> None:
     frames = range(first, first + round(length * bpy.context.scene.render.fps) + 1)
     poselab.register()
     bpy.ops.poselab.set_up()
+    bpy.context.scene.frame_set(first)
     handlers = len(bpy.app.handlers.frame_change_pre) + len(bpy.app.handlers.frame_change_post)
-    say(f"{rig}, {clip}: {len(frames)} frames; {handlers} handlers run on a change of frame")
+    say(f"{rig}, {clip}: {len(frames)} frames; {handlers} handlers run during playback")
     say(f"{'overlay':10}{'mean ms':>10}{'slowest':>10}{'CPU mean':>10}{'slowest':>10}")
     for is_on in (True, False):
         bpy.context.window_manager.poselab.show_overlay = is_on

@@ -1,0 +1,93 @@
+"""What a careful script would do: the rifle's tree is built once, and the arms are moved into its space.
+
+Both sides start from the posed scene, and end with the deepest point. No part moves in the clip.
+"""
+
+from functools import partial
+from typing import Any
+
+import bpy
+import igl
+import numpy as np
+from mathutils.bvhtree import BVHTree
+from timing import median, timed
+
+from comparison import table
+from comparison.rows import CLIP, POSES_S
+from poselab.scene.meshes import drawn_vertices, positions
+
+REQUIRED = 5
+_STEP_M = 0.004
+
+
+def _triangles(mesh: Any) -> Any:
+    corners = np.empty((len(mesh.loop_triangles), 3), np.int32)
+    mesh.loop_triangles.foreach_get("vertices", corners.ravel())
+    return corners.astype(np.int64)
+
+
+class BlenderTree:
+    """Each capsule is sampled as the peer does it. The nearest face's normal tells inside from outside."""
+
+    def __init__(self, arms: Any, rifle: Any) -> None:
+        self._arms, self._rifle = arms, rifle
+        self._tree = BVHTree.FromPolygons(positions(rifle.data).tolist(), _triangles(rifle.data).tolist())
+        self._capsules: list[tuple[str, str | None, float]] = []
+        for side in "lr":
+            self._capsules.append((f"lowerarm_{side}", f"hand_{side}", 0.03))
+            self._capsules.append((f"hand_{side}", f"middle_01_{side}", 0.018))
+            for digit in ("thumb", "index", "middle", "ring", "pinky"):
+                bones = [f"{digit}_0{joint}_{side}" for joint in (1, 2, 3)]
+                self._capsules += zip(bones, [*bones[1:], None], [0.0075] * 3, strict=True)
+
+    def depth_cm(self) -> float:
+        bones, worst = self._arms.pose.bones, 0.0
+        to_rifle = self._rifle.matrix_world.inverted() @ self._arms.matrix_world
+        for first, last, radius in self._capsules:
+            start = to_rifle @ bones[first].head
+            end = to_rifle @ (bones[last].head if last else bones[first].tail)
+            steps = max(2, int((end - start).length / _STEP_M))
+            for step in range(steps + 1):
+                point = start.lerp(end, step / steps)
+                nearest, normal, _, distance = self._tree.find_nearest(point)
+                worst = max(worst, radius - (distance if (point - nearest).dot(normal) > 0 else -distance))
+        return 100 * worst
+
+
+class Libigl:
+    """Fast winding numbers find the skin's vertices that are inside, and only those are measured."""
+
+    def __init__(self, arms: Any, rifle: Any) -> None:
+        self._skin = [thing for thing in arms.children if thing.type == "MESH"]
+        self._rifle, self._mesh = rifle, (positions(rifle.data).astype(float), _triangles(rifle.data))
+        self._tree, self._winding = igl.AABB(), igl.FastWindingNumberBVH()
+        self._tree.init(*self._mesh)
+        self._winding.init(*self._mesh)
+
+    def depth_cm(self) -> float:
+        to_rifle = np.array(self._rifle.matrix_world.inverted())
+        skin = np.concatenate([drawn_vertices(thing) for thing in self._skin])
+        skin = skin @ to_rifle[:3, :3].T + to_rifle[:3, 3]
+        inside = skin[self._winding.winding_number(skin) > 0.5]
+        return 100 * self._tree.squared_distance(*self._mesh, inside)[0].max(initial=0) ** 0.5
+
+
+def against_baselines(lab: Any, arms: str, rifle: str, rounds: int) -> list[str]:
+    things, lines = (bpy.data.objects[arms], bpy.data.objects[rifle]), []
+    for name, baseline, body, key in (
+        ("capsules, Blender's BVHTree", BlenderTree(*things), "capsules", "worst_cm"),
+        ("skin, libigl", Libigl(*things), "skin", "skin_in_weapon_cm"),
+    ):
+        works, times = (baseline.depth_cm, partial(lab.clearance, body=body)), ([], [])
+        for _ in range(rounds):
+            for work, own in zip(works, times, strict=True):
+                own.append(median(_in_each_pose(lab, work)))
+        lines.append(table.line(name, *times, REQUIRED))
+        lines.append(f"    depth in the last pose: {works[0]():.2f} cm, Pose Lab {works[1]()[key]:.2f} cm")
+    return lines
+
+
+def _in_each_pose(lab: Any, work: Any) -> Any:
+    for seconds in POSES_S * 3:
+        lab.pose_clip(CLIP, seconds)
+        yield timed(work)
