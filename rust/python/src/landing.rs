@@ -7,6 +7,9 @@ use poselab_core::landing::{self, Samples};
 use poselab_core::scene::Channels;
 use pyo3::prelude::*;
 
+/// A node, cm, degrees, the frame, and the miss over its tolerance.
+type Miss = (usize, f32, f32, usize, f32);
+
 #[pyclass(module = "poselab._core")]
 pub struct Landing(landing::Landing);
 
@@ -33,7 +36,7 @@ impl Landing {
         })
     }
 
-    fn misses(&self, py: Python<'_>, shown: &Clip) -> PyResult<Vec<(usize, f32, f32, usize, f32)>> {
+    fn misses(&self, py: Python<'_>, shown: &Clip) -> PyResult<Vec<Miss>> {
         let misses = run(py, || Ok(self.0.misses(&shown.0)))?;
         Ok(misses.iter().map(|miss| (miss.node, miss.cm, miss.degrees, miss.frame, miss.excess)).collect())
     }

@@ -125,8 +125,8 @@ impl<'a> Step<'a> {
             };
             Affine3A::from_rotation_translation(turn, to[start] - turn * from[start])
         };
-        for bone in 0..2 {
-            self.next[nodes[bone]] = Some(motion(bone, bone + 1) * self.now.nodes[nodes[bone]]);
+        for (bone, &node) in nodes[..2].iter().enumerate() {
+            self.next[node] = Some(motion(bone, bone + 1) * self.now.nodes[node]);
         }
         self.order_motion(arm.target, rigid_between(self.now.nodes[nodes[2]], wanted[arm.chain[2]]));
         let (plane, root) = (motion(0, 2), self.plan.controls[arm.root].node);

@@ -49,7 +49,7 @@ pub struct Hand<'a> {
 }
 
 /// The rest pose, unless the file has lost it.
-fn model<'a>(rig: &'a Rig, side: Side) -> (&'a Arm, &'a Pose) {
+fn model(rig: &Rig, side: Side) -> (&Arm, &Pose) {
     let (arm, rest) = (&rig.arms[side], &rig.skeleton.rest);
     let limbs =
         arm.digits.iter().flat_map(|digit| [[arm.hand, digit.joints[0]], [digit.joints[0], digit.joints[1]]]);

@@ -71,8 +71,8 @@ pub fn pair_parts(source: &Rig, rig: &Rig, stated: &IndexMap<String, String>) ->
             .iter()
             .any(|kind| Words::of(a).mention(kind) && Words::of(b).mention(kind))
     };
-    let tests: [&dyn Fn(&str, &str) -> bool; 2] = [&|a, b| letters(a) == letters(b), &same_kind];
-    for is_alike in tests {
+    let same_name = |a: &str, b: &str| letters(a) == letters(b);
+    for is_alike in [&same_name as &dyn Fn(&str, &str) -> bool, &same_kind] {
         for (a, b) in by_size(from).into_iter().flat_map(|a| by_size(to).into_iter().map(move |b| (a, b))) {
             if is_alike(&from.parts[a].name, &to.parts[b].name)
                 && pairs.iter().all(|pair| pair.0 != a && pair.1 != b)
