@@ -90,7 +90,13 @@ def test_a_strip_that_plays_part_of_a_take_is_a_clip(arms):
     strip = push_down(arms, "reload", 200)
     strip.name, strip.action_frame_start, strip.action_frame_end = "Insert", 30, 60
     lab = attached()
-    assert lab.describe()["clips"]["Insert"] == {"seconds": 1, "frames": 31, "first_frame": 30, "fps": 30, "source": "strip"}
+    assert lab.describe()["clips"]["Insert"] == {
+        "seconds": 1,
+        "frames": 31,
+        "first_frame": 30,
+        "fps": 30,
+        "source": "strip",
+    }
     assert wrist(lab, "Insert", 0.2) == expected
 
 

@@ -303,6 +303,10 @@ def test_pose_json_gives_a_sliding_part_as_its_travel(sample):
     assert set(file["frames"][0]) == {"_parts", *bpy.data.objects["Sample"].pose.bones.keys()}
 
 
+def test_pose_json_flattens_an_additive_layer(sample):
+    assert_loads_again(sample, sample.shift_hand("fire", "l", [[0, [0, 0, 1]]], additive=True)["clip"], 0.1)
+
+
 def test_pose_json_keeps_scale_euler_bones_and_a_constraint_that_lets_go(armature):
     rifle, bone = loosen_rifle(armature), armature.pose.bones["hand_l"]
     play(armature, "fire")

@@ -67,7 +67,11 @@ class Operator(bpy.types.Operator):
 
     def _refuse(self, message: str) -> Status:
         # Blender shows a report on one line, however long.
-        lines = [message] if bpy.app.background else textwrap.wrap(message, _REPORT_LETTERS, break_long_words=False)
+        lines = (
+            [message]
+            if bpy.app.background
+            else textwrap.wrap(message, _REPORT_LETTERS, break_long_words=False)
+        )
         self.report({"ERROR"}, "\n".join(lines))
         return {"CANCELLED"}
 
