@@ -44,6 +44,8 @@ def in_clean_blender(home, script):
 
 @pytest.fixture(scope="module")
 def archive(tmp_path_factory):
+    if given := os.environ.get("POSELAB_TEST_ZIP"):
+        return Path(given).resolve()
     run = build("--out", tmp_path_factory.mktemp("dist"))
     assert run.returncode == 0, run.stderr
     return Path(run.stdout.strip())

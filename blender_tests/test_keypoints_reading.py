@@ -118,7 +118,7 @@ def test_people_are_followed_as_they_cross(tmp_path):
         (lambda file, _: file["space"].update(y="up"), "'space' must be"),
         (lambda file, _: file["frames"][2].update(t=0), "frame 2.*rise"),
         (lambda file, _: file.update(width=0), "positive whole"),
-        (lambda file, _: file.update(spec="rig-pose-sequence/2"), "not a keypoint sequence"),
+        (lambda file, _: file.update(spec="rig-pose-film/1"), "not a keypoint sequence"),
         (lambda _, joints: joints.update(tail={"state": "missing"}), "Unknown joint 'tail'"),
         (lambda _, joints: joints["nose"].pop("at"), "nose needs 'at'"),
         (lambda _, joints: joints["nose"].update(state="missing"), "cannot have 'at'"),

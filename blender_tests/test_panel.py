@@ -173,7 +173,7 @@ def test_limits_travel_in_rigs_json(arms, tmp_path):
     ops.edit_limits(joint="wrist", wrist_max_deg=41)
     assert (limits()["wrist_max_deg"], limits()["fingers"]["02"][:2]) == (41, [0, 100])
     ops.export_setup(filepath=str(file), rig="mine")
-    assert list(json.loads(file.read_text())) == ["_note", "other", "mine"]
+    assert list(json.loads(file.read_text())) == ["_spec", "_note", "other", "mine"]
     ops.use_limits(preset="joint_ranges")
     assert (limits()["wrist_max_deg"], limits()["fingers"]["02"][:2]) == (180, [-5, 110])
     with refused("other, mine"):

@@ -68,7 +68,7 @@ def maturin_options(platform: str) -> list[str]:
     if not shutil.which("rustc"):
         sys.exit("Rust is not installed, or rustc is not on the PATH. Get it from https://rustup.rs.")
     library = subprocess.check_output(["rustc", "--print", "target-libdir", "--target", target], cwd=ROOT)
-    if not Path(library.decode("utf-8").strip()).is_dir():
+    if not Path(library.decode("utf-8").strip()).is_dir() and "CARGO_UNSTABLE_BUILD_STD" not in os.environ:
         sys.exit(f"Rust has no standard library for {platform}. Run: rustup target add {target}")
     if "--zig" in options and not importlib.util.find_spec("ziglang") and not shutil.which("zig"):
         sys.exit(f"{platform} is linked with Zig, which is missing. Run: scripts/setup release")

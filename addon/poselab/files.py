@@ -3,9 +3,12 @@
 import json
 import os
 import re
+import tempfile
+import time
+import unicodedata
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -18,21 +21,37 @@ MAX_JSON_DEPTH = 64
 
 PathLike = str | os.PathLike[str]
 
+# Windows replaces no file that is open, and a virus scanner or an engine opens each new one for a moment.
+_PAUSES_WHILE_IN_USE_S = (0.05, 0.1, 0.2, 0.4, 0.8) if os.name == "nt" else ()
+_DEVICES_OF_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]", re.IGNORECASE)
+
 
 def find_file(name: PathLike, base: Path | None = None) -> Path:
     """The absolute path of a file or folder, which may be written with another system's slashes or case."""
-    path = (base or Path.cwd()) / Path(name).expanduser()
+    path = (base or Path.cwd()) / os.path.expanduser(name)
     if os.path.exists(path):
         return path.resolve()
     found = Path(path.anchor)
     for part in Path(str(path).replace("\\", "/")).parts[1:]:
         if not os.path.exists(found / part) and os.path.isdir(found):
-            alike = [entry for entry in os.listdir(found) if entry.casefold() == part.casefold()]
+            alike = _entries_like(part, found)
             part = alike[0] if len(alike) == 1 else part  # noqa: PLW2901
         found /= part
     if not os.path.exists(found):
         raise PoseLabError(f"{path} does not exist. Check the name and the folder.")
     return found.resolve()
+
+
+def _entries_like(name: str, folder: Path) -> list[str]:
+    """Those that Windows or macOS would take for this name: in any case, with accents composed or not."""
+
+    def folded(text: str) -> str:
+        return unicodedata.normalize("NFD", text).casefold()
+
+    try:
+        return [entry for entry in os.listdir(folder) if folded(entry) == folded(name)]
+    except OSError:
+        return []
 
 
 def read_json(path: Path) -> Any:
@@ -100,18 +119,45 @@ def _nesting(text: str) -> int:
 @contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A scratch path beside `path`, which takes its place once the block has finished."""
-    scratch = path.parent / f".{uuid.uuid4().hex}{path.suffix}"
+    scratch = path.parent / f".{uuid.uuid4().hex[:12]}{path.suffix}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         try:
             yield scratch
             with scratch.open("rb+") as file:
                 os.fsync(file.fileno())
-            scratch.replace(path)
+            _replace(scratch, path)
         finally:
-            scratch.unlink(missing_ok=True)
+            with suppress(OSError):
+                scratch.unlink()
     except OSError as error:
-        raise PoseLabError(f"Cannot write {path}: {error.strerror}.") from error
+        raise PoseLabError(f"Cannot write {path}: {error.strerror or error}.") from error
+
+
+def _replace(scratch: Path, path: Path) -> None:
+    for pause in _PAUSES_WHILE_IN_USE_S:
+        with suppress(PermissionError):
+            scratch.replace(path)
+            return
+        time.sleep(pause)
+    try:
+        scratch.replace(path)
+    except PermissionError as error:
+        raise PoseLabError(
+            f"Cannot replace {path}: it is read-only or open in another program. Unlock or close it."
+        ) from error
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A temporary folder. One that cannot be removed, as a file in it is still open, fails nothing."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="poselab-", ignore_cleanup_errors=True) as folder:
+            yield Path(folder)
+    except OSError as error:
+        raise PoseLabError(
+            f"Cannot use the temporary folder: {error.strerror or error}. Free some space, or set TMPDIR."
+        ) from error
 
 
 def write_whole(path: Path, data: bytes) -> None:
@@ -122,4 +168,5 @@ def write_whole(path: Path, data: bytes) -> None:
 
 def file_stem(name: str) -> str:
     """A name from a file, made safe as one part of a path on any system."""
-    return re.sub(r"[^\w-]+", "_", name).strip("_")[:60] or "unnamed"
+    stem = re.sub(r"[^\w-]+", "_", name).strip("_")[:60].encode()[:180].decode(errors="ignore")
+    return f"{stem}_" if _DEVICES_OF_WINDOWS.fullmatch(stem) else stem or "unnamed"

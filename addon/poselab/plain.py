@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -39,7 +40,12 @@ def _plain(value: Any) -> Any:
 
 
 def number(value: Any, name: str) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float | np.number) or not np.isfinite(value):
+    plain = value.item() if isinstance(value, np.number) else value
+    # Unlike isfinite, this takes a whole number of any length.
+    if (
+        not is_number
+        or not abs(value.item() if isinstance(value, np.number) else value) <= sys.float_info.max
+    ):
         raise PoseLabError(f"'{name}' must be a finite number, not {value!r}.")
     return float(value)
 

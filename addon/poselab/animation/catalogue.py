@@ -296,7 +296,10 @@ def _named_range(name: str, entry: Any, clips: Mapping[str, ClipSource]) -> Clip
             takes = [clip for clip in takes if clip.source == "action"] or takes
             if not rest and len(takes) != 1:
                 raise PoseLabError(f"The range '{name}' must say which clip it is part of. Give it a 'clip'.")
-            take = resolve(rest["clip"], clips) if rest else takes[0]
+            try:
+                take = resolve(rest["clip"], clips) if rest else takes[0]
+            except PoseLabError as error:
+                raise PoseLabError(f"The range '{name}' in the rig's 'clips': {error}") from error
         case _:
             raise PoseLabError(
                 f'The clip \'{name}\' must be a file name, or {{"clip": NAME, "frames": [FIRST, LAST]}}.'

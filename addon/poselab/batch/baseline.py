@@ -3,6 +3,7 @@
 import json
 import math
 import os
+import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,8 +12,9 @@ from poselab.batch.inputs import Input
 from poselab.errors import PoseLabError
 from poselab.files import read_json, write_whole
 from poselab.plain import Reply
+from poselab.versions import refuse_newer_spec
 
-_KIND, _VERSION = "poselab-baseline", 1
+_SPEC = "poselab-baseline/1"
 # Exporting again, or another Blender, moves a measure this much. An excess of 1 is plain to see.
 _NOISE_SHARE, _NOISE_EXCESS, _NOISE_FRAMES = 0.05, 0.05, 2
 _MORE_IS_BETTER = ("faces_eye", "visible", "on_screen")
@@ -31,9 +33,11 @@ class Baseline:
         if rig.path is None:
             return rig.name
         try:
-            return Path(os.path.relpath(rig.path, self.path.parent)).as_posix()
+            key = Path(os.path.relpath(rig.path, self.path.parent))
         except ValueError:
-            return rig.path.as_posix()
+            key = rig.path
+        # macOS may keep a letter and its accent apart.
+        return unicodedata.normalize("NFC", key.as_posix())
 
     def _stored_key(self, rig: Input) -> str:
         """A baseline that was copied elsewhere still knows a file by the rest of its path."""
@@ -68,20 +72,13 @@ class Baseline:
             return f"\n    {json.dumps(key)}: [{lines}\n    ]" if lines else f"\n    {json.dumps(key)}: []"
 
         rigs = ",".join(map(rig, sorted(self._rigs)))
-        write_whole(
-            self.path, f'{{\n  "spec": "{_KIND}/{_VERSION}",\n  "rigs": {{{rigs}\n  }}\n}}\n'.encode()
-        )
+        write_whole(self.path, f'{{\n  "spec": "{_SPEC}",\n  "rigs": {{{rigs}\n  }}\n}}\n'.encode())
 
 
 def _read(path: Path) -> dict[str, list[Reply]]:
     file = read_json(path)
-    kind, _, version = str(file.get("spec") if isinstance(file, dict) else "").partition("/")
-    if kind == _KIND and version.isdecimal() and int(version) > _VERSION:
-        raise PoseLabError(
-            f"{path} is a baseline of version {version}, and this Pose Lab reads up to {_VERSION}. "
-            "Update Pose Lab."
-        )
-    if (kind, version) != (_KIND, str(_VERSION)) or not isinstance(file.get("rigs"), dict):
+    refuse_newer_spec(path, file)
+    if not isinstance(file, dict) or file.get("spec") != _SPEC or not isinstance(file.get("rigs"), dict):
         raise PoseLabError(f"{path} is not a baseline. Name a file that --write-baseline made, or a new one.")
     for rig, entries in file["rigs"].items():
         for number, entry in enumerate(stored_findings.validated(entries, f"{path}, rig '{rig}'"), 1):

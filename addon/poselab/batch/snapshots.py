@@ -1,18 +1,19 @@
 """Sheets, small enough to go inside a page."""
 
 import base64
-import tempfile
 from pathlib import Path
 
 import bpy
+
+from poselab.files import scratch_folder
 
 _QUALITY = 80
 
 
 def embedded(sheet: Path) -> str:
     """A PNG as the data address of a JPEG."""
-    with tempfile.TemporaryDirectory(prefix="poselab-") as folder:
-        small = Path(folder, "sheet.jpg")
+    with scratch_folder() as folder:
+        small = folder / "sheet.jpg"
         image = bpy.data.images.load(str(sheet))
         try:
             image.update()

@@ -1,14 +1,20 @@
 """Keeping Blender's own output, which comes from C as well as Python, away from ours."""
 
 import ctypes
+import errno
+import functools
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout, suppress
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TextIO
 
 _BAR = 30
+# Into a file or a pipe Windows would write its local code page, which lacks most letters.
+_ENCODING = "utf-8" if os.name == "nt" else None
+_READER_GONE = (errno.EPIPE, errno.EINVAL) if os.name == "nt" else (errno.EPIPE,)
 
 
 @dataclass
@@ -45,9 +51,23 @@ class Console:
 
 
 def _write(descriptor: int, text: str, end: str = "\n") -> None:
-    # A reader such as `head` may have gone; the files are still wanted.
-    with suppress(BrokenPipeError), open(descriptor, "w", errors="replace", closefd=False) as stream:
-        print(text, end=end, file=stream)
+    try:
+        with _opened(descriptor) as stream:
+            print(text, end=end, file=stream)
+    except OSError as error:
+        # A reader such as `head` may have gone; the files are still wanted.
+        if error.errno not in _READER_GONE:
+            raise
+
+
+def _opened(descriptor: int) -> TextIO:
+    return open(descriptor, "w", buffering=1, encoding=_ENCODING, errors="replace", closefd=False)
+
+
+@functools.cache
+def _chatter_stream(descriptor: int) -> TextIO:
+    """It stays open, since a logger keeps the first stream that it sees."""
+    return _opened(descriptor)
 
 
 def _flush() -> None:
@@ -65,8 +85,8 @@ def without_chatter() -> Iterator[Console]:
         for descriptor in (1, 2):
             os.dup2(console.err if os.environ.get("POSELAB_VERBOSE") else nowhere.fileno(), descriptor)
     try:
-        # A host, such as Blender's console, may have put streams of its own in place of the real ones.
-        with redirect_stdout(sys.__stdout__), redirect_stderr(sys.__stderr__):
+        # Python's streams may be a host's, or a Windows console's, which raise once they lead elsewhere.
+        with redirect_stdout(_chatter_stream(1)), redirect_stderr(_chatter_stream(2)):
             try:
                 yield console
             finally:

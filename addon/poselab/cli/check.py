@@ -1,6 +1,5 @@
 """List what is wrong with each rig's clips, worst first."""
 
-import tempfile
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
@@ -10,7 +9,7 @@ from poselab.batch.inputs import expand
 from poselab.cli import gate
 from poselab.cli.command import Say, refuse_overwriting
 from poselab.errors import PoseLabError
-from poselab.files import find_file, read_json
+from poselab.files import find_file, read_json, scratch_folder
 from poselab.lab import Lab
 from poselab.plain import Reply
 
@@ -71,8 +70,8 @@ def check_rig(rig: str, options: Reply) -> Reply:
         clips[name] = clip if known is None else baseline.judged(name, clip, known)
         if options["html"]:
             shown = [finding["id"] for finding in clips[name]["findings"]] or None
-            with tempfile.TemporaryDirectory(prefix="poselab-") as folder:
-                sheet = Path(folder, "sheet.png")
+            with scratch_folder() as folder:
+                sheet = folder / "sheet.png"
                 lab.render_findings(name if names else None, _MOMENTS_ON_PAGE, sheet, ids=shown)
                 clips[name]["picture"] = snapshots.embedded(sheet)
     if options["sheet"]:

@@ -19,8 +19,13 @@ def refuse_overwriting(output: Path, inputs: list[str | None]) -> None:
     if output.is_dir():
         raise PoseLabError(f"{output} is a folder. Name a file to write.")
     is_rig_file = output.name.lower().endswith((*SUFFIXES, ".bin", ".pose.json"))
-    if is_rig_file or output.resolve() in {Path(name).resolve() for name in inputs if name}:
+    if is_rig_file or any(_is_same(output, Path(name)) for name in inputs if name):
         raise PoseLabError(f"{output} is the name of an input, which is never written to. Name another file.")
+
+
+def _is_same(one: Path, other: Path) -> bool:
+    # On macOS two names that differ in case are one file, and resolving them does not show it.
+    return one.resolve() == other.resolve() or (one.exists() and other.exists() and one.samefile(other))
 
 
 def add_output_arguments(

@@ -30,7 +30,7 @@ def write_pose_json(
     path: Path, rig: LiveRig, clip: ClipSource, take: Take, idle_file: Path | None, proof: Proof
 ) -> None:
     """Writes the file, loads it as `load_clip` does, and compares what Blender then shows with `take`."""
-    path.write_text(json.dumps(_Channels(rig, evenly_framed(clip), idle_file).as_json()) + "\n")
+    path.write_bytes(json.dumps(_Channels(rig, evenly_framed(clip), idle_file).as_json()).encode() + b"\n")
     older = actions_now()
     try:
         loaded, _ = load_clip(rig, "read back", path, {}, idle_file)

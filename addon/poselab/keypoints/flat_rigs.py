@@ -14,6 +14,7 @@ from poselab.files import read_json
 from poselab.keypoints.refusals import refuse_any
 from poselab.loading.importers import editing_bones
 from poselab.plain import Reply, to_json
+from poselab.versions import refuse_newer_spec
 
 UNIT = 0.01
 """A rig-c unit in Blender's."""
@@ -57,7 +58,10 @@ def read_flat_rig(path: Path) -> tuple[FlatRig, dict[str, Path]]:
     files = {"rig": path / "rig.json" if path.is_dir() else path}
     if (motion := files["rig"].with_name("motion.json")).is_file():
         files["motion"] = motion
-    texts = {name: to_json(read_json(file), str(file)) for name, file in files.items()}
+    texts = {}
+    for name, file in files.items():
+        refuse_newer_spec(file, content := read_json(file))
+        texts[name] = to_json(content, str(file))
     flat = FlatRig.of(str(files["rig"]), texts["rig"], texts.get("motion"))
     refuse_any(flat.core.gate())
     return flat, files

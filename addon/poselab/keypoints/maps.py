@@ -8,6 +8,7 @@ from poselab.files import PathLike, find_file, read_json
 from poselab.keypoints.puppets import Puppet, RigLike, open_rig
 from poselab.keypoints.sequences import SequenceLike, as_sequence
 from poselab.plain import Reply, number
+from poselab.versions import refuse_newer_spec
 
 MapLike = PathLike | Reply
 
@@ -28,7 +29,10 @@ def lines_of(proposed: Reply) -> list[str]:
 def read_map(given: MapLike | None) -> tuple[Reply | None, Path | None]:
     """The map, and the file that it is from."""
     if not isinstance(given, str | os.PathLike):
+        refuse_newer_spec("The map", given)
         return given, None
     path = find_file(given)
+    content = read_json(path)
+    refuse_newer_spec(path, content)
     # A file that holds only null is a bad map, not a wish for a proposed one.
-    return read_json(path) or {}, path
+    return content or {}, path

@@ -16,6 +16,7 @@ from poselab.files import PathLike, find_file, read_json, write_whole
 from poselab.keypoints.outputs import checked_outputs
 from poselab.keypoints.refusals import RefusedError
 from poselab.plain import Names, Reply, number, to_json
+from poselab.versions import refuse_newer_spec
 
 JOINTS = tuple(_core.Keypoints.joint_names())
 
@@ -94,6 +95,9 @@ def read(
     path = find_file(source) if isinstance(source, str | os.PathLike) else None
     files = _frame_files(path) if path and path.is_dir() else [path] if path else []
     parsed = [(file.name, read_json(file)) for file in files] or [("The sequence", source)]
+    for file, content in parsed:
+        refuse_newer_spec(file, content)
+        refuse_newer_spec(file, content, "format")
     name = path.name if path else "The sequence"
     options = {"source": name, "fps": fps, "size": size, "layout": layout, "person": _text(person)}
     texts = [(name, to_json(content, name)) for name, content in parsed]

@@ -2,7 +2,6 @@
 
 import codecs
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ import numpy as np
 
 from poselab.animation.owners import appending_with_actions
 from poselab.errors import PoseLabError
+from poselab.files import scratch_folder
 from poselab.plain import Floats
 from poselab.scene.meshes import drawn_vertices
 
@@ -183,8 +183,8 @@ def _appendable(path: Path) -> Iterator[Path]:
     if not bpy.data.filepath or Path(bpy.data.filepath).resolve() != path.resolve():
         yield path
         return
-    with tempfile.TemporaryDirectory(prefix="poselab-") as folder:
-        yield Path(shutil.copyfile(path, Path(folder) / path.name))
+    with scratch_folder() as folder:
+        yield Path(shutil.copyfile(path, folder / path.name))
 
 
 def _append(path: Path) -> None:

@@ -14,6 +14,7 @@ from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.files import read_json
 from poselab.plain import Floats, number
 from poselab.scene.transforms import to_channels
+from poselab.versions import refuse_newer
 
 PARTS = "_parts"
 VERSION = 1
@@ -30,11 +31,9 @@ class PoseFile:
 
     @classmethod
     def read(cls, path: Path) -> "PoseFile":
-        match read_json(path):
-            case {"version": int(version)} if version > VERSION:
-                raise PoseLabError(
-                    f"{path} is version {version}, and this Pose Lab reads up to {VERSION}. Update Pose Lab."
-                )
+        content = read_json(path)
+        refuse_newer(path, content, VERSION)
+        match content:
             case {"frames": list(frames), **rest} if frames and all(isinstance(f, dict) for f in frames):
                 fps = _number(path, rest.get("fps", 30), "fps")
             case _:
@@ -60,7 +59,8 @@ class PoseFile:
                 warnings.warn(message, PoseLabWarning, stacklevel=2)
                 continue
             try:
-                values = np.array(rows, np.float32).reshape(len(self.frames), width)
+                with np.errstate(over="ignore"):
+                    values = np.array(rows, np.float32).reshape(len(self.frames), width)
             except (TypeError, ValueError, OverflowError):
                 values = np.full(1, np.nan, np.float32)
             if not np.isfinite(values).all():

@@ -1,5 +1,6 @@
 """rigs.json: the rigs that can be loaded by name."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,10 +9,14 @@ from poselab.errors import PoseLabError
 from poselab.files import PathLike, find_file, read_json
 from poselab.loading.importers import SUFFIXES
 from poselab.plain import number, unknown
+from poselab.versions import refuse_newer_spec
 
 SAMPLE = "sample"
 SAMPLE_TITLE = "Pose Lab's sample: two arms and a rifle"
 SAMPLE_FILE = Path(__file__).parents[1] / "assets" / "sample.blend"
+
+# Every other key is a rig's name, so the version has the form of a comment.
+SPEC_KEY, SPEC = "_spec", "poselab-rigs/1"
 
 FILE_KEYS = ("folder", "arms", "idle", "gun", "gun_offset", "builtin")
 """The keys of an entry that say how to put the scene together. The rest are the rig's set-up."""
@@ -38,6 +43,20 @@ class Entry:
         return f"{self.listed_in}, rig '{self.name}' ({self.arms.name})" if self.listed_in else str(self.arms)
 
 
+def listed_in(path: Path) -> dict[str, Any]:
+    """A rigs.json file's entries and comments."""
+    listed = read_json(path)
+    refuse_newer_spec(path, listed, SPEC_KEY)
+    if not isinstance(listed, dict):
+        raise PoseLabError(f"{path} must be a JSON object that maps each rig's name to its entry.")
+    for name, entry in listed.items():
+        if not name.startswith("_") and not isinstance(entry, dict):
+            raise PoseLabError(
+                f"{path}: the rig '{name}' must be a JSON object. Start a comment's key with _."
+            )
+    return listed
+
+
 class RigList:
     """Read afresh on each use, so that an edit needs no new Lab."""
 
@@ -45,15 +64,8 @@ class RigList:
         self.path = Path(path).expanduser().absolute() if path else None
 
     def _entries(self) -> dict[str, dict[str, Any]]:
-        listed = read_json(find_file(self.path)) if self.path else {}
-        if not isinstance(listed, dict):
-            raise PoseLabError(f"{self.path} must be a JSON object that maps each rig's name to its entry.")
+        listed = listed_in(find_file(self.path)) if self.path else {}
         entries = {name: entry for name, entry in listed.items() if not name.startswith("_")}
-        for name, entry in entries.items():
-            if not isinstance(entry, dict):
-                raise PoseLabError(
-                    f"{self.path}: the rig '{name}' must be a JSON object. Start a comment's key with _."
-                )
         return {SAMPLE: {"builtin": True, "title": SAMPLE_TITLE}} | entries
 
     def titles(self) -> dict[str, str]:
@@ -64,7 +76,7 @@ class RigList:
         entries, name = self._entries(), str(rig)
         if name in entries:
             return self._entry(name, entries[name])
-        if Path(name).suffix.lower() in SUFFIXES or Path(name).name != name or Path(name).exists():
+        if Path(name).suffix.lower() in SUFFIXES or Path(name).name != name or os.path.exists(name):
             return Entry(name, find_file(name))
         raise unknown("rig", name, [*entries, f"or the path of a {', '.join(SUFFIXES)} file"])
 

@@ -5,18 +5,9 @@ import os
 from pathlib import Path
 
 from poselab.errors import PoseLabError
-from poselab.files import read_json, write_whole
-from poselab.loading.rig_list import FILE_KEYS
+from poselab.files import write_whole
+from poselab.loading.rig_list import FILE_KEYS, SPEC, SPEC_KEY, listed_in
 from poselab.plain import Reply, unknown
-
-
-def listed_in(path: Path) -> Reply:
-    listed = read_json(path)
-    if not isinstance(listed, dict) or not all(
-        k[:1] == "_" or isinstance(v, dict) for k, v in listed.items()
-    ):
-        raise PoseLabError(f"{path} must be a JSON object that maps each rig's name to its entry.")
-    return listed
 
 
 def rigs_in(path: Path) -> list[str]:
@@ -39,7 +30,7 @@ def read_settings(path: Path, rig: str | None, usual_name: str) -> Reply:
 
 def write_settings(path: Path, rig: str, settings: Reply, source: Path | None) -> bool:
     """Sets one entry's settings, and keeps its files and comments. Says whether the entry names a file."""
-    listed = listed_in(path) if path.exists() else {}
+    listed: Reply = {SPEC_KEY: SPEC} | (listed_in(path) if path.exists() else {})
     old = listed.get(rig, {})
     entry = {key: value for key, value in old.items() if key in FILE_KEYS or key.startswith("_")}
     if source and not {"arms", "builtin"} & entry.keys():

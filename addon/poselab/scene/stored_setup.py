@@ -9,6 +9,7 @@ from poselab import stored_findings
 from poselab.errors import PoseLabError
 from poselab.files import parse_json
 from poselab.plain import to_json
+from poselab.versions import refuse_newer
 
 PROPERTY = "poselab"
 LINKS = "poselab_objects"
@@ -20,11 +21,9 @@ def read(armature: Any) -> dict[str, Any]:
     if PROPERTY not in armature:
         return {}
     source = f"The set-up stored on '{armature.name}'"
-    match parse_json(str(armature[PROPERTY]), source):
-        case {"version": int(version)} if version > VERSION:
-            raise PoseLabError(
-                f"{source} is version {version}, and this Pose Lab reads up to {VERSION}. Update Pose Lab."
-            )
+    stored = parse_json(str(armature[PROPERTY]), source)
+    refuse_newer(source, stored, VERSION)
+    match stored:
         case {"version": int(), "setup": dict(setup)}:
             return with_present_names(armature, setup)
     raise PoseLabError(
@@ -62,6 +61,8 @@ def validate(setup: dict[str, Any]) -> None:
             raise PoseLabError(
                 f'The rig\'s \'{key}\' must be a list of checks, such as [{{"type": "anatomy"}}].'
             )
+    if not isinstance(setup.get("clips", {}), dict):
+        raise PoseLabError("The rig's 'clips' must map each clip's name to its range.")
     if not isinstance(setup.get("mended_from", {}), dict):
         raise PoseLabError("The rig's 'mended_from' must map each mended clip's name to its original's.")
 

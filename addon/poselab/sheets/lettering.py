@@ -1,14 +1,13 @@
 """Text, measured and drawn with Blender's own interface font."""
 
 import bisect
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import blf
 import imbuf
 
+from poselab.files import scratch_folder
 from poselab.sheets.theme import Colour
 
 _FONT = 0
@@ -58,8 +57,8 @@ def lettered(png: bytes, labels: Sequence[Label]) -> bytes:
                 baseline = image.size[1] - label.middle - 0.36 * label.size
                 blf.position(_FONT, round(label.x), round(baseline), 0)
                 blf.draw_buffer(_FONT, label.text)
-        with tempfile.TemporaryDirectory(prefix="poselab-") as folder:
-            file = Path(folder) / "sheet.png"
+        with scratch_folder() as folder:
+            file = folder / "sheet.png"
             imbuf.write(image, filepath=str(file))
             return file.read_bytes()
     finally:

@@ -1,7 +1,6 @@
 """A temporary Blender scene that renders unlit, ready-coloured meshes and leaves nothing behind."""
 
 import math
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
@@ -13,6 +12,7 @@ from mathutils import Matrix
 from numpy.typing import NDArray
 
 from poselab.errors import PoseLabError
+from poselab.files import scratch_folder
 from poselab.sheets.camera import Camera
 from poselab.sheets.renderer import CYCLES, choose_engine
 from poselab.sheets.stage import Floats
@@ -51,7 +51,7 @@ class Prop:
 class Studio:
     def __init__(self, cleanup: ExitStack) -> None:
         engine = choose_engine()
-        self._file = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="poselab-"))) / "tile.tga"
+        self._file = cleanup.enter_context(scratch_folder()) / "tile.tga"
         if not _render_results():
             cleanup.callback(lambda: bpy.data.batch_remove(_render_results()))
         self._scene = _borrow(cleanup, bpy.data.scenes)
@@ -113,6 +113,8 @@ class Studio:
             raise PoseLabError("Blender did not render the sheet. Wait for any other render to finish.")
         bgra = np.fromfile(self._file, np.uint8, count=height * width * 4, offset=_TARGA_HEADER_BYTES)
         self._file.unlink()
+        if bgra.size < height * width * 4:
+            raise PoseLabError(f"Cannot write {self._file} whole. Free some space, or set TMPDIR.")
         return bgra.reshape(height, width, 4)[::-1, :, [2, 1, 0, 3]] / np.float32(255)
 
 
