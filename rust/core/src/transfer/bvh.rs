@@ -138,11 +138,14 @@ pub fn read_bvh(text: &str) -> Result<Motion> {
 fn hierarchy(words: &mut Words) -> Result<Vec<Joint>> {
     words.expect("HIERARCHY")?;
     let (mut joints, mut open, mut columns) = (Vec::<Joint>::new(), Vec::<usize>::new(), 0);
+    let mut named = 0;
     loop {
         let word = words.next("MOTION")?;
         match (word.to_ascii_uppercase().as_str(), open.last().copied()) {
             (kind @ ("ROOT" | "JOINT" | "END"), parent) => {
-                if joints.len() >= 2 * MAX_BONES {
+                // An end site is no joint, and each joint may have one.
+                named += usize::from(kind != "END");
+                if named > MAX_BONES || joints.len() >= 2 * MAX_BONES {
                     refuse!("it has more joints than the limit of 2,000");
                 }
                 let own = words.name()?;
