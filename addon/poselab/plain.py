@@ -41,13 +41,10 @@ def _plain(value: Any) -> Any:
 
 def number(value: Any, name: str) -> float:
     plain = value.item() if isinstance(value, np.number) else value
-    # Unlike isfinite, this takes a whole number of any length.
-    if (
-        not is_number
-        or not abs(value.item() if isinstance(value, np.number) else value) <= sys.float_info.max
-    ):
+    # Unlike isfinite, a comparison takes a whole number of any length.
+    if isinstance(plain, bool) or not isinstance(plain, int | float) or not abs(plain) <= sys.float_info.max:
         raise PoseLabError(f"'{name}' must be a finite number, not {value!r}.")
-    return float(value)
+    return float(plain)
 
 
 def unknown(kind: str, name: object, known: Sequence[str]) -> PoseLabError:
