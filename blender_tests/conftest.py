@@ -13,6 +13,7 @@ import poselab
 from poselab import cli
 
 DATA = Path(os.environ.get("POSELAB_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+STORED = Path(__file__).resolve().with_name("stored")
 
 PUBLISHED = {
     "glock": "fp-glock17/scene.gltf",
@@ -46,6 +47,13 @@ def lab():
 def sample(lab):
     """A Lab with the sample rig at idle."""
     lab.load_rig("sample")
+    return lab
+
+
+@pytest.fixture
+def boxes(lab):
+    """A Lab with a tiny rig of boxes, for tests that need many rounds. Its clip `bend` has one fault."""
+    lab.load_rig(STORED / "setup-1.blend")
     return lab
 
 
