@@ -326,6 +326,11 @@ def test_two_samples_beside_the_users_work_are_two_rigs():
     ops.move_weapon(up=2)
     assert (round((head("hand_r") - first).z, 4), head("hand_r", "Sample.001")) == (0.02, second)
 
+    # Both rigs' weapons pop on the same frame.
+    ops.check_clip()
+    ops.mend(finding=row_of("pop").identifier)
+    assert (playing("Sample"), playing("Sample.001")) == ("faulty_fixed", "faulty.001")
+
 
 def test_the_set_up_survives_undo_renaming_saving_and_disabling(tmp_path):
     bpy.ops.wm.read_homefile(use_empty=True)

@@ -17,7 +17,10 @@ from poselab.scene.transforms import Overwritten
 # How near a write must land, in cm and degrees: directly, and through Blender's own IK.
 EXACT = (0.01, 0.01)
 THROUGH_IK = (0.1, 0.5)
-WAY_OUT = "Mute what holds these bones, or work on a copy with plain bones: Lab.bake_rig() makes one."
+WAY_OUT = (
+    "Mute what holds these bones, or work on a copy: Lab.bake_rig() makes one, and so does "
+    "Copy with Plain Bones in the sidebar's rig menu."
+)
 # A constraint or a bone that does not inherit its parent's turn takes another round to settle.
 _ROUNDS = 8
 

@@ -156,7 +156,10 @@ impl Pop {
     fn suspects(&self, rig: &Rig) -> impl Iterator<Item = NodeId> {
         let skeleton = &rig.skeleton;
         let moves_it = move |node: NodeId, it: NodeId| skeleton.attachment(it).any(|above| above == node);
-        skeleton.ids().filter(move |&node| match self.against {
+        // Another rig in the scene may jump at the same moment.
+        let members = rig.members();
+        let own = skeleton.ids().filter(move |&node| members.contains(&skeleton.nodes[node].owner));
+        own.filter(move |&node| match self.against {
             Some(against) => moves_it(node, self.node) && !moves_it(node, against),
             None => moves_it(node, self.node) || rig.eye.follows.is_none_or(|eye| !moves_it(node, eye)),
         })
