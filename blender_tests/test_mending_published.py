@@ -1,0 +1,44 @@
+"""Mending published clips. benchmarks/mend_quality.py measures all three."""
+
+import numpy as np
+
+from played import against, cm_apart, degrees_apart, played
+
+BONES = [f"{bone}_{side}" for side in "lr" for bone in ("upperarm", "lowerarm", "hand", "middle_01")] + ["gun"]
+
+
+def broken_arm_frames(frames):
+    count = 0
+    for first in (0, 4):
+        shoulder, elbow, wrist, knuckle = frames[:, first : first + 4, :3, 3].transpose(1, 0, 2)
+        forearm, hand = wrist - elbow, knuckle - wrist
+        bend = np.arctan2(np.linalg.norm(np.cross(forearm, hand), axis=1), (forearm * hand).sum(axis=1))
+        count += ((np.degrees(bend).round() > 30) | ((shoulder - elbow)[:, 2].round(1) < 2)).sum()
+    return count
+
+
+def test_the_glocks_arms_are_mended_round_its_grip(lab, rig_file):
+    fps = lab.load_rig(rig_file("glock"))["clips"]["Reload"]["fps"]
+    checks = [{"type": "anatomy", "fingers": False}, {"type": "hold", "side": "r"}]
+    reply = lab.fix_clip("Reload", checks, shoulder_cm=15)
+    old, new = (played(lab, clip, BONES)[:-1] for clip in ("Reload", reply["clip"]))
+    assert broken_arm_frames(old) > 120 and broken_arm_frames(new) < 30
+    assert cm_apart(against(old, 6, 8), against(new, 6, 8)).max() < 0.02
+    assert degrees_apart(against(old, 6, 8), against(new, 6, 8)).max() < 0.1
+    assert reply["after"][1]["worst"] < 0.1
+    for elbow in (1, 5):
+        before, after = (cm_apart(clip[1:, elbow], clip[:-1, elbow]).max() * fps for clip in (old, new))
+        assert after <= max(1.1 * before, before + 30)
+    assert cm_apart(old, new)[:, [0, 4]].max() < 15.01
+    assert cm_apart(new[0], played(lab, "Reload", BONES)[0]).max() > 1
+
+
+def test_the_krisss_seen_clipping_goes_and_no_fault_comes(lab, rig_file):
+    lab.load_rig(rig_file("kriss"))
+    entry = lab.mend("Shoot")["clips"]["Shoot"]
+    before, after = (sum(f.get("seen_pixels", 0) for f in entry[when]) for when in ("before", "after"))
+    assert before > 200 and after < 0.2 * before
+    assert {(f["rule"], f["subject"]) for f in entry["after"]} <= {
+        (f["rule"], f["subject"]) for f in entry["before"]
+    }
+    assert all(finding["reason"] for finding in entry["stayed"])
