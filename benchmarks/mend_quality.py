@@ -31,7 +31,9 @@ def arms(lab: poselab.Lab, clip: str, say: Callable[[str], None]) -> None:
     mended = lab.fix_clip(clip, [{"type": "anatomy"}], shoulder_cm=15)["clip"]
     old, new = (on_frames(lab, name, lambda: [row("l"), row("r")]) for name in (clip, mended))
     fps = lab.describe()["clips"][clip]["fps"]
-    peaks = [(np.linalg.norm(np.diff(r[..., 2:5], axis=0), axis=2).max(axis=0) * fps).round() for r in (old, new)]
+    peaks = [
+        (np.linalg.norm(np.diff(r[..., 2:5], axis=0), axis=2).max(axis=0) * fps).round() for r in (old, new)
+    ]
     moved = np.linalg.norm(new[..., 5:] - old[..., 5:], axis=2)[old[..., 1] > 0]
     say(f"fix_clip: broken arm-frames {old[..., 0].sum():.0f} to {new[..., 0].sum():.0f}")
     say(f"  elbows' peak cm/s {peaks[0]} to {peaks[1]}; a holding hand moves {moved.max(initial=0):.2f} cm")
@@ -39,7 +41,11 @@ def arms(lab: poselab.Lab, clip: str, say: Callable[[str], None]) -> None:
 
 def clipping(lab: poselab.Lab, clip: str, say: Callable[[str], None]) -> None:
     def row() -> list[float]:
-        return [lab.seen_clipping()["pixels"], lab.view_cover()["total"], lab.clearance(body="skin")["worst_cm"]]
+        return [
+            lab.seen_clipping()["pixels"],
+            lab.view_cover()["total"],
+            lab.clearance(body="skin")["worst_cm"],
+        ]
 
     entry = lab.mend(clip)["clips"][clip]
     old, new = (on_frames(lab, name, row) for name in (clip, entry["clip"]))

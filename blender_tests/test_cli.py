@@ -75,7 +75,7 @@ def test_demo(run, tmp_path):
     assert (result.returncode, result.stderr) == (0, "")
     assert "faulty (169 frames): 5 findings" in result.stdout
     pictures = list((tmp_path / "out" / "renders").iterdir())
-    assert [(str(path) in result.stdout, path.read_bytes()[:4]) for path in pictures] == [(True, PNG)] * 2
+    assert [(str(path) in result.stdout, path.read_bytes()[:4]) for path in pictures] == [(True, PNG)] * 3
 
 
 @pytest.mark.parametrize("file", ["whole.blend", "whole.fbx", "whole.glb"])

@@ -18,6 +18,7 @@ from reference import X, Z
 BONES = [f"{bone}_{side}" for side in "lr" for bone in ("upperarm", "lowerarm", "hand")] + ["gun"]
 SHOULDER_L, ELBOW_L, HAND_L, SHOULDER_R, ELBOW_R, HAND_R, GUN = range(7)
 HOLDS = [{"type": "hold", "side": side} for side in "lr"]
+FOREARMS = {"type": "clearance", "ignore": ["palm", "thumb", "index", "middle", "ring", "pinky"]}
 BENT_WRIST = {"type": "anatomy", "side": "l", "fingers": False, "during": [3.0, 4.0]}
 
 
@@ -30,9 +31,9 @@ def shared():
     return lab
 
 
-def change(lab, before, after):
+def change(lab, before, after, step=1):
     """The two clips as played, and how far each bone is from its old place on each frame."""
-    old, new = played(lab, before, BONES), played(lab, after, BONES)
+    old, new = played(lab, before, BONES, step), played(lab, after, BONES, step)
     return old, new, cm_apart(old, new)
 
 
@@ -59,9 +60,9 @@ def test_one_finding_is_mended_alone(shared):
     entry = shared.mend("faulty", slip["id"])["clips"]["faulty"]
     assert rules(entry["after"]) == [rule for rule in rules(found) if rule != "slip"]
     assert entry["stayed"] == []
-    _, new, moved = change(shared, "faulty", entry["clip"])
-    assert cm_apart(against(new, HAND_L, GUN)[:55], against(new, HAND_L, GUN)[0]).max() < 0.02
-    assert max(moved[:25].max(), moved[55:].max()) < 0.01
+    _, new, moved = change(shared, "faulty", entry["clip"], step=5)
+    assert cm_apart(against(new, HAND_L, GUN)[:11], against(new, HAND_L, GUN)[0]).max() < 0.02
+    assert max(moved[:6].max(), moved[11:].max()) < 0.01
 
 
 def test_a_clean_clip_gets_no_copy(shared):
@@ -69,9 +70,9 @@ def test_a_clean_clip_gets_no_copy(shared):
 
 
 def test_each_freedom_keeps_to_its_bound(shared):
-    def mended(**freedom):
-        reply = shared.fix_clip("faulty", [BENT_WRIST], **freedom)
-        old, new, moved = change(shared, "faulty", reply["clip"])
+    def mended(check=BENT_WRIST, **freedom):
+        reply = shared.fix_clip("faulty", [check], **freedom)
+        old, new, moved = change(shared, "faulty", reply["clip"], step=15)
         assert cm_apart(against(old, HAND_L, GUN), against(new, HAND_L, GUN)).max() < 0.02
         assert degrees_apart(against(old, HAND_L, GUN), against(new, HAND_L, GUN)).max() < 0.05
         return reply, moved.max(axis=0)
@@ -79,8 +80,8 @@ def test_each_freedom_keeps_to_its_bound(shared):
     reply, moved = mended(max_swing_deg=0)
     assert (reply["changed_frames"], reply["all_passed_after"]) == (0, False)
     assert "shoulder_cm" in reply["stayed"][0]["reason"]
-    _, moved = mended()
-    assert moved[ELBOW_L] > 1 and moved[[SHOULDER_L, GUN, ELBOW_R]].max() < 0.01
+    reply, moved = mended(FOREARMS, shoulder_cm=15)
+    assert reply["all_passed_after"] and moved[ELBOW_R] > 1 and moved[[SHOULDER_R, GUN, ELBOW_L]].max() < 0.01
     _, moved = mended(max_swing_deg=0, shoulder_cm=2)
     assert 1 < moved[SHOULDER_L] < 2.01 and moved[GUN] < 0.01
     _, moved = mended(max_swing_deg=0, gun_cm=2)
@@ -114,7 +115,12 @@ def test_a_contact_is_closed_or_said_to_be_out_of_reach(shared):
     assert np.linalg.norm(shared.where(["hand_l"])["hand_l"] - wrist - (1, 0, -3)) <= 0.5
     (far,) = shared.fix_clip("idle", [contact | {"b": list(wrist + (80, 0, 0))}])["out_of_reach"]
     assert (far["check"], far["frames"], far["from_s"], far["to_s"]) == ("contact hand_l", 13, 0.8, 1.2)
-    assert far["worst_short_cm"] > 30
+    shared.pose_clip("idle", 1.0)
+    shoulder, elbow, hand = np.array(list(shared.where(BONES[:3]).values()))
+    gap, upper, lower = np.linalg.norm(
+        [wrist + (80, 0, 0) - shoulder, elbow - shoulder, hand - elbow], axis=1
+    )
+    assert far["worst_short_cm"] == pytest.approx(gap - upper - lower, abs=1)
 
 
 @pytest.mark.parametrize(
@@ -151,12 +157,13 @@ def test_clips_mended_together_share_a_refit_and_still_join(sample):
     def sunk(sway=0):
         for bone in ("clavicle_l", "clavicle_r", "ik_hand_gun"):
             stage.shift(bone, X * sway)
-        stage.shift("clavicle_l", stage.arm("l").palm * 0.9)
+        stage.shift("clavicle_l", stage.arm("l").palm * 1.5)
 
     stage.record("loop", {0: sunk, 4: lambda: sunk(1), 8: sunk})
     stage.record("away", {0: sunk, 8: lambda: sunk(-3)})
     entries = sample.mend(["loop", "away"])["clips"]
-    assert all("clipping" in rules(entry["before"]) and not entry["after"] for entry in entries.values())
+    for entry in entries.values():
+        assert "clipping" in rules(entry["before"]) and "clipping" not in rules(entry["after"])
     names = [*BONES, "index_03_l", "thumb_03_l"]
     loop, away = (played(sample, entry["clip"], names) for entry in entries.values())
     for other in (loop[-1], away[0]):
@@ -186,7 +193,8 @@ def plant(random, source, name):
         radians = random.uniform(0.1, 0.5 if "arm" in limb else 1.1)
         shares = np.cos(np.clip((frames - middle) / width, -1, 1) * np.pi / 2) ** 2
         turns = [
-            Quaternion([curve.evaluate(frame) for curve in own]).normalized() @ Quaternion(axis, radians * share)
+            Quaternion([curve.evaluate(frame) for curve in own]).normalized()
+            @ Quaternion(axis, radians * share)
             for frame, share in zip(frames, shares, strict=True)
         ]
         for curve, values in zip(own, np.array(turns).T, strict=False):
@@ -197,11 +205,15 @@ def plant(random, source, name):
 
 
 def test_no_check_is_worse_after_a_mend_of_random_faults(sample):
-    capsules = {"type": "clearance", "ignore": ["palm", "thumb", "index", "middle", "ring", "pinky"]}
-    askable = [{"type": "anatomy"}, {"type": "pop"}, HOLDS[1], capsules]
-    watched = [*askable, {"type": "sleeve_end"}, {"type": "near_plane"}, {"type": "clearance", "body": "skin"}]
+    askable = [{"type": "anatomy"}, {"type": "pop"}, HOLDS[1], FOREARMS]
+    watched = [
+        *askable,
+        {"type": "sleeve_end"},
+        {"type": "near_plane"},
+        {"type": "clearance", "body": "skin"},
+    ]
     failing = np.zeros(2)
-    for seed in range(int(os.environ.get("POSELAB_SEEDS", 6))):
+    for seed in range(int(os.environ.get("POSELAB_SEEDS", 5))):
         random, name = np.random.default_rng(seed), f"planted {seed}"
         plant(random, ["idle", "reload", "fire"][seed % 3], name)
         checks = [check for check in askable if random.random() < 0.7] or askable

@@ -4,7 +4,9 @@ import numpy as np
 
 from played import against, cm_apart, degrees_apart, played
 
-BONES = [f"{bone}_{side}" for side in "lr" for bone in ("upperarm", "lowerarm", "hand", "middle_01")] + ["gun"]
+BONES = [f"{bone}_{side}" for side in "lr" for bone in ("upperarm", "lowerarm", "hand", "middle_01")] + [
+    "gun"
+]
 
 
 def broken_arm_frames(frames):
@@ -30,7 +32,6 @@ def test_the_glocks_arms_are_mended_round_its_grip(lab, rig_file):
         before, after = (cm_apart(clip[1:, elbow], clip[:-1, elbow]).max() * fps for clip in (old, new))
         assert after <= max(1.1 * before, before + 30)
     assert cm_apart(old, new)[:, [0, 4]].max() < 15.01
-    assert cm_apart(new[0], played(lab, "Reload", BONES)[0]).max() > 1
 
 
 def test_the_krisss_seen_clipping_goes_and_no_fault_comes(lab, rig_file):

@@ -48,7 +48,6 @@ def faulty(frame: int) -> Pose:
     drift = _amount("drifting_hand", frame) * _DRIFT
     left = pose.arms["l"]
     pose = with_arm(pose, "l", replace(left, hand_space=shift(from_gun_axes(drift)) @ left.hand_space))
-    pose = with_arm_moved(pose, "l", drift, drift)
 
     pose = with_arm_moved(pose, "r", *_amount("forearm_in_rifle", frame) * _FOREARM_INTO_STOCK)
     pose = with_arm_moved(pose, "l", *_amount("bent_wrist", frame) * _WRIST_OVER_BENT)

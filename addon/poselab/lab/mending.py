@@ -30,7 +30,8 @@ class MendingTools(AcceptingTools, PicturingTools):
     ) -> Reply:
         """Make a new clip that passes these checks where it can, and has no new fault."""
         rig = self._rig()
-        source, before = rig.clip_source(clip), self.scan_clip(clip, checks)["checks"]
+        source = rig.clip_source(clip)
+        before = self._rows(source, checks)
         ((made, placed, reply),) = self._mended(
             [source],
             [{"checks": checks}],
@@ -40,10 +41,10 @@ class MendingTools(AcceptingTools, PicturingTools):
             gun_cm=gun_cm,
         )
         name = f"{source.name}_{_SUFFIX}" if out is None else out
-        name = land_clip(rig, made, placed, name, source, additive).name
-        after = self.scan_clip(name, checks)["checks"]
+        landed = land_clip(rig, made, placed, name, source, additive)
+        after = self._rows(landed, checks)
         return {
-            "clip": name,
+            "clip": landed.name,
             "changed_frames": reply["changed_frames"],
             "before": [_brief(row) for row in before],
             "after": [_brief(row) for row in after],
@@ -109,6 +110,12 @@ class MendingTools(AcceptingTools, PicturingTools):
         mend_pictures.before_and_after(self._rig(), pairs, checked_top(top), target, self._title())
         return {"path": str(target)}
 
+    def _rows(self, source: ClipSource, checks: Sequence[Mapping[str, Any]]) -> list[Reply]:
+        rig = self._rig()
+        read, asked = rig.clip(source), to_json({"checks": checks, "between_frames": True})
+        reply = work.compute(rig.core, (source.name, asked), lambda: rig.core.scan(read, "scan_clip", asked))
+        return list(reply["checks"])
+
     def _sources(self, clips: Names | None) -> list[ClipSource]:
         rig = self._rig()
         rig.player.refresh()
@@ -123,9 +130,7 @@ class MendingTools(AcceptingTools, PicturingTools):
     ) -> list[tuple[_core.Clip, list[int], Reply]]:
         rig = self._rig()
         clips = [rig.clip(source) for source in sources]
-        bones = (getattr(rig.table.target_of(node), "bone", None) for node in range(len(rig.table.keys)))
-        connected = [node for node, bone in enumerate(bones) if bone and bone.use_connect]
-        texts = to_json(asked), to_json(options | {"connected": connected})
+        texts = to_json(asked), to_json(options)
         key = ("mend", *(source.name for source in sources), *texts)
         return work.compute(rig.core, key, lambda: rig.core.mend(clips, *texts))
 

@@ -1,7 +1,7 @@
 //! What a mend does to one frame, as numbers that can be blended and scaled.
 
 use crate::body::{Digit, Pair, Segments, Side};
-use crate::math::{inverse_of, rotation_of, unit};
+use crate::math::{inverse_of, rotation_of, shortest, unit};
 use crate::posing::{Poser, about};
 use crate::rig::{Arm, Rig};
 use crate::scene::{Clip, NodeId, Pose};
@@ -94,10 +94,6 @@ impl HandEdit {
 
 pub fn axes(pose: &Pose, node: NodeId) -> Quat {
     rotation_of(pose.nodes[node].matrix3)
-}
-
-fn shortest(turn: Quat) -> Vec3 {
-    (if turn.w < 0.0 { -turn } else { turn }).to_scaled_axis()
 }
 
 /// The way an elbow sticks out from the line between shoulder and wrist.

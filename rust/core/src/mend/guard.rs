@@ -199,6 +199,11 @@ impl<'a> Guard<'a> {
     }
 
     fn new_slips(&self, clip: &Clip, side: Side) -> Vec<Harm> {
+        // A contact asks for the hand to move. A hold check still stops that.
+        let moves_it = |check: &Scheduled| matches!(check.check.remedy(), Remedy::Contact { side: own, .. } if own == side);
+        if schedule(self.rig, clip, self.checks, false).is_ok_and(|checks| checks.iter().any(moves_it)) {
+            return Vec::new();
+        }
         let is_old = |drift: &slips::Drift| {
             let before = self.slips[side as usize]
                 .get_or_init(|| slips::of_hand(self.rig, self.source, side).concat());
@@ -253,19 +258,23 @@ impl<'a> Guard<'a> {
         let scheduled = [self.source, clip].map(|clip| schedule(self.rig, clip, self.checks, true));
         let [Ok(on_source), Ok(on_clip)] = scheduled else { return Vec::new() };
         let frames = || (0..changes.len()).into_par_iter().with_max_len(1);
+        let is_wanted = |frame: usize, check: &Scheduled| {
+            !changes[frame].segments.is_empty()
+                || matches!(check.check.remedy(), Remedy::Hold { .. } | Remedy::Pop { .. })
+        };
+        let of_frame =
+            |frame: usize| self.shortfalls_of(clip, &on_clip, frame, |check| is_wanted(frame, check));
+        let mut after: Vec<Vec<f32>> = frames().map(of_frame).collect();
+        if after.iter().flatten().all(|&shortfall| shortfall == 0.0) {
+            return Vec::new();
+        }
         let before = self.shortfalls.get_or_init(|| {
             frames().map(|frame| self.shortfalls_of(self.source, &on_source, frame, |_| true)).collect()
         });
-        let of_frame = |frame: usize| {
-            let is_wanted = |check: &Scheduled| {
-                !changes[frame].segments.is_empty()
-                    || matches!(check.check.remedy(), Remedy::Hold { .. } | Remedy::Pop { .. })
-            };
-            let now = self.shortfalls_of(clip, &on_clip, frame, is_wanted);
-            let pick = |(index, check)| if is_wanted(check) { now[index] } else { before[frame][index] };
-            on_clip.iter().enumerate().map(pick).collect::<Vec<f32>>()
-        };
-        let after: Vec<Vec<f32>> = frames().map(of_frame).collect();
+        for (frame, row) in after.iter_mut().enumerate() {
+            let untouched = on_clip.iter().enumerate().filter(|(_, check)| !is_wanted(frame, check));
+            untouched.for_each(|(index, _)| row[index] = before[frame][index]);
+        }
         let mut harms = Vec::new();
         for (index, check) in on_clip.iter().enumerate() {
             let failing = |all: &[Vec<f32>]| all.iter().filter(|row| row[index] > 0.0).count();

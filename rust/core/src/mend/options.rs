@@ -4,7 +4,6 @@ use crate::Result;
 use crate::body::Side;
 use crate::error::refuse;
 use crate::rig::Rig;
-use crate::scene::NodeId;
 use serde::Deserialize;
 
 const FLOATING_SHOULDER_CM: f32 = 15.0;
@@ -17,9 +16,6 @@ pub struct Options {
     /// With none, the shoulders of floating arms slide and those of a body do not.
     shoulder_cm: Option<f32>,
     pub gun_cm: f32,
-    /// The bones that cannot leave their parents' tails.
-    #[serde(default)]
-    connected: Vec<NodeId>,
 }
 
 impl Options {
@@ -39,7 +35,7 @@ impl Options {
     }
 
     pub fn slide_cm(&self, rig: &Rig, side: Side) -> f32 {
-        if self.connected.contains(&super::edit::sliding_bone(rig, side)) {
+        if rig.skeleton.nodes[super::edit::sliding_bone(rig, side)].connected {
             return 0.0;
         }
         self.shoulder_cm.unwrap_or(if rig.skin.floats { FLOATING_SHOULDER_CM } else { 0.0 })

@@ -209,9 +209,3 @@ pub fn runs(marked: &[bool]) -> Vec<std::ops::Range<usize>> {
     };
     marked.chunk_by(|a, b| a == b).filter_map(run).collect()
 }
-
-/// From 0 to 1, starting and ending at rest.
-pub fn eased(share: f32) -> f32 {
-    let share = share.clamp(0.0, 1.0);
-    share * share * (3.0 - 2.0 * share)
-}

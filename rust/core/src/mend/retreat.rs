@@ -2,8 +2,8 @@
 
 use super::edit::{ArmEdit, Edit, HandEdit};
 use super::guard::Harm;
-use super::program::eased;
 use crate::body::{Digit, Limb, Side};
+use crate::math::smoothstep;
 use glam::Vec3;
 
 /// A retreat moves a joint at about this speed.
@@ -114,7 +114,7 @@ pub fn notch(edits: &[Edit], part: Part, frame: usize, share: f32, fps: f64, kep
         }
         let outside = onward.take_while(|&other| !is_carried(edits, part, other));
         for (off, other) in outside.take(length as usize + 1).enumerate() {
-            kept[other] = kept[other].min(share + (1.0 - share) * eased(off as f32 / length));
+            kept[other] = kept[other].min(share + (1.0 - share) * smoothstep(off as f32 / length));
         }
     }
 }

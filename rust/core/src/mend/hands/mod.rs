@@ -9,16 +9,19 @@ pub use refits::Refits;
 
 use super::edit::{Edit, HandEdit};
 use super::holding::{Hold, holds};
-use super::program::{eased, runs};
+use super::program::runs;
 use super::task::Task;
 use super::wishes::Wish;
 use crate::body::{Pair, Segments, Side};
+use crate::math::smoothstep;
 use crate::rig::Rig;
 use crate::scene::Pose;
 use rayon::prelude::*;
 
 /// A hand eases onto a pin or a refit at about this speed, if `spread_frames` would make it faster.
 const BLEND_CM_PER_S: f32 = 15.0;
+/// A long way is gone faster, up to this.
+const FASTEST_CM_PER_S: f32 = 20.0;
 
 /// Whether the weapon is skinned to the hand's own bone, and so goes wherever the hand goes.
 pub fn carries_weapon(rig: &Rig, side: Side) -> bool {
@@ -86,10 +89,10 @@ fn set(task: &Task, side: Side, fixed: &[Option<HandEdit>], edits: &mut [Edit]) 
             [gap.start.wrapping_sub(1), gap.end].map(|frame| fixed.get(frame).copied().flatten());
         let weight = |end: Option<HandEdit>, other: Option<HandEdit>, frames_off: usize| {
             let cm = end.map_or(0.0, |end| end.shift.length() + 10.0 * end.turn.length());
-            let seconds = (cm / BLEND_CM_PER_S).min(0.4);
+            let seconds = (cm / BLEND_CM_PER_S).min(0.4).max(cm / FASTEST_CM_PER_S);
             let length = ((seconds * task.clip.fps as f32) as usize).max(task.spread()) + 1;
             let length = if other.is_some() { length.min(gap.len() + 1) } else { length };
-            1.0 - eased(frames_off as f32 / length as f32)
+            1.0 - smoothstep(frames_off as f32 / length as f32)
         };
         for frame in gap.clone() {
             let (early, late) = (weight(from, to, frame + 1 - gap.start), weight(to, from, gap.end - frame));
