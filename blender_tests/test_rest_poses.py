@@ -42,8 +42,9 @@ def test_a_t_pose_clip_plays_on_an_a_pose_rig_with_a_shape_key(tmp_path):
     _, source = with_straight_arms(0)
     source.record_clip("start", "raise")
     source.record_clip("key", seconds=0)
-    source.move_gun(roll=10, up=3, forward=-2)
-    source.record_clip("key", seconds=0.2)
+    for frame in (1, 2, 3):
+        source.move_gun(roll=3, up=1, forward=-1)
+        source.record_clip("key", seconds=frame / 30)
     source.record_clip("stop", "raise")
     wanted = played(source, "raise", HANDS)
     source.pose_idle()

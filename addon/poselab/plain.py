@@ -39,12 +39,16 @@ def _plain(value: Any) -> Any:
     return sorted(value) if isinstance(value, set | frozenset) else list(value)
 
 
-def number(value: Any, name: str) -> float:
+def is_finite_number(value: Any) -> bool:
     plain = value.item() if isinstance(value, np.number) else value
     # Unlike isfinite, a comparison takes a whole number of any length.
-    if isinstance(plain, bool) or not isinstance(plain, int | float) or not abs(plain) <= sys.float_info.max:
+    return isinstance(plain, int | float) and not isinstance(plain, bool) and abs(plain) <= sys.float_info.max
+
+
+def number(value: Any, name: str) -> float:
+    if not is_finite_number(value):
         raise PoseLabError(f"'{name}' must be a finite number, not {value!r}.")
-    return float(plain)
+    return float(value)
 
 
 def unknown(kind: str, name: object, known: Sequence[str]) -> PoseLabError:

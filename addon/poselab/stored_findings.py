@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from poselab.errors import PoseLabError
-from poselab.plain import Reply
+from poselab.plain import Reply, is_finite_number
 
 POSE = "(pose)"
 """What stands for a clip's name where one pose was checked."""
@@ -29,9 +29,9 @@ def validated(entries: Any, source: str) -> list[Reply]:
                 "clip": str(),
                 "rule": str(),
                 "subject": str(),
-                "from_s": int(start) | float(start),
-                "to_s": int(end) | float(end),
-            }:
+                "from_s": start,
+                "to_s": end,
+            } if is_finite_number(start) and is_finite_number(end):
                 if start > end:
                     raise PoseLabError(f"{source}, entry {number}: 'from_s' is after 'to_s'. Swap them.")
             case _:

@@ -11,7 +11,7 @@ from poselab import stored_findings
 from poselab.batch.inputs import Input
 from poselab.errors import PoseLabError
 from poselab.files import read_json, write_whole
-from poselab.plain import Reply
+from poselab.plain import Reply, is_finite_number
 from poselab.versions import refuse_newer_spec
 
 _SPEC = "poselab-baseline/1"
@@ -82,7 +82,7 @@ def _read(path: Path) -> dict[str, list[Reply]]:
         raise PoseLabError(f"{path} is not a baseline. Name a file that --write-baseline made, or a new one.")
     for rig, entries in file["rigs"].items():
         for number, entry in enumerate(stored_findings.validated(entries, f"{path}, rig '{rig}'"), 1):
-            for key in (k for k in ("value", "excess") if not isinstance(entry.get(k, 0), int | float)):
+            for key in (k for k in ("value", "excess") if not is_finite_number(entry.get(k, 0))):
                 raise PoseLabError(f"{path}, rig '{rig}', entry {number}: '{key}' must be a number.")
     return dict(file["rigs"])
 

@@ -18,7 +18,9 @@ from poselab.versions import refuse_newer
 
 PARTS = "_parts"
 VERSION = 1
-MAX_FPS = 1000
+MIN_FPS, MAX_FPS = 0.01, 1000
+# Past this, single precision overflows on the way through a skeleton.
+_LARGEST = 1e9
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,8 @@ class PoseFile:
                 raise PoseLabError(
                     f"{path} is not a .pose.json clip: it needs 'frames', a list of one or more objects."
                 )
-        if not 0 < fps <= MAX_FPS:
-            raise PoseLabError(f"{path}: 'fps' is {fps:g}; it must be above 0 and at most {MAX_FPS}.")
+        if not MIN_FPS <= fps <= MAX_FPS:
+            raise PoseLabError(f"{path}: 'fps' is {fps:g}; it must be from {MIN_FPS} to {MAX_FPS}.")
         if len(frames) > MAX_FRAMES:
             raise PoseLabError(f"{path} has {len(frames):,} frames; the limit is 100,000.")
         properties = rest.get("properties") or {}
@@ -63,7 +65,7 @@ class PoseFile:
                     values = np.array(rows, np.float32).reshape(len(self.frames), width)
             except (TypeError, ValueError, OverflowError):
                 values = np.full(1, np.nan, np.float32)
-            if not np.isfinite(values).all():
+            if not (np.abs(values) < _LARGEST).all():
                 raise PoseLabError(f"{self.path}: {path} of '{name}' needs {width} numbers for each frame.")
             curves.setdefault(owner, {})[path] = values
         return curves
@@ -88,9 +90,10 @@ class PoseFile:
 
     def _row(self, index: int, bone: str) -> list[float]:
         match self.frames[index][bone]:
-            case [[x, y, z], [*quaternion]] if len(quaternion) == 4 and any(quaternion):
+            case [[x, y, z], [*quaternion]] if len(quaternion) == 4:
                 row = [x, y, z, *quaternion]
-                if all(type(value) in (int, float) and abs(value) < 1e9 for value in row):
+                are_numbers = all(type(value) in (int, float) and abs(value) < _LARGEST for value in row)
+                if are_numbers and max(map(abs, quaternion)) > 1 / _LARGEST:
                     return row
         raise PoseLabError(
             f"{self.path}, frame {index}, '{bone}': expected [[x, y, z], [w, x, y, z]] with a quaternion "
@@ -118,9 +121,12 @@ def width_of(owner: Any, path: str) -> int:
 
 def _number(path: Path, value: Any, name: str) -> float:
     try:
-        return number(value, name)
+        checked = number(value, name)
     except PoseLabError as error:
         raise PoseLabError(f"{path}: {error}") from error
+    if abs(checked) >= _LARGEST:
+        raise PoseLabError(f"{path}: '{name}' is {checked:g}, which is far too large.")
+    return checked
 
 
 def _rotation_columns(quaternions: Any) -> Any:
