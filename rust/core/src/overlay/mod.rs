@@ -44,7 +44,10 @@ impl Overlay {
                 .spawn(|_| depths = rig.skin.is_measurable().then(|| skin_depths(&rig.posed(pose), GIVE_CM)));
             let body = if rig.skin.is_measurable() { Body::Skin } else { Body::Capsules };
             let rules = GripRules { body, ..GripRules::default() };
-            Pair::from_fn(|side| rig.weapon.as_ref().map(|_| Grip::measure(posed, side, &rules)))
+            // Probes that make no contact are not drawn, and the nearest one is found at any distance.
+            let contacts_only = GripRules { hold_within_cm: 0.0, ..rules };
+            let grip = |side| Grip { rules, ..Grip::measure(posed, side, &contacts_only) };
+            Pair::from_fn(|side| rig.weapon.as_ref().map(|_| grip(side)))
         });
         if let Some(depths) = &depths {
             overlay.add_heat(posed, depths);
