@@ -3,10 +3,10 @@
 python benchmarks/mending.py
 """
 
-import statistics
-import time
 from collections.abc import Callable
 from typing import Any
+
+from timing import duration, median_time
 
 import poselab
 from poselab.cli.chatter import without_chatter
@@ -31,12 +31,6 @@ def record(lab: poselab.Lab, name: str, first: int, frames: int) -> None:
     lab.findings(name)
 
 
-def timed(work: Callable[[], Any]) -> tuple[float, float, bool]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    passed = work()["all_passed_after"]
-    return time.perf_counter() - wall, time.process_time() - cpu, passed
-
-
 def main(say: Callable[[str], None]) -> None:
     lab = poselab.Lab()
     lab.load_rig("sample")
@@ -48,9 +42,9 @@ def main(say: Callable[[str], None]) -> None:
         "mend, 600 frames": lambda: lab.mend("long"),
     }
     for name, work in rows.items():
-        walls, cpus, passed = zip(*(timed(work) for _ in range(ROUNDS)), strict=True)
-        wall, cpu = statistics.median(walls), statistics.median(cpus)
-        say(f"{name}: {wall:.3f} s, {cpu:.3f} s of CPU, {'all mended' if all(passed) else 'faults left'}")
+        verdict = "all mended" if work()["all_passed_after"] else "faults left"
+        wall, cpu = median_time(work, ROUNDS)
+        say(f"{name}: {duration(wall)}, {duration(cpu)} of CPU, {verdict}")
 
 
 if __name__ == "__main__":

@@ -81,13 +81,18 @@ def test_each_freedom_keeps_to_its_bound(shared):
     assert (reply["changed_frames"], reply["all_passed_after"]) == (0, False)
     assert "shoulder_cm" in reply["stayed"][0]["reason"]
     reply, moved = mended(FOREARMS, shoulder_cm=15)
-    assert reply["all_passed_after"] and moved[ELBOW_R] > 1 and moved[[SHOULDER_R, GUN, ELBOW_L]].max() < 0.01
+    assert reply["all_passed_after"]
+    assert moved[ELBOW_R] > 1
+    assert moved[[SHOULDER_R, GUN, ELBOW_L]].max() < 0.01
     _, moved = mended(max_swing_deg=0, shoulder_cm=2)
-    assert 1 < moved[SHOULDER_L] < 2.01 and moved[GUN] < 0.01
+    assert 1 < moved[SHOULDER_L] < 2.01
+    assert moved[GUN] < 0.01
     _, moved = mended(max_swing_deg=0, gun_cm=2)
-    assert 1 < moved[GUN] < 2.01 and moved[[SHOULDER_L, SHOULDER_R]].max() < 0.01
+    assert 1 < moved[GUN] < 2.01
+    assert moved[[SHOULDER_L, SHOULDER_R]].max() < 0.01
     reply, moved = mended(shoulder_cm=15, gun_cm=5)
-    assert reply["all_passed_after"] and moved[GUN] < 0.01
+    assert reply["all_passed_after"]
+    assert moved[GUN] < 0.01
 
 
 def test_the_reply_tells_before_and_after(shared):
@@ -109,16 +114,16 @@ def test_a_contact_is_closed_or_said_to_be_out_of_reach(shared):
     shared.pose_idle()
     wrist = np.array(shared.where(["hand_l"])["hand_l"])
     contact = {"type": "contact", "a": "hand_l", "during": [0.8, 1.2]}
-    reply = shared.fix_clip("idle", [contact | {"b": list(wrist + (1, 0, -3))}])
+    reply = shared.fix_clip("idle", [contact | {"b": list(np.add(wrist, (1, 0, -3)))}])
     assert reply["out_of_reach"] == []
     shared.pose_clip(reply["clip"], 1.0)
     assert np.linalg.norm(shared.where(["hand_l"])["hand_l"] - wrist - (1, 0, -3)) <= 0.5
-    (far,) = shared.fix_clip("idle", [contact | {"b": list(wrist + (80, 0, 0))}])["out_of_reach"]
+    (far,) = shared.fix_clip("idle", [contact | {"b": list(np.add(wrist, (80, 0, 0)))}])["out_of_reach"]
     assert (far["check"], far["frames"], far["from_s"], far["to_s"]) == ("contact hand_l", 13, 0.8, 1.2)
     shared.pose_clip("idle", 1.0)
     shoulder, elbow, hand = np.array(list(shared.where(BONES[:3]).values()))
     gap, upper, lower = np.linalg.norm(
-        [wrist + (80, 0, 0) - shoulder, elbow - shoulder, hand - elbow], axis=1
+        [np.add(wrist, (80, 0, 0)) - shoulder, elbow - shoulder, hand - elbow], axis=1
     )
     assert far["worst_short_cm"] == pytest.approx(gap - upper - lower, abs=1)
 
@@ -146,9 +151,11 @@ def test_a_flipped_quaternion_is_mended_with_no_keyed_pose_changed(sample):
     poses = {frame: lambda frame=frame: stage.turn("index_01_r", Z, frame) for frame in range(7)}
     flip_quaternion_key(stage.record("flipped", poses), "lowerarm_l", 3)
     entry = sample.mend("flipped")["clips"]["flipped"]
-    assert "pop" in rules(entry["before"]) and "pop" not in rules(entry["after"])
+    assert "pop" in rules(entry["before"])
+    assert "pop" not in rules(entry["after"])
     old, new, moved = change(sample, "flipped", entry["clip"])
-    assert moved.max() < 0.01 and degrees_apart(old, new).max() < 0.02
+    assert moved.max() < 0.01
+    assert degrees_apart(old, new).max() < 0.02
 
 
 def test_clips_mended_together_share_a_refit_and_still_join(sample):
@@ -163,11 +170,13 @@ def test_clips_mended_together_share_a_refit_and_still_join(sample):
     stage.record("away", {0: sunk, 8: lambda: sunk(-3)})
     entries = sample.mend(["loop", "away"])["clips"]
     for entry in entries.values():
-        assert "clipping" in rules(entry["before"]) and "clipping" not in rules(entry["after"])
+        assert "clipping" in rules(entry["before"])
+        assert "clipping" not in rules(entry["after"])
     names = [*BONES, "index_03_l", "thumb_03_l"]
     loop, away = (played(sample, entry["clip"], names) for entry in entries.values())
     for other in (loop[-1], away[0]):
-        assert cm_apart(loop[0], other).max() < 0.02 and degrees_apart(loop[0], other).max() < 0.05
+        assert cm_apart(loop[0], other).max() < 0.02
+        assert degrees_apart(loop[0], other).max() < 0.05
     holds = against(np.concatenate([loop, away]), HAND_L, GUN)
     assert cm_apart(holds, holds[0]).max() < 0.02
     assert cm_apart(holds[0], against(played(sample, "loop", BONES), HAND_L, GUN)[0]) > 0.2
@@ -177,7 +186,8 @@ def test_what_was_accepted_is_left_alone(sample):
     found = {finding["rule"]: finding for finding in sample.findings("faulty")}
     sample.accept_finding("faulty", found["wrist_bend"]["id"])
     entry = sample.mend("faulty")["clips"]["faulty"]
-    assert entry["after"] == [] and rules(sample.accepted_findings(entry["clip"])) == ["wrist_bend"]
+    assert entry["after"] == []
+    assert rules(sample.accepted_findings(entry["clip"])) == ["wrist_bend"]
 
 
 def plant(random, source, name):
@@ -213,7 +223,7 @@ def test_no_check_is_worse_after_a_mend_of_random_faults(sample):
         {"type": "clearance", "body": "skin"},
     ]
     failing = np.zeros(2)
-    for seed in range(int(os.environ.get("POSELAB_SEEDS", 5))):
+    for seed in range(int(os.environ.get("POSELAB_SEEDS", "5"))):
         random, name = np.random.default_rng(seed), f"planted {seed}"
         plant(random, ["idle", "reload", "fire"][seed % 3], name)
         checks = [check for check in askable if random.random() < 0.7] or askable

@@ -24,7 +24,8 @@ def test_the_glocks_arms_are_mended_round_its_grip(lab, rig_file):
     checks = [{"type": "anatomy", "fingers": False}, {"type": "hold", "side": "r"}]
     reply = lab.fix_clip("Reload", checks, shoulder_cm=15)
     old, new = (played(lab, clip, BONES)[:-1] for clip in ("Reload", reply["clip"]))
-    assert broken_arm_frames(old) > 120 and broken_arm_frames(new) < 30
+    assert broken_arm_frames(old) > 120
+    assert broken_arm_frames(new) < 30
     assert cm_apart(against(old, 6, 8), against(new, 6, 8)).max() < 0.02
     assert degrees_apart(against(old, 6, 8), against(new, 6, 8)).max() < 0.1
     assert reply["after"][1]["worst"] < 0.1
@@ -38,7 +39,8 @@ def test_the_krisss_seen_clipping_goes_and_no_fault_comes(lab, rig_file):
     lab.load_rig(rig_file("kriss"))
     entry = lab.mend("Shoot")["clips"]["Shoot"]
     before, after = (sum(f.get("seen_pixels", 0) for f in entry[when]) for when in ("before", "after"))
-    assert before > 200 and after < 0.2 * before
+    assert before > 200
+    assert after < 0.2 * before
     assert {(f["rule"], f["subject"]) for f in entry["after"]} <= {
         (f["rule"], f["subject"]) for f in entry["before"]
     }
