@@ -2,7 +2,7 @@
 
 import atexit
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -20,6 +20,9 @@ class _Counts:
     anything: int = 0
     meshes: int = 0
     own_work: int = 0
+    evaluations: int = 0
+    """Those outside our own work, whether or not they held an edit."""
+    own_works_done: int = 0
     scenes: set[int] = field(default_factory=set)
     """Those that rigs were read in. A sheet, for one, is drawn in a scene of its own."""
 
@@ -29,10 +32,20 @@ _counts = _Counts()
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _on_update(scene: Any, depsgraph: Any) -> None:
+    _counts.evaluations += not _counts.own_work
     if not _counts.own_work and scene.session_uid in _counts.scenes:
         updates = list(filter(_is_edit, depsgraph.updates))
         _counts.anything += bool(updates)
         _counts.meshes += any(_is_mesh_edit(update) for update in updates)
+
+
+def _on_frame(*_: Any) -> None:
+    """A change of frame evaluates edits without `_on_update`. One is enough to know, so this leaves."""
+    if not _counts.own_work:
+        _counts.evaluations += 1
+        # Blender would skip the handler that moved into this one's place.
+        if bpy.app.handlers.frame_change_post[-1] is _on_frame:
+            bpy.app.handlers.frame_change_post.pop()
 
 
 def _is_edit(update: Any) -> bool:
@@ -52,6 +65,8 @@ def _is_mesh_edit(update: Any) -> bool:
 def stop_watching() -> None:
     if _on_update in bpy.app.handlers.depsgraph_update_post:
         bpy.app.handlers.depsgraph_update_post.remove(_on_update)
+    if _on_frame in bpy.app.handlers.frame_change_post:
+        bpy.app.handlers.frame_change_post.remove(_on_frame)
 
 
 def edits() -> tuple[int, int]:
@@ -74,6 +89,7 @@ def own_work() -> Iterator[None]:
     finally:
         bpy.context.view_layer.update()
         _counts.own_work -= 1
+        _counts.own_works_done += 1
 
 
 def object_list() -> tuple[Any, ...]:
@@ -82,29 +98,62 @@ def object_list() -> tuple[Any, ...]:
     return scene.session_uid, len(scene.objects), bpy.data.objects.keys(), scene.unit_settings.scale_length
 
 
-def shapes(objects: Sequence[Any]) -> list[Any]:
-    """Differs once the bones or meshes of these objects do."""
-    return [(thing.parent and thing.parent.name, thing.parent_bone, _shape(thing)) for thing in objects]
+class Shapes:
+    """The bones and meshes of some objects. They are looked at again only where they could have changed."""
+
+    def __init__(self, objects: Sequence[Any], moving: Sequence[bool]) -> None:
+        self._builds = list(map(_build, objects))
+        self._states = list(map(_state, objects))
+        self._posable = [
+            index for index, thing in enumerate(objects) if moving[index] or not _is_plain_mesh(thing)
+        ]
+        self._seen = _evaluations(), _counts.own_works_done
+
+    def are_current(self, object_at: Callable[[int], Any]) -> bool:
+        """Call it after `edits`."""
+        now = _evaluations(), _counts.own_works_done
+        if now[0] != self._seen[0]:
+            things = list(map(object_at, range(len(self._builds))))
+            is_same = list(map(_build, things)) == self._builds and list(map(_state, things)) == self._states
+        else:
+            posed = self._posable if now != self._seen else ()
+            is_same = all(_state(object_at(index)) == self._states[index] for index in posed)
+        self._seen = now if is_same else self._seen
+        return is_same
 
 
-def _shape(thing: Any) -> Any:
+def _evaluations() -> int:
+    if _on_frame not in bpy.app.handlers.frame_change_post:
+        bpy.app.handlers.frame_change_post.append(_on_frame)
+        _counts.evaluations += 1
+    return _counts.evaluations
+
+
+def _is_plain_mesh(thing: Any) -> bool:
+    return thing.type == "MESH" and not (thing.modifiers or thing.data.shape_keys or may_be_twin(thing))
+
+
+def _build(thing: Any) -> Any:
+    """What only an edit changes."""
+    place = (thing.parent and thing.parent.name, thing.parent_bone)
     if thing.pose:
         segments = np.empty(len(thing.data.bones), np.int32)
         thing.data.bones.foreach_get("bbone_segments", segments)
-        return (
-            segments.tobytes(),
-            thing.mode == "EDIT",
-            thing.data.bones.keys(),
-            zlib.crc32(matrices_of(thing.data.bones, "matrix_local").data),
-        )
+        rest = zlib.crc32(matrices_of(thing.data.bones, "matrix_local").data)
+        return place, segments.tobytes(), thing.mode == "EDIT", thing.data.bones.keys(), rest
+    if thing.type != "MESH":
+        return place
+    return place, zlib.crc32(positions(thing.data).data), len(thing.data.polygons)
+
+
+def _state(thing: Any) -> Any:
+    """What posing, or playing a clip, can change too."""
     if thing.type == "CAMERA":
         return thing.data.angle
     if thing.type != "MESH":
         return None
     keys = thing.data.shape_keys
     return (
-        zlib.crc32(positions(thing.data).data),
-        len(thing.data.polygons),
         len(thing.evaluated_get(bpy.context.view_layer.depsgraph).data.vertices),
         (thing.hide_render, thing.visible_get(), len(thing.constraints), may_be_twin(thing)),
         [(m.type, m.show_viewport, getattr(m, "use_deform_preserve_volume", None)) for m in thing.modifiers],

@@ -72,10 +72,8 @@ class LiveRig:
             self._settle_idle()
         self._action_names = action_names()
         self._edits, self._idle_keys = changes.edits(), self._keys_of_idle()
-        self.object_list, self._shapes = changes.object_list(), changes.shapes(self._objects())
-
-    def _objects(self) -> list[Any]:
-        return [self.table.object_of(node) for node in self._object_nodes]
+        self.object_list = changes.object_list()
+        self._shapes = changes.Shapes(objects, list(map(self.table.is_moving, self._object_nodes)))
 
     def members(self) -> list[Any]:
         return with_drivers(self.table.object_of(node) for node in self.core.members)
@@ -161,7 +159,9 @@ class LiveRig:
                 return False
         is_same = edits[1] == self._edits[1] and changes.object_list() == self.object_list
         self._edits = (edits[0], self._edits[1])
-        return is_same and changes.shapes(self._objects()) == self._shapes
+        return is_same and self._shapes.are_current(
+            lambda index: self.table.object_of(self._object_nodes[index])
+        )
 
     def pose(self) -> _core.Pose:
         """The pose the scene is in."""
