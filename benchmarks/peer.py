@@ -15,7 +15,7 @@ from pathlib import Path
 from comparison import table
 from comparison.answers import compare_answers
 from comparison.rows import BETWEEN_FRAMES, DENSE, PLAIN, ROWS, Row
-from comparison.tools import Peer, PoseLab, Remote, started
+from processes import Remote, started
 from timing import Time
 
 PEER, INSTALLED = "poselab-mcp==0.7.0", Path(__file__).parents[1] / "target" / "peer"
@@ -51,7 +51,10 @@ def race(name: str, row: Row, peer: Remote | None, ours: Remote, rounds: int) ->
 def main(rounds: int, wanted: list[str], alone: bool, folder: Path) -> bool:
     agree = True
     say(f"{os.cpu_count()} cores, {rounds} rounds")
-    with started(Peer, folder, INSTALLED) as peer, started(PoseLab, folder) as ours:
+    with (
+        started("comparison.tools:Peer", folder, INSTALLED) as peer,
+        started("comparison.tools:PoseLab", folder) as ours,
+    ):
         for triangles in (DENSE, PLAIN):
             rows = {n: row for n, row in ROWS.items() if n in wanted and row.triangles == triangles}
             extras = [name for name in EXTRAS if name in wanted and triangles == DENSE]

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from processes import Remote
 from timing import Say
 
 from comparison.rows import POSES_S
-from comparison.tools import Remote
 
 _SIDES, _DIGITS = ("l", "r"), ("thumb", "index", "middle", "ring", "pinky")
 _NAMES = ["port", "muzzle"] + [

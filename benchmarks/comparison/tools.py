@@ -1,17 +1,17 @@
-"""Each tool in a Blender of its own, so that neither pays for the other's scene or handlers."""
+"""The two tools. Each runs in a Blender of its own, so that neither pays for the other's scene."""
 
 import json
-import multiprocessing
 import sys
-from collections.abc import Iterator
-from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import bpy
+from subdividing import subdivide
 from timing import Time, median, timed
 
+import poselab
+from comparison.baselines import against_baselines
 from comparison.rows import CLIP, FPS, FRAMES, PLAIN, Row
 
 _ARMS, _RIFLE, _RIFLE_MESH, _GUN_BONE = "sample_arms", "sample_rifle", "sample_rifle_mesh", "ik_hand_gun"
@@ -50,9 +50,6 @@ class Peer(Tool):
 
     def set_up(self, triangles: int) -> None:
         """Loads the peer's sample, and writes the files from which Pose Lab loads the same."""
-        import bpy
-        from subdividing import subdivide
-
         found = self.lab.load_rig("sample")
         if triangles > PLAIN:
             subdivide(bpy.data.objects[_RIFLE_MESH], triangles)
@@ -73,7 +70,7 @@ class Peer(Tool):
         faults = {
             10: partial(lab.reach, "l", [x, y - 3, z]),
             19: partial(lab.move_gun, up=11),
-            30: partial(lab.reach, "r", holds["hand_r"], pole=[5, -20, 10]),
+            30: partial(lab.reach, "r", holds["hand_r"], pole=[0, -10, 180]),
         }
         lab.record_clip("start", CLIP, fps=FPS)
         for frame in (0, 5, 10, 15, 18, 19, 20, 24, 30, 36, FRAMES - 1):
@@ -93,10 +90,6 @@ class PoseLab(Tool):
 
     def set_up(self, triangles: int) -> dict[str, Time]:
         """Loads what the peer wrote, and returns the costs that are paid once."""
-        import bpy
-
-        import poselab
-
         file = str(self.folder / f"{triangles}.blend")
         bpy.ops.wm.open_mainfile(filepath=file)
         _mount(bpy.data.objects[_RIFLE], bpy.data.objects[_ARMS])
@@ -110,8 +103,6 @@ class PoseLab(Tool):
         }
 
     def against_baselines(self, rounds: int) -> list[str]:
-        from comparison.baselines import against_baselines
-
         return against_baselines(self.lab, _ARMS, _RIFLE_MESH, rounds)
 
 
@@ -120,36 +111,3 @@ def _mount(rifle: Any, arms: Any) -> None:
     place = rifle.matrix_world.copy()
     rifle.parent, rifle.parent_type, rifle.parent_bone = arms, "BONE", _GUN_BONE
     rifle.matrix_world = place
-
-
-_tool: Any = None
-_quiet: Any = None
-
-
-def _start(kind: type[Tool], *args: Any) -> None:
-    global _tool, _quiet  # noqa: PLW0603
-    from poselab.cli.chatter import without_chatter
-
-    _quiet = without_chatter()
-    _quiet.__enter__()
-    _tool = kind(*args)
-
-
-def _call(method: str, *args: Any, **named: Any) -> Any:
-    return getattr(_tool, method)(*args, **named)
-
-
-class Remote:
-    """Calls a tool's methods in its process, and waits for each."""
-
-    def __init__(self, pool: ProcessPoolExecutor) -> None:
-        self._pool = pool
-
-    def __getattr__(self, method: str) -> Any:
-        return lambda *args, **named: self._pool.submit(_call, method, *args, **named).result()
-
-
-@contextmanager
-def started(kind: type[Tool], *args: Any) -> Iterator[Remote]:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _start, (kind, *args)) as pool:
-        yield Remote(pool)
