@@ -3,7 +3,7 @@
 use super::Poser;
 use crate::body::Side;
 use crate::ik::TwoBone;
-use crate::math::{frame_along, share_along, square_to, twist_deg, unit, wrap_deg};
+use crate::math::{frame_along, share_along, square_to, unit, wrap_deg};
 use crate::rig::Arm;
 use crate::scene::Pose;
 use glam::{Affine3A, Quat, Vec3};
@@ -68,10 +68,7 @@ impl Poser<'_> {
     /// Spreads the roll that the hand has gained since `before` along the forearm, so the wrist is not wrung.
     fn share_roll(&mut self, arm: &Arm, before: &Pose) {
         let (skeleton, elbow_share) = (&self.rig.skeleton, self.rig.limits.arm.forearm_elbow_share);
-        let at_rest = unit(skeleton.rest.at(arm.hand) - skeleton.rest.at(arm.lower));
-        let roll = |pose: &Pose| {
-            twist_deg(skeleton.turn(pose, arm.lower).conjugate() * skeleton.turn(pose, arm.hand), at_rest)
-        };
+        let roll = |pose: &Pose| arm.hand_roll(skeleton, pose);
         let gained = wrap_deg(roll(&self.pose) - roll(before)).to_radians();
         let (elbow, wrist) = (self.pose.at(arm.lower), self.pose.at(arm.hand));
         let rolled =

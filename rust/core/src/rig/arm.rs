@@ -3,9 +3,9 @@
 use crate::Result;
 use crate::body::{Digit, Limb, Side};
 use crate::error::refuse;
-use crate::math::unit;
+use crate::math::{twist_deg, unit};
 use crate::scene::{NodeId, Pose, Skeleton};
-use glam::Vec3;
+use glam::{Quat, Vec3};
 
 #[derive(Debug, Clone)]
 pub struct DigitBones {
@@ -88,6 +88,20 @@ impl Arm {
     /// Shoulder to wrist, with the arm straight.
     pub fn reach(&self, pose: &Pose) -> f32 {
         pose.at(self.upper).distance(pose.at(self.lower)) + pose.at(self.lower).distance(pose.at(self.hand))
+    }
+
+    /// The hand's roll on the forearm. With no twist bones it is taken from a straight wrist, so that bending one
+    /// that is bent at rest is no roll.
+    pub fn hand_roll(&self, skeleton: &Skeleton, pose: &Pose) -> f32 {
+        let (rest, middle) = (&skeleton.rest, &self.digits[self.digits.len() / 2]);
+        let forearm = unit(rest.at(self.hand) - rest.at(self.lower));
+        let hand = if self.twists.is_empty() {
+            unit(rest.at(middle.joints[0]) - rest.at(self.hand))
+        } else {
+            forearm
+        };
+        let since_rest = skeleton.turn(pose, self.lower).conjugate() * skeleton.turn(pose, self.hand);
+        twist_deg(since_rest * Quat::from_rotation_arc(forearm, hand), forearm)
     }
 
     /// Refuses a limb of no length, which has no direction to measure.

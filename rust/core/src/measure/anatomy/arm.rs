@@ -90,8 +90,7 @@ fn twist(posed: &Posed, side: Side) -> Twist {
     let at_rest = unit(rig.skeleton.rest.at(arm.hand) - rig.skeleton.rest.at(arm.lower));
     let turn = |pose: &Pose, bone: NodeId| rig.skeleton.turn(pose, bone);
     if arm.twists.is_empty() {
-        let wrung =
-            |pose: &Pose| twist_deg(turn(pose, arm.lower).conjugate() * turn(pose, arm.hand), at_rest);
+        let wrung = |pose: &Pose| arm.hand_roll(&rig.skeleton, pose);
         return Twist::AtWrist(wrap_deg(wrung(posed.pose) - wrung(&rig.idle)));
     }
     let twist_bones = arm.twists.iter().map(|&bone| (LinkEnd::TwistBone(bone), bone));
