@@ -4,7 +4,7 @@
 //! frame, and the skin's tree is refitted as often, so this one is four wide throughout.
 
 use super::Bounds;
-use super::wide::{Wide, lanes};
+use super::wide::{Axis, Wide, lanes};
 use glam::{Vec3, Vec3A, Vec4};
 
 const LEAF: u32 = 1 << 31;
@@ -47,6 +47,16 @@ impl Boxes {
     fn distance_squared(&self, point: Wide) -> Vec4 {
         let outside = (self.min - point).max(point - self.max).max(Wide::default());
         outside.dot(outside)
+    }
+
+    /// The boxes turned so that an axis becomes Z.
+    #[inline]
+    pub(super) fn upright(&self, axis: Axis) -> Self {
+        let turned = |Wide { x, y, z }| {
+            let [x, y, z] = axis.last([x, y, z]);
+            Wide { x, y, z }
+        };
+        Self { min: turned(self.min), max: turned(self.max) }
     }
 
     /// The lanes whose box holds the point.

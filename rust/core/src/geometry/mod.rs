@@ -17,6 +17,7 @@ pub use shells::{Shell, Triangle, boundary_edges, islands, shells_of, weld};
 pub use solid::{Solid, Touch, Volume};
 pub use surface_samples::SurfaceSamples;
 pub use triangle_tree::TriangleTree;
+pub use wide::{Wide, lanes};
 
 use glam::Vec3;
 

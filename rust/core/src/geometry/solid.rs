@@ -2,7 +2,8 @@
 
 use super::box_tree::BoxTree;
 use super::triangle_tree::{Nearest, side_of_edge};
-use super::{Bounds, Boxes, Shell, Triangle, TriangleTree};
+use super::wide::Axis;
+use super::{Bounds, Boxes, Shell, Triangle, TriangleTree, Wide};
 use glam::Vec3;
 
 /// A point's relation to a surface.
@@ -32,6 +33,9 @@ impl Touch {
 pub struct Volume {
     tree: TriangleTree,
     bounds: Bounds,
+    /// Rays cross the shell the short way, where they pass the fewest triangles.
+    ray: Axis,
+    /// Turned so that the ray runs along Z.
     rim: Vec<[Vec3; 2]>,
 }
 
@@ -46,8 +50,9 @@ impl Volume {
     }
 
     fn with_tree(tree: TriangleTree, points: &[Vec3], shell: &Shell) -> Self {
-        let rim = shell.rim.iter().map(|edge| edge.map(|end| points[end as usize])).collect();
-        Self { bounds: tree.bounds(), tree, rim }
+        let ray = Axis::shortest_of(tree.bounds().size());
+        let rim = shell.rim.iter().map(|edge| edge.map(|end| ray.upright(points[end as usize]))).collect();
+        Self { bounds: tree.bounds(), tree, ray, rim }
     }
 
     pub fn bounds(&self) -> Bounds {
@@ -59,6 +64,7 @@ impl Volume {
     /// A skirt hung from the rim down to infinity would close the shell. The closed surface's winding number
     /// is a count of ray crossings, and the skirt's share of it is one solid angle for each rim edge.
     pub fn winding(&self, point: Vec3) -> f32 {
+        let (crossings, point) = (self.tree.net_crossings(point, self.ray), self.ray.upright(point));
         let skirt_angle = |&[start, end]: &[Vec3; 2]| {
             let (a, b) = (start.as_dvec3() - point.as_dvec3(), end.as_dvec3() - point.as_dvec3());
             let (a_length, b_length) = (a.length(), b.length());
@@ -66,13 +72,17 @@ impl Volume {
             2.0 * side_of_edge(point, start, end).atan2(cosine)
         };
         let skirt = self.rim.iter().map(skirt_angle).sum::<f64>() / (4.0 * std::f64::consts::PI);
-        self.tree.net_crossings(point) as f32 - skirt as f32
+        crossings as f32 - skirt as f32
     }
 
     pub fn contains(&self, point: Vec3) -> bool {
         let is_closed = self.rim.is_empty();
         self.bounds.contains(point)
-            && if is_closed { self.tree.net_crossings(point) > 0 } else { self.winding(point) > 0.5 }
+            && if is_closed {
+                self.tree.net_crossings(point, self.ray) > 0
+            } else {
+                self.winding(point) > 0.5
+            }
     }
 
     /// The nearest way out, if the point is inside.
@@ -153,12 +163,9 @@ impl Solid {
         self.exit(point).or_else(|| Some(Touch::new(self.surface.nearest(point, reach.max(0.0))?, false)))
     }
 
-    /// Visits the mesh's own triangles whose boxes `wanted` picks.
-    pub fn visit_drawn(&self, wanted: impl Fn(&Boxes) -> u32, mut triangle: impl FnMut([Vec3; 3])) {
-        self.surface.visit(wanted, |id, corners| {
-            if id < self.drawn {
-                triangle(corners);
-            }
-        });
+    /// Visits the mesh's own triangles in the boxes that `wanted` picks: four at a time, with the lanes in use.
+    #[inline]
+    pub fn visit_drawn(&self, wanted: impl Fn(&Boxes) -> u32, packet: impl FnMut(&[Wide; 3], u32)) {
+        self.surface.visit_packets(self.drawn, wanted, packet);
     }
 }

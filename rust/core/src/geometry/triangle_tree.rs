@@ -1,9 +1,9 @@
 //! Triangles in a tree: the nearest point, and crossings of a ray.
 
 use super::box_tree::{BoxTree, Boxes};
-use super::wide::{Wide, lanes};
+use super::wide::{Axis, Wide, lanes};
 use super::{Bounds, Triangle, corners};
-use glam::{DVec2, Vec3, Vec4};
+use glam::{DVec2, UVec4, Vec3, Vec4};
 use std::sync::Arc;
 
 /// Up to four triangles. Spare lanes repeat the last.
@@ -78,20 +78,37 @@ impl TriangleTree {
         })
     }
 
-    /// Triangles that a ray from the point along +Z leaves through, less those it enters through.
-    pub fn net_crossings(&self, point: Vec3) -> i32 {
-        let mut crossings = 0;
-        self.visit(|boxes| boxes.above(point), |_, triangle| crossings += crossing(point, triangle));
+    /// Triangles that a ray from the point along an axis leaves through, less those it enters through.
+    pub fn net_crossings(&self, point: Vec3, ray: Axis) -> i32 {
+        let (point, mut crossings) = (ray.upright(point), 0);
+        self.visit(
+            |boxes| boxes.upright(ray).above(point),
+            |[a, b, c]| crossings += crossing(point, [ray.upright(a), ray.upright(b), ray.upright(c)]),
+        );
         crossings
+    }
+
+    /// Visits four triangles at a time in each leaf that `wanted` picks, with the lanes of those below `end`.
+    #[inline]
+    pub fn visit_packets(
+        &self,
+        end: u32,
+        wanted: impl Fn(&Boxes) -> u32,
+        mut packet: impl FnMut(&[Wide; 3], u32),
+    ) {
+        self.tree.visit(wanted, |leaf| {
+            let Leaf { ids, used, .. } = self.leaves[leaf];
+            packet(&self.packets[leaf].0, used & UVec4::from(ids).cmplt(UVec4::splat(end)).bitmask());
+        });
     }
 
     /// Visits the triangles whose boxes `wanted` picks.
     #[inline]
-    pub fn visit(&self, wanted: impl Fn(&Boxes) -> u32, mut triangle: impl FnMut(u32, [Vec3; 3])) {
+    fn visit(&self, wanted: impl Fn(&Boxes) -> u32, mut triangle: impl FnMut([Vec3; 3])) {
         self.tree.visit(&wanted, |leaf| {
             let packet @ Packet([a, b, c]) = &self.packets[leaf];
             for lane in lanes(wanted(&packet.boxes()) & self.leaves[leaf].used) {
-                triangle(self.leaves[leaf].ids[lane], [a.lane(lane), b.lane(lane), c.lane(lane)]);
+                triangle([a.lane(lane), b.lane(lane), c.lane(lane)]);
             }
         });
     }

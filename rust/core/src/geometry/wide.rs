@@ -1,6 +1,6 @@
 //! Four vectors at once, one in each SIMD lane.
 
-use glam::{BVec4A, Vec3, Vec4};
+use glam::{Affine3A, BVec4A, Vec3, Vec4};
 use std::ops::{Add, Mul, Sub};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -28,6 +28,15 @@ impl Wide {
     #[inline]
     pub fn lane(&self, lane: usize) -> Vec3 {
         Vec3::new(self.x[lane], self.y[lane], self.z[lane])
+    }
+
+    #[inline]
+    pub fn transformed(self, by: &Affine3A) -> Self {
+        let column = |column: glam::Vec3A| Self::splat(column.into());
+        column(by.x_axis) * self.x
+            + column(by.y_axis) * self.y
+            + column(by.z_axis) * self.z
+            + column(by.translation)
     }
 
     #[inline]
@@ -86,6 +95,36 @@ impl Mul<Vec4> for Wide {
     #[inline]
     fn mul(self, factor: Vec4) -> Self {
         Self { x: self.x * factor, y: self.y * factor, z: self.z * factor }
+    }
+}
+
+/// The axis that a ray runs along.
+#[derive(Debug, Clone, Copy)]
+pub enum Axis {
+    X,
+    Y,
+    Z,
+}
+
+impl Axis {
+    pub fn shortest_of(size: Vec3) -> Self {
+        [Self::X, Self::Y, Self::Z][size.min_position()]
+    }
+
+    /// Coordinates in the right-handed order that has this axis last.
+    #[inline]
+    pub fn last<T>(self, [x, y, z]: [T; 3]) -> [T; 3] {
+        match self {
+            Self::X => [y, z, x],
+            Self::Y => [z, x, y],
+            Self::Z => [x, y, z],
+        }
+    }
+
+    /// A point turned so that this axis becomes Z.
+    #[inline]
+    pub fn upright(self, point: Vec3) -> Vec3 {
+        self.last(point.to_array()).into()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::error::refuse;
-use crate::geometry::area_vector;
+use crate::geometry::{area_vector, lanes};
 use crate::math::{least_by, rounded_vec, unit};
 use crate::rig::{Frame, PointRef, Posed};
 use glam::Vec3;
@@ -31,10 +31,12 @@ pub fn pick(posed: &Posed, args: PickArgs) -> Result<Value> {
             Ray::new(piece.from_lab.transform_point3(origin), piece.from_lab.transform_vector3(direction));
         piece.shape.solid.visit_drawn(
             |boxes| boxes.reaching(glam::Vec4::W),
-            |triangle| {
-                let distance = Triangle::from(triangle).cast_local_ray(&ray, f32::MAX, true);
-                let normal = || unit(piece.to_lab.transform_vector3(area_vector(triangle)));
-                hits.extend(distance.map(|distance| (distance, normal(), piece.part)));
+            |corners, used| {
+                for triangle in lanes(used).map(|lane| corners.map(|corner| corner.lane(lane))) {
+                    let distance = Triangle::from(triangle).cast_local_ray(&ray, f32::MAX, true);
+                    let normal = || unit(piece.to_lab.transform_vector3(area_vector(triangle)));
+                    hits.extend(distance.map(|distance| (distance, normal(), piece.part)));
+                }
             },
         );
     }

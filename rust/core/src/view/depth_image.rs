@@ -1,9 +1,10 @@
 //! The nearest surface at each pixel.
 
 use super::Eye;
-use crate::geometry::Boxes;
+use super::raster::Raster;
+use crate::geometry::{Boxes, Wide, lanes};
 use crate::rig::Posed;
-use glam::{Affine3A, Mat3, Mat4, UVec2, Vec2, Vec3, Vec4, vec2, vec3, vec4};
+use glam::{Affine3A, Mat3, Mat4, UVec2, Vec2, Vec3, Vec3A, Vec4, vec3, vec4};
 
 /// The tag of the weapon. Skin is tagged with its triangle's index.
 pub const WEAPON: u32 = u32::MAX;
@@ -59,40 +60,40 @@ impl Window {
         let (near, far) = (vec4(0.0, 0.0, 1.0, -self.near_cm), vec4(0.0, 0.0, -1.0, self.far_cm));
         [far, Vec4::X, vec4(-1.0, 0.0, size.x, 0.0), Vec4::Y, vec4(0.0, -1.0, size.y, 0.0), near]
     }
+
+    /// A bit for each of those planes that a projected point is outside of.
+    #[inline]
+    fn planes_outside(&self, point: Vec3A) -> u32 {
+        let most = (Vec3A::from((self.size.as_vec2(), 0.0)) * point.z).with_z(self.far_cm);
+        point.cmplt(Vec3A::new(0.0, 0.0, self.near_cm)).bitmask() << 3 | point.cmpgt(most).bitmask()
+    }
 }
 
 pub struct DepthImage {
     pub window: Window,
     unproject: Affine3A,
-    /// 1 / depth, which runs evenly across a triangle. It is 0 where nothing is drawn.
-    closeness: Vec<f32>,
-    tags: Vec<u32>,
+    raster: Raster,
 }
 
 impl DepthImage {
     pub fn new(window: Window) -> Self {
-        let pixels = window.pixels();
-        Self {
-            window,
-            unproject: window.project.inverse(),
-            closeness: vec![0.0; pixels],
-            tags: vec![0; pixels],
-        }
+        Self { window, unproject: window.project.inverse(), raster: Raster::new(window.size) }
     }
 
     #[inline]
     pub fn is_drawn(&self, pixel: usize) -> bool {
-        self.closeness[pixel] > 0.0
+        self.raster.closeness(pixel) > 0.0
     }
 
     /// Infinite where nothing is drawn.
     #[inline]
     pub fn depth(&self, pixel: usize) -> f32 {
-        1.0 / self.closeness[pixel]
+        1.0 / self.raster.closeness(pixel)
     }
 
+    #[inline]
     pub fn tag(&self, pixel: usize) -> Option<u32> {
-        self.is_drawn(pixel).then(|| self.tags[pixel])
+        self.is_drawn(pixel).then(|| self.raster.tag(pixel))
     }
 
     /// The surface point drawn at a pixel.
@@ -113,18 +114,22 @@ impl DepthImage {
     }
 
     fn draw_skin(&mut self, posed: &Posed, front_only: bool) {
-        let planes = self.window.planes();
-        let outside = |point: Vec3| {
-            planes.iter().fold(0u8, |bits, plane| bits << 1 | u8::from(plane.dot(point.extend(1.0)) < 0.0))
-        };
-        let projected = posed.drawn_skin().iter().map(|&point| self.window.project.transform_point3(point));
-        let projected: Vec<(Vec3, u8)> = projected.map(|point| (point, outside(point))).collect();
+        let window = self.window;
+        let points = posed.drawn_skin().iter().map(|&point| window.project.transform_point3a(point.into()));
+        let projected: Vec<Vec3A> = points.collect();
+        let outside: Vec<u32> = projected.iter().map(|&point| window.planes_outside(point)).collect();
+        if outside.iter().fold(u32::MAX, |all, own| all & own) != 0 {
+            return;
+        }
         // With the eye at the origin, a triangle faces it when its corners' determinant has this sign.
-        let facing_sign = -self.window.project.matrix3.determinant().signum();
-        for (index, triangle) in posed.rig.skin.triangles.iter().enumerate() {
-            let [a, b, c] = triangle.map(|corner| projected[corner as usize]);
-            if a.1 & b.1 & c.1 == 0 && !(front_only && a.0.dot(b.0.cross(c.0)) * facing_sign < 0.0) {
-                self.draw([a.0, b.0, c.0], index as u32);
+        let facing_sign = -window.project.matrix3.determinant().signum();
+        for (index, &[a, b, c]) in posed.rig.skin.triangles.iter().enumerate() {
+            let (a, b, c) = (a as usize, b as usize, c as usize);
+            if outside[a] & outside[b] & outside[c] == 0 {
+                let (a, b, c) = (projected[a], projected[b], projected[c]);
+                if !(front_only && a.dot(b.cross(c)) * facing_sign < 0.0) {
+                    self.draw([a, b, c], index as u32);
+                }
             }
         }
     }
@@ -135,22 +140,42 @@ impl DepthImage {
             let planes = self.window.planes().map(|plane| Mat4::from(project).transpose() * plane);
             let in_view =
                 |boxes: &Boxes| planes.iter().fold(0b1111, |lanes, &plane| lanes & boxes.reaching(plane));
-            piece.shape.solid.visit_drawn(in_view, |corners| {
-                self.draw(corners.map(|c| project.transform_point3(c)), WEAPON)
+            piece.shape.solid.visit_drawn(in_view, |[a, b, c], used| {
+                self.draw_four(
+                    [a.transformed(&project), b.transformed(&project), c.transformed(&project)],
+                    used,
+                )
             });
         }
         self
     }
 
+    /// Most triangles of a fine mesh cover no pixel's centre, and are ruled out four at a time.
+    #[inline]
+    fn draw_four(&mut self, [a, b, c]: [Wide; 3], used: u32) {
+        let nearest = a.z.min(b.z).min(c.z);
+        let used = used & nearest.cmple(Vec4::splat(self.window.far_cm)).bitmask();
+        let cut = nearest.cmplt(Vec4::splat(self.window.near_cm)).bitmask();
+        let flat = |p: Wide| Wide { x: p.x / p.z - 0.5, y: p.y / p.z - 0.5, z: p.z.recip() };
+        let (p, q, r) = (flat(a), flat(b), flat(c));
+        for lane in lanes(used & !cut & self.raster.may_cover(p.min(q).min(r), p.max(q).max(r))) {
+            self.raster.fill([p.lane(lane).into(), q.lane(lane).into(), r.lane(lane).into()], WEAPON);
+        }
+        for lane in lanes(used & cut) {
+            self.draw([a.lane(lane).into(), b.lane(lane).into(), c.lane(lane).into()], WEAPON);
+        }
+    }
+
     /// Draws what of a projected triangle lies beyond the near plane.
     #[inline]
-    fn draw(&mut self, corners: [Vec3; 3], tag: u32) {
+    fn draw(&mut self, [a, b, c]: [Vec3A; 3], tag: u32) {
         let near = self.window.near_cm;
-        if corners.iter().all(|corner| corner.z >= near) {
-            return self.fill(corners, tag);
+        let flat = |corner: Vec3A| corner.with_z(1.0) / corner.z - Vec3A::new(0.5, 0.5, 0.0);
+        if a.z >= near && b.z >= near && c.z >= near {
+            return self.raster.fill([flat(a), flat(b), flat(c)], tag);
         }
         let mut kept = Vec::with_capacity(4);
-        for (from, to) in [(corners[0], corners[1]), (corners[1], corners[2]), (corners[2], corners[0])] {
+        for (from, to) in [(a, b), (b, c), (c, a)] {
             kept.extend((from.z >= near).then_some(from));
             kept.extend(
                 ((from.z >= near) != (to.z >= near))
@@ -158,56 +183,7 @@ impl DepthImage {
             );
         }
         for last in 2..kept.len() {
-            self.fill([kept[0], kept[last - 1], kept[last]], tag);
+            self.raster.fill([flat(kept[0]), flat(kept[last - 1]), flat(kept[last])], tag);
         }
     }
-
-    /// Fills the pixels whose centres a triangle covers, row by row.
-    #[inline]
-    fn fill(&mut self, corners: [Vec3; 3], tag: u32) {
-        let size = self.window.size;
-        let mut flat =
-            corners.map(|corner| vec3(corner.x / corner.z - 0.5, corner.y / corner.z - 0.5, 1.0 / corner.z));
-        for (a, b) in [(0, 1), (1, 2), (0, 1)] {
-            if flat[a].y > flat[b].y {
-                flat.swap(a, b);
-            }
-        }
-        let [top, middle, bottom] = flat;
-        let rows = round_up(top.y, size.y)..round_up(bottom.y, size.y);
-        for row in rows {
-            // Always from an edge's upper end, so that two triangles agree on the edge they share.
-            let on_edge = |from: Vec3, to: Vec3| {
-                let at = from + (to - from) * ((row as f32 - from.y) / (to.y - from.y));
-                vec2(at.x, at.z)
-            };
-            let (long, short) = (
-                on_edge(top, bottom),
-                if (row as f32) < middle.y { on_edge(top, middle) } else { on_edge(middle, bottom) },
-            );
-            let (left, right) = if long.x < short.x { (long, short) } else { (short, long) };
-            let (first, end) = (round_up(left.x, size.x), round_up(right.x, size.x));
-            if first >= end {
-                continue;
-            }
-            let slope = (right.y - left.y) / (right.x - left.x);
-            let start = left.y + slope * (first as f32 - left.x);
-            let span = (row * size.x + first) as usize..(row * size.x + end) as usize;
-            for (step, (closest, drawn)) in
-                self.closeness[span.clone()].iter_mut().zip(&mut self.tags[span]).enumerate()
-            {
-                let closeness = start + slope * step as i32 as f32;
-                let nearer = closeness > *closest;
-                *drawn = if nearer { tag } else { *drawn };
-                *closest = if nearer { closeness } else { *closest };
-            }
-        }
-    }
-}
-
-/// The first whole number at or above `value`, kept within 0 to `most`.
-#[inline]
-fn round_up(value: f32, most: u32) -> u32 {
-    let whole = (value as u32).min(most);
-    (whole + u32::from((whole as f32) < value)).min(most)
 }

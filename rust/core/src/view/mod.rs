@@ -5,6 +5,7 @@ mod cuts;
 mod depth_image;
 mod eye;
 mod picture;
+mod raster;
 mod spoilers;
 mod visible;
 
