@@ -34,6 +34,6 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
 impl Check for GripCheck {
     fn read(&self, posed: &Posed, moment: &Moment) -> Reading {
         let moving = self.sides.iter().filter(|&side| !(Segments::hand(side) & moment.moving).is_empty());
-        Reading::count(moving.map(|side| Grip::measure(posed, side, &self.rules).faults().len()).sum())
+        Reading::count(moving.map(|side| Grip::judge(posed, side, &self.rules).faults().len()).sum())
     }
 }

@@ -48,7 +48,7 @@ impl SetArgs {
             }
             let hand_moves = !(Segments::hand(side) & moment.moving).is_empty();
             if rig.weapon.is_some() && hand_moves && (is_checked || self.hold_sides.0[side]) {
-                let grip = Grip::measure(posed, side, &GripRules { body: self.body, ..GripRules::default() });
+                let grip = Grip::judge(posed, side, &GripRules { body: self.body, ..GripRules::default() });
                 sample.grip.extend(
                     grip.faults().iter().filter(|_| is_checked).map(|fault| format!("{side}: {fault}")),
                 );

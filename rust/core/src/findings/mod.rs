@@ -99,7 +99,7 @@ impl<'a, 'rig> Scrutiny<'a, 'rig> {
         let rig = self.posed.rig;
         let rules = GripRules { body: body_of(rig), ..GripRules::default() };
         self.grips[side]
-            .get_or_init(|| rig.weapon.as_ref().map(|_| Grip::measure(self.posed, side, &rules)))
+            .get_or_init(|| rig.weapon.as_ref().map(|_| Grip::judge(self.posed, side, &rules)))
             .as_ref()
     }
 }

@@ -73,9 +73,19 @@ pub struct Grip {
 
 impl Grip {
     pub fn measure(posed: &Posed, side: Side, rules: &GripRules) -> Self {
+        Self::within(posed, side, rules, f32::INFINITY)
+    }
+
+    /// The same verdicts as [`Self::measure`]. Gaps too wide to matter read as infinite, as they are slow to find.
+    pub fn judge(posed: &Posed, side: Side, rules: &GripRules) -> Self {
+        let widest = rules.hold_within_cm.max(rules.palm_within_cm).max(rules.contact_cm);
+        Self::within(posed, side, rules, widest.max(0.0) + 0.05)
+    }
+
+    fn within(posed: &Posed, side: Side, rules: &GripRules, reach: f32) -> Self {
         let (probes, palm_gap, facing) = match rules.body {
-            Body::Capsules => by_capsules(posed, side, rules),
-            Body::Skin => by_skin(posed, side, rules),
+            Body::Capsules => by_capsules(posed, side, rules, reach),
+            Body::Skin => by_skin(posed, side, rules, reach),
         };
         let gap = probes.iter().map(|probe| probe.gap).fold(f32::INFINITY, f32::min);
         Self { rules: *rules, probes, gap, palm_gap, facing }
@@ -165,11 +175,12 @@ pub fn palm_points(posed: &Posed, side: Side, body: Body) -> Vec<Vec3> {
 
 /// The probes, the palm's gap, and how the palm faces.
 type Survey = (Vec<Probe>, f32, f32);
+const OUT_OF_REACH: Survey = (Vec::new(), f32::INFINITY, 0.0);
 
-fn by_capsules(posed: &Posed, side: Side, rules: &GripRules) -> Survey {
+fn by_capsules(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> Survey {
     const STEP_CM: f32 = 0.3;
     let (hand, weapon) = (&posed.joints[side], posed.weapon());
-    let (mut probes, mut least_gap) = (Vec::new(), f32::INFINITY);
+    let (mut probes, mut least_gap) = (Vec::new(), furthest);
     for segment in Segments::hand(side).iter() {
         let (Some([from, to]), Some(radius)) = (hand.axis(segment.limb), capsule_radius(segment.limb)) else {
             continue;
@@ -204,9 +215,12 @@ fn by_capsules(posed: &Posed, side: Side, rules: &GripRules) -> Survey {
             probes.extend(samples.filter_map(|point| Some(probe(point, weapon.contact(point, radius)?))));
         }
     }
+    if probes.is_empty() {
+        return OUT_OF_REACH;
+    }
     let (centre, normal) = (hand.palm_centre(), hand.palm_normal());
     let palm = palm_points(posed, side, Body::Capsules)[0];
-    let palm_gap = weapon.touch(palm, f32::INFINITY).map_or(f32::INFINITY, |touch| touch.distance);
+    let palm_gap = weapon.touch(palm, furthest).map_or(f32::INFINITY, |touch| touch.distance);
     (
         probes,
         palm_gap,
@@ -214,7 +228,7 @@ fn by_capsules(posed: &Posed, side: Side, rules: &GripRules) -> Survey {
     )
 }
 
-fn by_skin(posed: &Posed, side: Side, rules: &GripRules) -> Survey {
+fn by_skin(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> Survey {
     let (hand, weapon) = (&posed.joints[side], posed.weapon());
     let (centre, normal) = (hand.palm_centre(), hand.palm_normal());
     let other = &posed.joints[side.other()];
@@ -242,12 +256,13 @@ fn by_skin(posed: &Posed, side: Side, rules: &GripRules) -> Survey {
 
     let nearest_of = |points: &mut dyn Iterator<Item = (Segment, Vec3)>| {
         points.fold(None, |best: Option<Probe>, (segment, point)| {
-            let reach = best.map_or(f32::INFINITY, |best| best.gap);
+            let reach = best.map_or(furthest, |best| best.gap);
             probe(segment, point, reach).filter(|probe| probe.gap < reach).or(best)
         })
     };
     if probes.is_empty() {
-        probes.extend(nearest_of(&mut skin()));
+        let Some(nearest) = nearest_of(&mut skin()) else { return OUT_OF_REACH };
+        probes.push(nearest);
     }
     let palm = Segment { side, limb: Limb::Palm };
     let mut face = palm_points(posed, side, Body::Skin).into_iter().map(|point| (palm, point));

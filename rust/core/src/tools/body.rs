@@ -44,7 +44,10 @@ pub struct ClearanceArgs {
 pub fn clearance(posed: &Posed, args: ClearanceArgs) -> Result<Value> {
     let (body, segments) = (args.body.require(posed.rig)?, Segments::select(args.parts, &args.ignore)?);
     let (space, weapon) = (posed.space(args.frame), posed.rig.require_weapon()?);
-    let dents = Dents::with_weapon(posed, body, segments, 0.0);
+    let dents = match body {
+        Body::Capsules => Dents::deepest_capsules(posed, segments, args.top),
+        Body::Skin => Dents::with_weapon(posed, body, segments, 0.0),
+    };
     let listed = |dents: &Dents, describe: &dyn Fn(&Dent, &mut Value)| {
         let real = dents.ranked().into_iter().filter(|dent| as_printed(dent.depth, 2) > 0.0);
         let contact = |dent: Dent| {

@@ -63,6 +63,18 @@ impl Dents {
         found.dents
     }
 
+    /// At least the `count` capsules that are deepest in the weapon. What cannot be among them is passed over.
+    pub fn deepest_capsules(posed: &Posed, segments: Segments, count: usize) -> Self {
+        let mut dents: Vec<Dent> = Vec::new();
+        for segment in segments.iter() {
+            let floor = dents.get(count.max(1) - 1).map_or(0.0, |last| last.depth);
+            if let Some(dent) = capsule_dent(posed, segment, floor) {
+                dents.insert(dents.partition_point(|other| other.depth >= dent.depth), dent);
+            }
+        }
+        Self(dents)
+    }
+
     /// The skin of these segments inside the other arm.
     pub fn between_arms(posed: &Posed, segments: Segments) -> Self {
         let mut dents = Self::default();
