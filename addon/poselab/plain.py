@@ -22,7 +22,7 @@ Point = str | Sequence[float]
 def to_json(value: Any, what: str = "An argument") -> str:
     """JSON text. Arrays and sets become lists, and paths become strings."""
     try:
-        return json.dumps(value, default=_plain, allow_nan=False)
+        return _ENCODER.encode(value)
     except ValueError as error:
         raise PoseLabError(f"{what} is NaN or infinite, or contains itself. Give finite numbers.") from error
     except (TypeError, RecursionError) as error:
@@ -37,6 +37,9 @@ def _plain(value: Any) -> Any:
     if isinstance(value, Mapping):
         return dict(value)
     return sorted(value) if isinstance(value, set | frozenset) else list(value)
+
+
+_ENCODER = json.JSONEncoder(default=_plain, allow_nan=False)
 
 
 def is_finite_number(value: Any) -> bool:

@@ -129,9 +129,11 @@ def remove_actions_since(older: set[Any]) -> None:
 
 def checksum(action: Any) -> int:
     """Changes when any key does."""
-    total = 0
+    total, keys = 0, np.empty(0, np.float32).data
     for curve in curves_of(action):
-        keys = np.empty(len(curve.keyframe_points) * 2, np.float32)
-        curve.keyframe_points.foreach_get("co", keys)
-        total = zlib.crc32(keys.data, total + curve.mute + len(curve.modifiers))
+        points = curve.keyframe_points
+        if len(keys) != 2 * len(points):
+            keys = np.empty(2 * len(points), np.float32).data
+        points.foreach_get("co", keys)
+        total = zlib.crc32(keys, total + curve.mute + len(curve.modifiers))
     return total
