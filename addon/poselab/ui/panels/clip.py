@@ -92,7 +92,8 @@ class POSELAB_PT_clip(RigPanel):
 
 
 def _draw_main_buttons(layout: Any, state: Any, bench: Bench) -> None:
-    row = layout.row(align=True)
+    # An even grid, as a progress bar asks for less room than the button that it replaces.
+    row = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
     row.scale_y = 1.4
     button(row, "check_clip", "Check" if bench.clip else "Check Pose", "VIEWZOOM")
     if bench.clip and any(row.kind != OWN and not row.is_accepted for row in state.findings):
