@@ -82,7 +82,7 @@ def main(rounds: int, wanted: list[str], alone: bool, folder: Path) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument(
         "--only", action="append", choices=[*ROWS, *EXTRAS], metavar="ROW", help="%(choices)s"
     )

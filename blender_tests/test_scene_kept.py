@@ -201,6 +201,17 @@ def test_an_edit_gives_the_answers_of_a_new_attach(sample, edit):
     assert before != after == depths(fresh)
 
 
+def test_an_edit_that_a_change_of_frame_evaluates_is_seen(sample):
+    before = sample.clearance()
+    move_vertices()
+    bpy.context.scene.frame_set(bpy.context.scene.frame_current)
+    assert not bpy.app.handlers.frame_change_post
+    after = sample.clearance()
+    fresh = poselab.Lab()
+    fresh.attach()
+    assert before != after == fresh.clearance()
+
+
 def test_renaming_is_followed(sample):
     before = sample.where("hand_l")
     bpy.data.objects["Sample"].data.bones["hand_l"].name = "Hand.L"
