@@ -37,13 +37,14 @@ def main(rounds: int, wanted: list[str]) -> None:
             with started("grown_rigs") as blender:
                 print("\n".join(blender.measure_memory(f"{folder}/huge.blend")))
     if "frames" in wanted:
-        times = (time_checks(rounds, frames=count) for count in (150, 1500))
-        report("From 150 to 1,500 frames: at most 11 times the time", *times)
+        # The motion repeats every 150 frames.
+        times = (time_checks(rounds, frames=count) for count in (151, 1510))
+        report("From 151 to 1,510 frames: at most 11 times the time", *times)
     if "triangles" in wanted:
         times = (time_checks(rounds, weapon_triangles=count) for count in (20_000, 200_000))
         report("From 20,000 to 200,000 triangles: at most twice the time of a query", *times)
     if "threads" in wanted:
-        times = (time_checks(rounds, threads, frames=300) for threads in (2, 1))
+        times = (time_checks(rounds, threads, frames=301) for threads in (2, 1))
         report("From two threads to one: at least 1.7 times the time", *times)
 
 

@@ -17,10 +17,11 @@ _RADII_CM = {"forearm": 3.0, "palm": 1.8}
 _DIGIT_RADIUS_CM = 0.75
 
 _ANGLES, _POSITIONS, _DEPTHS = "joint angles, degrees", "positions, cm", "depths, cm"
-# The peer reads an end joint's bend at rest as 0, and its fingertip is the bone's tail. Its inside test
-# miscounts overlapping shells, and takes faces that are buried in another shell for the surface.
-_END_JOINTS, _INSIDE = "end joints of digits, degrees", "depths of an axis inside the rifle, cm"
-_LIMITS = {_ANGLES: 1.0, _POSITIONS: 0.05, _DEPTHS: 0.15, _END_JOINTS: None, _INSIDE: None}
+# The peer reads an end joint's bend at rest as 0. Its hand bone points 5 degrees off the line to the middle
+# knuckle, from which twist is measured here. Its inside test miscounts overlapping shells.
+_END_JOINTS, _TWIST = "end joints of digits, degrees", "wrist twist, degrees"
+_INSIDE = "depths of an axis inside the rifle, cm"
+_LIMITS = {_ANGLES: 1.0, _POSITIONS: 0.05, _DEPTHS: 0.15, _END_JOINTS: None, _TWIST: None, _INSIDE: None}
 
 Pair = tuple[str, str, float, float]
 """The kind of measure, its name, the peer's value and ours."""
@@ -52,7 +53,8 @@ def _pairs(peer: Remote, ours: Remote, seconds: float) -> Iterator[Pair]:
     theirs, own = (dict(_numbers({side: reply[side] for side in _SIDES})) for reply in both("anatomy"))
     for name, value in theirs.items():
         if not name.endswith("_cm"):
-            yield _END_JOINTS if "_03" in name else _ANGLES, name, value, own[name]
+            kind = _END_JOINTS if "_03" in name else _TWIST if "twist" in name else _ANGLES
+            yield kind, name, value, own[name]
     for frame in ("gun", "arms", "view"):
         theirs, own = (dict(_numbers(reply)) for reply in both("where", names=_NAMES, frame=frame))
         yield from ((_POSITIONS, f"{frame} {name}", value, own[name]) for name, value in theirs.items())

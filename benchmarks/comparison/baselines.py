@@ -1,6 +1,7 @@
 """What a careful script would do: the rifle's tree is built once, and the arms are moved into its space.
 
-Both sides start from the posed scene, and end with the deepest point. No part moves in the clip.
+In a pose both sides start from the scene, and in the clip from what they have read of it.
+No part of the rifle moves in the clip.
 """
 
 from functools import partial
@@ -10,10 +11,10 @@ import bpy
 import igl
 import numpy as np
 from mathutils.bvhtree import BVHTree
-from timing import median, timed
+from timing import median, median_time, timed
 
 from comparison import table
-from comparison.rows import CLIP, POSES_S
+from comparison.rows import CLIP, FPS, FRAMES, POSES_S
 from poselab.scene.meshes import drawn_vertices, positions
 
 REQUIRED = 5
@@ -40,12 +41,22 @@ class BlenderTree:
                 bones = [f"{digit}_0{joint}_{side}" for joint in (1, 2, 3)]
                 self._capsules += zip(bones, [*bones[1:], None], [0.0075] * 3, strict=True)
 
-    def depth_cm(self) -> float:
-        bones, worst = self._arms.pose.bones, 0.0
+    def read(self) -> list[tuple[Any, Any, float]]:
+        """Each capsule's ends in the rifle's space, and its radius."""
+        bones = self._arms.pose.bones
         to_rifle = self._rifle.matrix_world.inverted() @ self._arms.matrix_world
-        for first, last, radius in self._capsules:
-            start = to_rifle @ bones[first].head
-            end = to_rifle @ (bones[last].head if last else bones[first].tail)
+        return [
+            (
+                to_rifle @ bones[first].head,
+                to_rifle @ (bones[last].head if last else bones[first].tail),
+                radius,
+            )
+            for first, last, radius in self._capsules
+        ]
+
+    def depth_cm(self, capsules: list[tuple[Any, Any, float]] | None = None) -> float:
+        worst = 0.0
+        for start, end, radius in capsules or self.read():
             steps = max(2, int((end - start).length / _STEP_M))
             for step in range(steps + 1):
                 point = start.lerp(end, step / steps)
@@ -75,8 +86,8 @@ class Libigl:
 def against_baselines(lab: Any, arms: str, rifle: str, rounds: int) -> list[str]:
     things, lines = (bpy.data.objects[arms], bpy.data.objects[rifle]), []
     for name, baseline, body, key in (
-        ("capsules, Blender's BVHTree", BlenderTree(*things), "capsules", "worst_cm"),
-        ("skin, libigl", Libigl(*things), "skin", "skin_in_weapon_cm"),
+        ("capsules, one pose, BVHTree", BlenderTree(*things), "capsules", "worst_cm"),
+        ("skin, one pose, libigl", Libigl(*things), "skin", "skin_in_weapon_cm"),
     ):
         works, times = (baseline.depth_cm, partial(lab.clearance, body=body)), ([], [])
         for _ in range(rounds):
@@ -84,7 +95,19 @@ def against_baselines(lab: Any, arms: str, rifle: str, rounds: int) -> list[str]
                 own.append(median(_in_each_pose(lab, work)))
         lines.append(table.line(name, *times, REQUIRED))
         lines.append(f"    depth in the last pose: {works[0]():.2f} cm, Pose Lab {works[1]()[key]:.2f} cm")
-    return lines
+    return [*lines, _over_clip(lab, BlenderTree(*things), rounds)]
+
+
+def _over_clip(lab: Any, baseline: BlenderTree, rounds: int) -> str:
+    capsules = []
+    for frame in range(FRAMES):
+        lab.pose_clip(CLIP, frame / FPS)
+        capsules += baseline.read()
+    scan = partial(lab.scan_clip, CLIP, [{"type": "clearance"}], between_frames=False)
+    times = [
+        (median_time(partial(baseline.depth_cm, capsules), 3), median_time(scan, 3)) for _ in range(rounds)
+    ]
+    return table.line(f"capsules, {FRAMES} frames, BVHTree", *zip(*times, strict=True), REQUIRED)
 
 
 def _in_each_pose(lab: Any, work: Any) -> Any:

@@ -63,14 +63,14 @@ class Peer(Tool):
         (self.folder / f"{triangles}.json").write_text(json.dumps({"rig": entry}))
 
     def _record_clip(self) -> None:
-        """The rifle rolls and comes back. On the way, each kind of check in the rows is failed once."""
+        """The rifle rolls and comes back. On the way a hand slides, the rifle jumps and an elbow swings."""
         lab = self.lab
         holds = lab.where(["hand_l", "hand_r"])
         x, y, z = holds["hand_l"]
         faults = {
             10: partial(lab.reach, "l", [x, y - 3, z]),
             19: partial(lab.move_gun, up=11),
-            30: partial(lab.reach, "r", holds["hand_r"], pole=[0, -10, 180]),
+            30: partial(lab.reach, "r", holds["hand_r"], pole=[5, -20, 10]),
         }
         lab.record_clip("start", CLIP, fps=FPS)
         for frame in (0, 5, 10, 15, 18, 19, 20, 24, 30, 36, FRAMES - 1):

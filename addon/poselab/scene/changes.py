@@ -105,7 +105,9 @@ class Shapes:
         self._builds = list(map(_build, objects))
         self._states = list(map(_state, objects))
         self._posable = [
-            index for index, thing in enumerate(objects) if moving[index] or not _is_plain_mesh(thing)
+            index
+            for index, thing in enumerate(objects)
+            if self._states[index] is not None and (moving[index] or not _is_plain_mesh(thing))
         ]
         self._seen = _evaluations(), _counts.own_works_done
 
