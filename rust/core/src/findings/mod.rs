@@ -193,7 +193,11 @@ fn merge(mut faults: Vec<Fault>, gap_s: f64) -> Vec<Finding> {
     let spans = kinds.values().flat_map(|faults| spans_of(faults, gap_s));
     let finding = |span: &[Fault]| {
         let is_seen = span.iter().any(|fault| fault.on_screen);
-        let worst = most_by(span.iter().filter(|fault| fault.on_screen == is_seen), |fault| fault.excess)?;
+        let counted = || span.iter().filter(|fault| fault.on_screen == is_seen);
+        let most = most_by(counted(), |fault| fault.excess)?.excess;
+        // Angles are rounded, so the moments round a peak tie with it.
+        let tied: Vec<&Fault> = counted().filter(|fault| fault.excess == most).collect();
+        let worst = *tied.get(tied.len().saturating_sub(1) / 2)?;
         Some(Finding { worst: worst.clone(), from_s: span[0].seconds, to_s: span[span.len() - 1].seconds })
     };
     spans.filter_map(finding).collect()

@@ -25,6 +25,8 @@ pub struct Fit {
     pub contacts: Contacts,
     /// The pose to stay near.
     pub original: Joints,
+    /// The cost of each cm that the wrist moves.
+    pub wrist_firmness: f32,
     pub thumb_turn: Quat,
     pub arm_allowances: Vec<posture::Allowance>,
 }
@@ -37,6 +39,7 @@ impl Fit {
             freedoms: Freedom::of_arm(&posed.rig.arms[side]),
             contacts,
             original: posed.joints[side],
+            wrist_firmness: 0.22,
             thumb_turn: posture::thumb_turn(posed, side),
             arm_allowances: posture::allowances(posed, side),
         }
@@ -90,7 +93,8 @@ pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
         press_cm,
         Scope { other_hand: lies_over_other_hand(posed, side), whole_arm: false },
     );
-    let mut fit = Fit::new(posed, side, contacts);
+    // The animator's wrist decides the whole arm's outline on screen.
+    let mut fit = Fit { wrist_firmness: 0.9, ..Fit::new(posed, side, contacts) };
     // Skin that is past the middle of a grip would be pushed out on the wrong side, so some starts back off.
     let hand = &posed.joints[side];
     let (back, toward_fingers) = (-hand.palm_normal(), hand.hand_direction());

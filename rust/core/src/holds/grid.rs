@@ -121,7 +121,7 @@ impl<'a> Grid<'a> {
             (locate(posed, &args.mark, args.frame)?, unit(posed.barrel()), &posed.joints[args.side]);
         let poles: Vec<Vec3> = match &args.poles {
             Some(poles) => {
-                poles.iter().map(|pole| Ok(rig.point(pole, args.frame)?.at(posed))).collect::<Result<_>>()?
+                poles.iter().map(|pole| Ok(rig.point(pole, Frame::Arms)?.at(posed))).collect::<Result<_>>()?
             }
             None => {
                 let offsets = [
@@ -243,7 +243,7 @@ impl<'a> Grid<'a> {
         let deep = dents.ranked().into_iter().filter(|dent| as_printed(dent.depth, 2) > 0.0);
         json!({
             "along_cm": rounded(candidate.along, 2),
-            "pole": rounded_vec(posed.space(self.args.frame).point(candidate.pole), 2),
+            "pole": rounded_vec(posed.space(Frame::Arms).point(candidate.pole), 2),
             "roll_deg": rounded(candidate.roll, 2),
             "holding": grip.is_holding(),
             "palm_gap_cm": rounded(grip.palm_gap, 2),

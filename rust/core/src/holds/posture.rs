@@ -75,7 +75,7 @@ pub fn residuals(fit: &Fit, posed: &Posed, stiffness: f32) -> Vec<f32> {
     let since = fit.thumb_turn.conjugate() * thumb_turn(posed, fit.side);
     all.push(0.025 * twist_deg(since, unit(rest.at(thumb[1]) - rest.at(thumb[0]))));
     all.extend(((hand.elbow - fit.original.elbow) * 0.05).to_array());
-    all.extend(((hand.wrist - fit.original.wrist) * 0.22).to_array());
+    all.extend(((hand.wrist - fit.original.wrist) * fit.wrist_firmness).to_array());
     for (digit, original) in hand.digits().zip(fit.original.digits()) {
         all.extend(
             digit

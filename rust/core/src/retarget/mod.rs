@@ -74,7 +74,7 @@ impl Wishes {
         Ok(Self {
             sides,
             mark: point(&args.mark)?,
-            pole: point(&args.pole)?,
+            pole: args.pole.as_ref().map(|pole| rig.point(pole, Frame::Arms)).transpose()?,
             keep,
             gun_move: args
                 .gun_move

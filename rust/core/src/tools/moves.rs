@@ -49,10 +49,12 @@ pub struct ReachArgs {
 
 pub fn reach(posed: &Posed, poser: &mut Poser, args: ReachArgs) -> Result<Value> {
     let rig = posed.rig;
-    let at = |point: &PointRef| Ok(rig.point(point, args.frame)?.at(posed));
-    let pole = args.pole.as_ref().map_or(Ok(rig.poles[args.side]), at)?;
-    let hand =
-        Affine3A { translation: at(&args.target)?.into(), ..posed.pose.nodes[rig.arms[args.side].hand] };
+    let at = |point: &PointRef, frame: Frame| Ok(rig.point(point, frame)?.at(posed));
+    let pole = args.pole.as_ref().map_or(Ok(rig.poles[args.side]), |pole| at(pole, Frame::Arms))?;
+    let hand = Affine3A {
+        translation: at(&args.target, args.frame)?.into(),
+        ..posed.pose.nodes[rig.arms[args.side].hand]
+    };
     Ok(json!({"wrist_off_target_cm": rounded(poser.place_arm_alone(args.side, hand, Some(pole)), 2)}))
 }
 
