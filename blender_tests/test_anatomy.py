@@ -26,7 +26,7 @@ def test_angles_agree_with_trigonometry(lab, rig_file, name, record_property):
             errors += [gap(ours[key], value) for key, value in expected.items()]
             assert ("forearm_rotation_deg" in ours) == ("forearm_rotation_deg" in expected)
             assert ours["elbow_under_shoulder_cm"] == pytest.approx((arm.shoulder - arm.elbow)[2], abs=0.06)
-    record_property("worst", max(errors))
+    record_property("worst", str(max(errors)))
     assert max(errors) <= 1
 
 

@@ -70,7 +70,7 @@ def test_the_rifle_pushed_into_the_arms(sample, record_property):
         off, depth = errors(sample, stage, to_weapon(stage))
         assert depth > 1
         found.append(worst(off))
-    record_property("worst", max(found))
+    record_property("worst", str(max(found)))
     assert max(found) <= TOLERANCE_CM
 
 
@@ -88,7 +88,7 @@ def test_boxes(sample, record_property):
             )
             assert depth > 0.5
             found.append(worst(off))
-    record_property("worst", max(found))
+    record_property("worst", str(max(found)))
     assert max(found) <= TOLERANCE_CM
 
 
@@ -97,7 +97,7 @@ def test_published_weapons(lab, rig_file, name, record_property):
     lab.load_rig(rig_file(name))
     drawn = Drawn(lab)
     found = [errors(lab, drawn, to_weapon(drawn), 0.04) for _ in poses(lab, 2)]
-    record_property("worst", max(worst(off) for off, _ in found))
+    record_property("worst", str(max(worst(off) for off, _ in found)))
     assert all(depth > 0 for _, depth in found)
     assert max(worst(off) for off, _ in found) <= TOLERANCE_CM
 

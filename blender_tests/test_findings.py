@@ -99,7 +99,7 @@ def test_a_published_reload_gives_a_short_ranked_list(lab, rig_file, name, recor
         lab.attach(clips={"Reload": {"frames": [14, 78]}})  # The file is one long take.
     clip = busiest_clip(lab)
     found, seconds = lab.findings(clip), lab.describe()["clips"][clip]["seconds"]
-    record_property("worst", (clip, len(found), sum(f["on_screen"] for f in found)))
+    record_property("worst", str((clip, len(found), sum(f["on_screen"] for f in found))))
     assert 1 <= len(found) <= 99
     ranks = [(finding["on_screen"], finding["excess"]) for finding in found]
     assert ranks == sorted(ranks, reverse=True)

@@ -39,7 +39,7 @@ def test_skin_in_the_rifle(sample, record_property):
         assert expected > 0.5
         errors.append(abs(reply["skin_in_weapon_cm"] - expected))
         assert reply["worst_cm"] == max(reply["skin_in_weapon_cm"], reply["weapon_in_skin_cm"])
-    record_property("worst", max(errors))
+    record_property("worst", str(max(errors)))
     assert max(errors) <= TOLERANCE_CM
 
 
@@ -54,7 +54,7 @@ def test_skin_in_published_weapons(lab, rig_file, name, record_property):
         contact = next(each for each in reply["contacts"] if each["kind"] == "skin_in_weapon")
         place = np.multiply(contact["skin_point"], (-1, 1, 1))
         assert np.linalg.norm(points - place, axis=1).min() < 0.1
-    record_property("worst", max(errors))
+    record_property("worst", str(max(errors)))
     assert max(errors) <= TOLERANCE_CM
 
 
@@ -75,7 +75,7 @@ def test_weapon_inside_the_skin_between_its_vertices(sample, size, record_proper
     expected, reply = deepest(centre + inner @ axes, [body]), skin(sample)
     assert expected > 2
     assert reply["skin_in_weapon_cm"] == 0
-    record_property("worst", reply["weapon_in_skin_cm"] - expected)
+    record_property("worst", str(reply["weapon_in_skin_cm"] - expected))
     assert reply["weapon_in_skin_cm"] == reply["worst_cm"] == pytest.approx(expected, abs=TOLERANCE_CM)
     assert reply["contacts"][0]["segment"] == "forearm_l"
 
@@ -91,7 +91,7 @@ def test_a_wire_through_a_finger(sample, bone, record_property):
     stage.arm_with(stage.add_box(centre, (4, 0.02, 0.02), axes_along(through)))
     expected = deepest(line(centre - 2 * through, centre + 2 * through, 0.02), [arm_mesh(stage, "l")])
     reply = skin(sample)
-    record_property("worst", reply["weapon_in_skin_cm"] - expected)
+    record_property("worst", str(reply["weapon_in_skin_cm"] - expected))
     assert expected - SAMPLE_SPACING_CM <= reply["weapon_in_skin_cm"] <= expected + 0.02
     assert reply["contacts"][0]["segment"] == f"{bone[:-5]}{bone[-3]}_l"
 
@@ -105,7 +105,7 @@ def test_one_hand_in_the_other(sample, record_property):
     left, right = pieces(stage.arms())
     expected, reply = max(deepest(left[0], [right]), deepest(right[0], [left])), skin(sample)
     assert expected > 1
-    record_property("worst", reply["hand_in_hand_cm"] - expected)
+    record_property("worst", str(reply["hand_in_hand_cm"] - expected))
     assert reply["hand_in_hand_cm"] == pytest.approx(expected, abs=TOLERANCE_CM)
     assert reply["hand_contacts"][0]["depth_cm"] == reply["hand_in_hand_cm"]
     assert reply["worst_cm"] == 0

@@ -18,7 +18,7 @@ def worst_error(lab):
 
 def assert_skinned_by_the_core(lab, record_property, count=5):
     error = max(worst_error(lab) for _ in poses(lab, count))
-    record_property("worst", error)
+    record_property("worst", str(error))
     assert lab.describe()["evaluated_meshes"] == []
     assert error <= TOLERANCE_CM
 
@@ -152,7 +152,7 @@ def assert_clip_is_measured_as_drawn(lab, stage, clip, record_property):
         reply = lab.clearance(body="skin")
         assert reply["skin_in_weapon_cm"] == pytest.approx(expected[-1], abs=0.02)
         assert row["clearance_cm"] == pytest.approx(reply["worst_cm"], abs=0.011)
-    record_property("worst", max(errors))
+    record_property("worst", str(max(errors)))
     assert max(errors) <= TOLERANCE_CM
     assert np.ptp(expected) > 0.01
 

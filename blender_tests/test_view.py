@@ -125,7 +125,7 @@ def test_visible_agrees_with_ray_casts(filmed, record_property):
             shares.append(np.mean([camera.sees(tree, sample, 0.6) for sample in disc]))
             reply = lab.visible(apply(np.linalg.inv(gun), point).tolist(), float(radius))
             errors.append(round(17 * abs(reply["visible"] - shares[-1])))
-    record_property("worst", np.bincount(errors))
+    record_property("worst", str(np.bincount(errors)))
     assert (min(shares), max(shares)) == (0, 1)
     assert max(errors) <= 1
 
@@ -159,7 +159,7 @@ def test_view_cover_agrees_with_ray_casts(filmed, record_property):
     for _ in poses(lab, 2):
         camera, reply, tree = Camera(drawn), lab.view_cover(), tree_of(drawn.arms() + drawn.weapon())
         shown = np.mean([camera.sees(tree, point, 2) for point in drawn.skin_points()[in_hand]])
-        record_property("worst", reply["hand_l_shown"] - shown)
+        record_property("worst", str(reply["hand_l_shown"] - shown))
         assert reply.pop("hand_l_shown") == pytest.approx(shown, abs=0.01)
         assert reply == pytest.approx(
             cover_by_rays(tree_of(drawn.arms()), camera.place, camera.axes, 1), abs=0.002
@@ -202,7 +202,7 @@ def test_a_cut_counts_only_on_the_side_that_faces_the_eye(sample, record_propert
     stage.turn("clavicle_l", X, -20, EYE + 40 * Y)
     stage.arm_with(stage.add_box(EYE + 47 * Y, (30, 14, 30)))
     depth, facing = sample.clearance(body="skin")["worst_cm"], sample.seen_clipping()
-    record_property("worst", facing)
+    record_property("worst", str(facing))
     assert depth > 1
     assert facing["pixels"] > 1000
     assert sum(facing["by_segment"].values()) == facing["pixels"]
