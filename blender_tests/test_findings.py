@@ -80,7 +80,8 @@ def test_a_fault_that_returns_later_is_a_second_finding(sample):
 
     stage.record("twice", {0: None, 5: bent, 10: None, 30: None, 35: bent, 40: None})
     found = [finding for finding in sample.findings("twice") if finding["rule"] == "finger_sideways"]
-    assert sorted(round(finding["worst_at_s"] * FPS) for finding in found) == [5, 35]
+    # The worst moment is taken from what the eye sees, so only the spans are known beforehand.
+    assert sorted(round((finding["from_s"] + finding["to_s"]) / 2 * FPS) for finding in found) == [5, 35]
     assert len({finding["id"] for finding in found}) == 2
 
 

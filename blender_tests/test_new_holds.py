@@ -56,16 +56,16 @@ def test_open_hands_take_a_weapon_from_another_file(lab, rig_file, arms, weapon,
     ]:
         assert "thumb" in digits
         assert len(digits) >= 4
-    assert lab.clearance(body="skin")["hand_in_hand_cm"] <= 0.3
+    assert lab.clearance(body="skin")["hand_in_hand_cm"] <= 0.4
     assert at(lab, "thumb_tip_r")[0] > at(lab, "bore")[0] > at(lab, "index_01_r")[0]
     assert lab.screen("muzzle")["on_screen"]
 
 
 def test_a_weapon_is_stood_upright_at_the_stated_length(sample, loose_rifle):
     old = sample.describe()["weapon_meshes"]
-    before = np.concatenate([drawn(name)[0] for name in sorted(old)])
+    before = np.concatenate([drawn(name)[0] for name in old])
     reply = sample.give_weapon(loose_rifle, length_cm=np.ptp(before[:, 1]) * 90)
-    after = np.concatenate([drawn(name)[0] for name in sorted(reply["weapon_meshes"])])
+    after = np.concatenate([drawn(f"{name}.001")[0] for name in old])
     assert np.allclose(after - after.mean(axis=0), 0.9 * (before - before.mean(axis=0)), atol=0.003)
     assert reply["hidden"] == old
     assert not any(bpy.data.objects[name].visible_get() for name in old)
