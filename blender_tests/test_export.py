@@ -90,7 +90,7 @@ def assert_imports_as(path, seconds, wanted):
     render = bpy.context.scene.render
     whole, part = divmod(seconds * render.fps / render.fps_base + 1e-6, 1)
     bpy.context.scene.frame_set(int(whole), subframe=part)
-    found, some = drawn(), wanted[:: len(wanted) // 300]
+    found, some = drawn().astype(float), wanted[:: len(wanted) // 300].astype(float)
     squares = (some**2).sum(axis=1)[:, None] + (found**2).sum(axis=1) - 2 * some @ found.T
     assert squares.min(axis=1).max() < 1e-4**2, path
 
