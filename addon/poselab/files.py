@@ -54,14 +54,19 @@ def _entries_like(name: str, folder: Path) -> list[str]:
         return []
 
 
-def read_json(path: Path) -> Any:
-    """Parse a JSON file in UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+def read_limited(path: Path, kind: str) -> bytes:
+    """A text file's bytes, unless it is too large. `kind` names its format in the refusal."""
     try:
         if path.stat().st_size > MAX_JSON_BYTES:
-            raise PoseLabError(f"{path} is over the limit of 256 MB for a JSON file.")
-        data = path.read_bytes()
+            raise PoseLabError(f"{path} is over the limit of 256 MB for a {kind} file.")
+        return path.read_bytes()
     except OSError as error:
         raise PoseLabError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def read_json(path: Path) -> Any:
+    """Parse a JSON file in UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    data = read_limited(path, "JSON")
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:

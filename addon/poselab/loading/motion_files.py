@@ -15,7 +15,7 @@ from poselab.animation.drafts import unused_name
 from poselab.animation.owners import actions_now
 from poselab.animation.writing import put_curves, write_action
 from poselab.errors import PoseLabError
-from poselab.files import MAX_JSON_BYTES
+from poselab.files import read_limited
 from poselab.loading import clip_files
 from poselab.loading.importers import SUFFIXES
 from poselab.loading.pose_file import PoseFile
@@ -75,12 +75,7 @@ def _driven(rig: LiveRig) -> list[int]:
 
 
 def _read_bvh(path: Path) -> _core.Motion:
-    try:
-        if path.stat().st_size > MAX_JSON_BYTES:
-            raise PoseLabError(f"{path} is over the limit of 256 MB for a BVH file.")
-        data = path.read_bytes()
-    except OSError as error:
-        raise PoseLabError(f"Cannot read {path}: {error.strerror}.") from error
+    data = read_limited(path, "BVH")
     try:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:

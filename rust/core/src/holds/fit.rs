@@ -12,6 +12,7 @@ use crate::body::{Segments, Side};
 use crate::error::refuse;
 use crate::math::least_by;
 use crate::measure::Body;
+use crate::measure::grip::remoteness;
 use crate::posing::Poser;
 use crate::rig::{Joints, Posed};
 use crate::view::{GIVE_CM, seen_clipping};
@@ -113,13 +114,6 @@ pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
 
 /// On a pistol one hand wraps the other. The inner one is fitted as if the outer were not there.
 pub fn lies_over_other_hand(posed: &Posed, side: Side) -> bool {
-    let remoteness = |side: Side| {
-        let joints = posed.joints[side].fingers().flat_map(|finger| &finger.points[1..]);
-        joints
-            .filter_map(|&joint| posed.weapon().touch(joint, f32::INFINITY))
-            .map(|touch| touch.distance)
-            .sum::<f32>()
-    };
     let apart = posed.joints[side].palm_centre().distance(posed.joints[side.other()].palm_centre());
-    apart < 15.0 && remoteness(side) > remoteness(side.other())
+    apart < 15.0 && remoteness(posed, side) > remoteness(posed, side.other())
 }

@@ -1,6 +1,6 @@
 //! A hold, judged by the same measures that the checks use.
 
-use crate::body::{Digit, Segments, Side};
+use crate::body::{Segments, Side};
 use crate::math::rounded;
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
@@ -33,17 +33,11 @@ pub fn of_hold(before: &Posed, after: &Poser, side: Side, press_cm: f32) -> Valu
     ];
     let bad: Vec<String> =
         digits.iter().map(|breach| breach.text(rig)).chain(of_skin.into_iter().flatten()).collect();
-    let mut touching: Vec<_> = Digit::ALL
-        .into_iter()
-        .filter(|&digit| grip.digit_contact(digit).is_some())
-        .map(Digit::name)
-        .collect();
-    touching.sort_unstable();
     json!({
         "side": side,
         "ok": bad.is_empty(),
         "holding": grip.is_holding(),
-        "digits_touching": touching,
+        "digits_touching": grip.digits_touching(),
         "skin_in_weapon_cm": rounded(skin, 2),
         "weapon_in_skin_cm": rounded(weapon, 2),
         "wrist_moved_cm": rounded(posed.joints[side].wrist.distance(before.joints[side].wrist), 2),

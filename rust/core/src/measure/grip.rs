@@ -127,6 +127,14 @@ impl Grip {
         least_by(outer, |probe| probe.gap).filter(|probe| probe.gap <= self.rules.contact_cm)
     }
 
+    /// The names of the digits that touch, in alphabetical order.
+    pub fn digits_touching(&self) -> Vec<&'static str> {
+        let touching = Digit::ALL.into_iter().filter(|&digit| self.digit_contact(digit).is_some());
+        let mut names: Vec<_> = touching.map(Digit::name).collect();
+        names.sort_unstable();
+        names
+    }
+
     /// The widest angle between the thumb's push and a finger's.
     pub fn opposition(&self) -> Option<f32> {
         let thumb = self.digit_contact(Digit::Thumb)?;
@@ -157,6 +165,12 @@ impl Grip {
         ];
         faults.into_iter().flatten().map(|fault| format!("hand {fault}")).collect()
     }
+}
+
+/// How far the fingers' joints are from the weapon, summed. Of two hands on a pistol, the outer is the further.
+pub fn remoteness(posed: &Posed, side: Side) -> f32 {
+    let joints = posed.joints[side].fingers().flat_map(|finger| &finger.points[1..]);
+    joints.filter_map(|&joint| posed.weapon().touch(joint, f32::INFINITY)).map(|touch| touch.distance).sum()
 }
 
 /// Where the palm's gap is measured from: its face, not its edges, and not the wrist.

@@ -1,6 +1,6 @@
 //! `anatomy`, `clearance` and `grip`.
 
-use crate::body::{Digit, Names, Segments, Sides};
+use crate::body::{Names, Segments, Sides};
 use crate::math::{as_printed, rounded, rounded_vec};
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
@@ -93,9 +93,6 @@ pub fn grip(posed: &Posed, mut args: Map<String, Value>) -> Result<Value> {
     let (sides, rules) = crate::checks::split_sides(posed.rig, "grip", args)?;
     Ok(by_side(sides, |side| {
         let grip = Grip::measure(posed, side, &rules);
-        let mut touching: Vec<_> =
-            Digit::ALL.into_iter().filter(|&d| grip.digit_contact(d).is_some()).map(Digit::name).collect();
-        touching.sort_unstable();
         let mut reply = json!({
             "holding": grip.is_holding(),
             "touching": grip.is_touching(),
@@ -106,7 +103,7 @@ pub fn grip(posed: &Posed, mut args: Map<String, Value>) -> Result<Value> {
             "back_contact_cm": rounded(grip.depth(false), 2),
             "grasping": grip.is_grasping(),
             "grasp_opposition_deg": grip.opposition().map(|degrees| rounded(degrees, 1)),
-            "digits_touching": touching,
+            "digits_touching": grip.digits_touching(),
             "bad": grip.faults(),
         });
         if let Some(probe) = grip.deepest(false).filter(|_| grip.depth(false) > 0.0) {

@@ -5,6 +5,7 @@ use crate::body::{Segments, Side};
 use crate::checks::hold::Placement;
 use crate::math::{least_by, mean};
 use crate::measure::Body;
+use crate::measure::grip::remoteness;
 use crate::mend::edit::{Edit, HandEdit};
 use crate::mend::holding::Hold;
 use crate::mend::task::Task;
@@ -123,12 +124,5 @@ fn most_usual(task: &Task, side: Side, frames: &[usize]) -> Option<usize> {
 /// The hand that is closer round the weapon. Where one hand wraps the other, it is the outer that gives way.
 pub fn inner_hand(rig: &Rig, pose: &Pose) -> Side {
     let posed = rig.posed(pose);
-    let remoteness = |side: &Side| {
-        let joints = posed.joints[*side].fingers().flat_map(|finger| &finger.points[1..]);
-        joints
-            .filter_map(|&joint| posed.weapon().touch(joint, f32::INFINITY))
-            .map(|touch| touch.distance)
-            .sum::<f32>()
-    };
-    least_by([Side::Right, Side::Left], remoteness).unwrap_or(Side::Right)
+    least_by([Side::Right, Side::Left], |&side| remoteness(&posed, side)).unwrap_or(Side::Right)
 }
