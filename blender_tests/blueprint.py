@@ -4,6 +4,7 @@ import random
 from dataclasses import dataclass, field
 
 import bpy
+import numpy as np
 from mathutils import Euler, Matrix, Vector
 
 
@@ -14,6 +15,10 @@ class Bone:
     motion: Matrix = field(default_factory=Matrix)
     """From rest to the pose, in world space."""
     deforms: bool = True
+    clips: dict[str, list[Matrix]] = field(default_factory=dict)
+    """Its motion on each frame."""
+    bound: Matrix | None = None
+    """The rest matrix that it had in the scene, with its scale."""
 
     @property
     def head(self):
@@ -36,13 +41,25 @@ class Blueprint:
     def of_scene(cls, armature_name, mesh_names, carriers=()):
         """The open scene in its present pose. The objects named in `carriers` become bones."""
         plan, armature = cls(), bpy.data.objects[armature_name]
-        for posed in armature.pose.bones:
-            rest = armature.matrix_world @ posed.bone.matrix_local
-            motion = armature.matrix_world @ posed.matrix @ rest.inverted()
-            plan.bones[posed.name] = Bone(posed.parent and posed.parent.name, _rigid(rest), motion)
+        for posed in _all_bones(armature):
+            rest = posed.id_data.matrix_world @ posed.bone.matrix_local
+            motion = posed.id_data.matrix_world @ posed.matrix @ rest.inverted()
+            plan.bones[posed.name] = Bone(
+                posed.parent and posed.parent.name, _rigid(rest), motion, bound=rest
+            )
         for name in mesh_names:
             plan._take_mesh(bpy.data.objects[name], carriers)
         return plan
+
+    def record(self, armature_name, clip):
+        """Adds the open scene's present pose to a clip, as its next frame."""
+        every = {posed.name: posed for posed in _all_bones(bpy.data.objects[armature_name])}
+        for name, bone in self.bones.items():
+            if posed := every.get(name):
+                world = posed.id_data.matrix_world @ posed.matrix
+            else:
+                world = bpy.data.objects[name].matrix_world
+            bone.clips.setdefault(clip, []).append(world @ bone.bound.inverted())
 
     def _take_mesh(self, thing, carriers):
         groups, vertices = thing.vertex_groups.keys(), thing.data.vertices
@@ -51,9 +68,16 @@ class Blueprint:
             weights = [{groups[g.group]: g.weight for g in vertex.groups} for vertex in vertices]
         else:
             carrier = thing
-            while carrier.name not in carriers:
+            while carrier.name not in carriers and not carrier.parent_bone:
                 carrier = carrier.parent
-            self.bones.setdefault(carrier.name, Bone(None, _rigid(carrier.matrix_world)))
+            if carrier.name not in carriers:
+                carrier = carrier.parent.pose.bones[carrier.parent_bone]
+                undo = self.bones[carrier.name].motion.inverted()
+                points = [undo @ point for point in points]
+            else:
+                self.bones.setdefault(
+                    carrier.name, Bone(None, _rigid(carrier.matrix_world), bound=carrier.matrix_world.copy())
+                )
             weights = [{carrier.name: 1.0} for _ in points]
         self.meshes[thing.name] = Mesh(
             points, [tuple(face.vertices) for face in thing.data.polygons], weights
@@ -63,6 +87,7 @@ class Blueprint:
         """A bone that moves with its parent."""
         motion = self.bones[parent].motion.copy() if parent else Matrix()
         self.bones[name] = Bone(parent, Matrix.Translation(head), motion, deforms)
+        self.bones[name].clips = dict(self.bones[parent].clips) if parent else {}
 
     def insert_above(self, child, name, head):
         self.add(name, self.bones[child].parent, head)
@@ -79,6 +104,25 @@ class Blueprint:
         for weights in self._all_weights():
             if name in weights:
                 weights[parent] = weights.get(parent, 0) + weights.pop(name)
+
+    def under(self, name):
+        """A bone and all below it, parents first."""
+        children = [child for child, bone in self.bones.items() if bone.parent == name]
+        return [name, *(below for child in children for below in self.under(child))]
+
+    def cut_off(self, names):
+        """Removes bones together with their skin."""
+        for mesh_name, mesh in list(self.meshes.items()):
+            is_kept = [max(weights, key=weights.get, default=None) not in names for weights in mesh.weights]
+            faces = [face for face in mesh.faces if all(is_kept[corner] for corner in face)]
+            used = {old: new for new, old in enumerate(sorted({corner for face in faces for corner in face}))}
+            mesh.faces = [tuple(used[corner] for corner in face) for face in faces]
+            mesh.points = [mesh.points[old] for old in used]
+            mesh.weights = [{b: w for b, w in mesh.weights[old].items() if b not in names} for old in used]
+            if not faces:
+                del self.meshes[mesh_name]
+        for name in names:
+            self.remove(name)
 
     def share_skin(self, source, helper):
         """Gives a helper bone a third of another bone's weights."""
@@ -139,8 +183,10 @@ class Blueprint:
 
     def apply(self, matrix):
         """Transforms bones and vertices themselves, as Blender's Apply does."""
+        undo = matrix.inverted()
         for bone in self.bones.values():
-            bone.rest, bone.motion = _rigid(matrix @ bone.rest), matrix @ bone.motion @ matrix.inverted()
+            bone.rest, bone.motion = _rigid(matrix @ bone.rest), matrix @ bone.motion @ undo
+            bone.clips = {name: [matrix @ one @ undo for one in own] for name, own in bone.clips.items()}
         for mesh in self.meshes.values():
             mesh.points = [matrix @ point for point in mesh.points]
             mesh.faces = [face[::-1] for face in mesh.faces] if matrix.is_negative else mesh.faces
@@ -166,8 +212,49 @@ class Blueprint:
             posed.matrix_basis = rest.inverted() @ inherited.inverted() @ bone.motion @ rest
         for mesh_name, mesh in self.meshes.items():
             skin(mesh_name, mesh, armature)
+        for clip, frames in {
+            c: len(own) for bone in self.bones.values() for c, own in bone.clips.items()
+        }.items():
+            self._key(armature, clip, frames)
         bpy.context.view_layer.update()
         return armature
+
+    def _key(self, armature, clip, frames):
+        bpy.context.scene.render.fps = 30
+        action = bpy.data.actions.get(clip) or bpy.data.actions.new(clip)
+        strip = action.layers[0].strips[0] if action.layers else action.layers.new("").strips.new()
+        bag, action.use_fake_user = (
+            strip.channelbag(action.slots.new("OBJECT", armature.name), ensure=True),
+            True,
+        )
+
+        def motions(name):
+            bone = self.bones.get(name) or Bone(None, Matrix())
+            return bone.clips.get(clip) or [bone.motion] * frames
+
+        for posed in armature.pose.bones:
+            rest, rows = posed.bone.matrix_local, []
+            for own, above in zip(motions(posed.name), motions(self.bones[posed.name].parent), strict=True):
+                place, turn, size = (rest.inverted() @ above.inverted_safe() @ own @ rest).decompose()
+                turn = -turn if rows and turn.dot(rows[-1][1]) < 0 else turn
+                rows.append((place, turn, size))
+            for name, values in zip(
+                ("location", "rotation_quaternion", "scale"), zip(*rows, strict=True), strict=True
+            ):
+                for index, column in enumerate(np.array(values).T):
+                    keys = bag.fcurves.new(posed.path_from_id(name), index=index).keyframe_points
+                    keys.add(frames)
+                    keys.foreach_set("co", np.column_stack([np.arange(frames), column]).ravel())
+                    keys.foreach_set("interpolation", [1] * frames)
+
+
+def _all_bones(armature):
+    """A weapon may have an armature of its own."""
+    others = [thing for thing in bpy.context.scene.objects if thing.pose and thing != armature]
+    return [
+        *armature.pose.bones,
+        *(b for t in others for b in t.pose.bones if b.name not in armature.pose.bones),
+    ]
 
 
 def link(name, data=None):

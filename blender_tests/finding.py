@@ -5,6 +5,7 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
+import numpy as np
 import pytest
 
 import poselab
@@ -34,6 +35,25 @@ def original(path):
     carriers = {found["roles"].get("gun"), *found["parts"]}
     plan = Blueprint.of_scene(found["armature"], found["arms_meshes"] + found["weapon_meshes"], carriers)
     return Original(found, measure(lab), plan)
+
+
+@cache
+def performed(path, clips=None, frames=None):
+    """The same with its clips, or those named: whole at 30 fps, or thinned to a few frames."""
+    lab = poselab.Lab()
+    found = lab.load_rig(path)
+    carriers = {found["roles"].get("gun"), *found["parts"]}
+    plan = Blueprint.of_scene(found["armature"], found["arms_meshes"] + found["weapon_meshes"], carriers)
+    for name in clips or list(found["clips"])[:8]:
+        seconds = found["clips"][name]["seconds"]
+        for time in np.linspace(0, seconds, frames or round(seconds * 30) + 1).tolist():
+            lab.pose_clip(name, time)
+            plan.record(found["armature"], name)
+    return Original(found, {}, plan)
+
+
+def doubted(found):
+    return {doubt["setting"]: doubt for doubt in found["doubts"]}
 
 
 def attached(**overrides):

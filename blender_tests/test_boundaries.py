@@ -1,12 +1,14 @@
 """Each layer keeps to its own business."""
 
 import ast
+import re
 import sys
 import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "addon" / "poselab"
+CORE = ROOT / "rust" / "core" / "src"
 ANIMATION_DATA = {
     "action",
     "action_slot",
@@ -35,6 +37,14 @@ def test_the_core_knows_no_python():
         needed += direct - set(needed)
     assert "glam" in needed
     assert not [name for name in needed if name.startswith(("pyo3", "numpy"))]
+
+
+def test_each_folder_of_the_core_uses_only_those_before_it():
+    order = ["model", "measure", "detect"]
+    for place, folder in enumerate(order):
+        text = "".join(path.read_text(encoding="utf-8") for path in (CORE / folder).rglob("*.rs"))
+        used = {name for name in re.findall(r"crate::(\w+)", text) if (CORE / name).is_dir()}
+        assert used <= set(order[: place + 1]), folder
 
 
 def test_only_one_subpackage_touches_animation_data():

@@ -133,7 +133,7 @@ def test_objects_keep_their_slots(lab, rig_file):
     before, clip = played(lab, take, watched)[:-1], shift(lab, take)
     assert len(bpy.data.actions[clip].slots) == len(bpy.data.actions[take].slots) > 1
     after = played(lab, clip, watched)[:-1]
-    assert_shifted(before, after, 24)
+    assert_shifted(before, after, 30)
     assert cm_apart(before, after)[:, 3:].max() < 0.01
 
 

@@ -137,7 +137,7 @@ def attached(**setup):
 def test_published_clips(lab, rig_file, rig, clip, seconds):
     lab.load_rig(rig_file(rig))
     for path in lab.save_clip(clip, BOTH)["written"]:
-        file = assert_plays(lab, clip, path, [1.25])
+        file = assert_plays(lab, clip, path, [1.2])
         assert file.seconds[clip] == pytest.approx(seconds, abs=1e-4)
         assert rig != "ak74" or (file.parents["bolt"], file.parents["bolt_ak74_0"]) == ("ak", "bolt")
     if rig == "ak74":

@@ -160,15 +160,6 @@ def test_a_named_armature_without_arms(sample):
         sample.attach(armature="Stick")
 
 
-def test_one_arm(plan):
-    names = plan.anonymise()
-    for bone in [new for old, new in names.items() if old.endswith("_l")]:
-        plan.remove(bone)
-    plan.build()
-    with pytest.raises(PoseLabError, match=f"Only one arm found, ending in '{names['hand_r']}'"):
-        attached()
-
-
 @pytest.mark.parametrize(
     ("parent", "child"),
     [("upperarm_l", "lowerarm_l"), ("lowerarm_r", "hand_r"), ("index_01_l", "index_02_l")],

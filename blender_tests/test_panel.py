@@ -389,8 +389,9 @@ def test_a_scene_that_cannot_be_set_up_says_why():
 @pytest.mark.parametrize("is_beside_a_rig", [False, True])
 def test_bones_are_named_where_no_arms_are_found(boxes, is_beside_a_rig):
     plan = Blueprint.of_scene("Boxes", [])
-    names = {name: f"{name[:-2]}.{name[-1].upper()}" for name in plan.bones if name[-2:] in ("_l", "_r")}
-    # Only the digits are still chains.
+    sided = [name for name in plan.bones if name[-2:] in ("_l", "_r")]
+    names = {name: f"{name[:-2][::-1]}.{name[-1].upper()}" for name in sided}
+    # The names say nothing, and only the digits are still chains.
     for name, bone in plan.bones.items():
         bone.parent = bone.parent if name[-5:-2] in ("_02", "_03") else None
     plan.rename(names)
@@ -403,16 +404,31 @@ def test_bones_are_named_where_no_arms_are_found(boxes, is_beside_a_rig):
     assert bpy.types.POSELAB_PT_name_bones.poll(bpy.context)
 
     for limb in ("upperarm", "lowerarm", "hand", "thumb_01", "index_01"):
-        setattr(state().named_bones, f"{limb}_l", f"{limb}.L")
-    state().named_bones.middle_01_l = "index_01.L"
+        setattr(state().named_bones, f"{limb}_l", names[f"{limb}_l"])
+    state().named_bones.middle_01_l = names["index_01_l"]
     with refused("is both"):
         ops.set_up(use_named_bones=True)
-    state().named_bones.middle_01_l, state().named_bones.middle_01_r = "", "middle_01.R"
+    state().named_bones.middle_01_l, state().named_bones.middle_01_r = "", names["middle_01_r"]
     assert ops.set_up(use_named_bones=True) == {"FINISHED"}
     expected = {role: bone for role, bone in names.items() if not role.startswith(("clav", "ring", "pinky"))}
     assert (rig()["armature"], stored(armature)["bones"]) == (armature.name, expected)
     assert rig()["roles"] == expected
     assert not bpy.types.POSELAB_PT_name_bones.poll(bpy.context)
+
+
+def test_a_doubt_is_settled_by_a_button():
+    open_sample()
+    bpy.data.objects.remove(bpy.data.objects["Eye"])
+    ops.set_up()
+    assert bpy.types.POSELAB_PT_doubts.poll(bpy.context)
+    answer = rig()["doubts"][0]["alternatives"][0]["settings"]
+    assert ops.settle_doubt(settings=json.dumps(answer)) == {"FINISHED"}
+    assert rig()["eye_arms_cm"] == answer["eye"]
+    assert not bpy.types.POSELAB_PT_doubts.poll(bpy.context)
+
+    Blueprint.of_scene("Sample", ["Arms"]).build("Twin", alone=False)
+    ops.settle_doubt(settings=json.dumps({"armature": "Twin"}))
+    assert rig()["armature"] == "Twin"
 
 
 def test_an_exported_clip_never_replaces_the_file_that_it_came_from(lab, tmp_path):

@@ -31,17 +31,20 @@ __all__ = [
     "retarget",
     "to_channels",
     "two_bone_ik",
+    "unity_clips",
 ]
 
 _Floats = NDArray[np.float32]
 _Indices = NDArray[np.uint32]
 _Point = Sequence[float] | NDArray[Any]
+_Shot = tuple[_Floats, list[int], list[tuple[int, float]]]
 
 VERSION: str
 MAX_FRAMES: int
 MAX_TRIANGLES: int
 
 def default_limits() -> dict[str, Any]: ...
+def unity_clips(text: str) -> list[dict[str, Any]]: ...
 def drift(wanted: _Floats, found: _Floats, weapons: tuple[_Floats, _Floats] | None = None) -> _Floats:
     """(n, 4): distance, degrees, scale and shear between matrices, or between them as seen from `weapons`."""
 
@@ -89,8 +92,8 @@ class Scene:
         cls,
         skeleton: Skeleton,
         meshes: list[tuple[str, _Floats, _Indices, _Indices, _Floats]],
-        present: _Floats,
-        clips: list[tuple[str, _Floats, _Floats]],
+        present: _Shot,
+        clips: Sequence[tuple[str, Sequence[_Shot]]],
         cm_per_unit: float,
     ) -> Self: ...
     def skinned(self, matrices: _Floats) -> _Floats:
@@ -136,8 +139,20 @@ class Landing:
 @final
 class Rig:
     @property
-    def idle_source(self) -> tuple[int, int] | None:
-        """The clip and its end (0 or 1) that idle comes from; None for the scene's pose."""
+    def idle_sources(self) -> list[tuple[int, int] | None]:
+        """For each stance, the clip and its end (0 or 1) that idle comes from; None for the scene's pose."""
+    def stance_of(self, clip: str) -> int: ...
+    @property
+    def hands(self) -> list[int]:
+        """The right one first."""
+    @property
+    def chains(self) -> list[list[int]]:
+        """Upper arm, forearm and hand, of each arm that has all three."""
+    @property
+    def prop_nodes(self) -> list[list[int]]: ...
+    def prop_corners(self, pose: Pose, prop: int) -> _Floats: ...
+    def seat(self, corners: _Floats, args: str) -> tuple[_Floats, Any]:
+        """From the world to a bone's own space, for a loose weapon's triangles; and which bone and seat."""
     @property
     def members(self) -> list[int]: ...
     @property
@@ -149,7 +164,7 @@ class Rig:
     def reset_progress(self) -> None: ...
     def describe(self) -> dict[str, Any]: ...
     def node(self, name: str) -> int: ...
-    def pose(self, matrices: _Floats, drawn: list[tuple[int, _Floats]]) -> Pose: ...
+    def pose(self, read: _Shot, drawn: list[tuple[int, _Floats]], stance: int) -> Pose: ...
     def world_matrices(self, pose: Pose) -> _Floats: ...
     def measure(self, pose: Pose, tool: str, args: str) -> Any: ...
     def repose(self, pose: Pose, tool: str, args: str) -> tuple[Pose, list[int], Any]:
@@ -167,7 +182,7 @@ class Rig:
     def weapon_nodes(self) -> list[int]: ...
     def vertices(self, pose: Pose) -> _Floats:
         """Every mesh's vertices, in centimetres: X right, Y forward, Z up."""
-    def triangles(self, of_weapon: bool) -> _Indices: ...
+    def triangles(self, pose: Pose, of_weapon: bool) -> _Indices: ...
     def depths(self, pose: Pose) -> _Floats: ...
     def lower_arms(self, hands_only: bool) -> NDArray[np.bool_]: ...
     def seen_cuts(self, pose: Pose, segments: list[str]) -> NDArray[np.bool_]: ...

@@ -47,9 +47,10 @@ class Watcher:
         if changes.object_list() != rig.object_list:
             return None
         try:
-            seen = (rig.core, capsules, rig.table.read().tobytes())
+            shot = rig.shots.as_it_stands()
+            seen = (rig.core, capsules, shot.matrices.tobytes(), shot.hidden, shot.zooms)
             if seen != self._seen:
-                self._seen, self._glance, pose = seen, None, rig.pose()
+                self._seen, self._glance, pose = seen, None, rig.pose_untouched()
                 self._glance = Glance(rig.core, pose, **_core.overlay(rig.core, pose, capsules))
         # The arrays no longer fit once a bone is added or removed.
         except (PoseLabError, ValueError):

@@ -42,13 +42,13 @@ def stage(rig: LiveRig, pose: _core.Pose, heat: bool, close_up: bool = False) ->
     core = rig.core
     vertices = core.vertices(pose)
     surfaces = []
-    if len(arms := core.triangles(of_weapon=False)):
+    if len(arms := core.triangles(pose, of_weapon=False)):
         depths = core.depths(pose) if heat else None
         depths = depths if depths is not None and depths.max() > _GIVE_CM else None
         surfaces.append(
             sheets.Surface(vertices, arms, "arms", _colours(rig, arms), depths, core.lower_arms(close_up))
         )
-    if len(weapon := core.triangles(of_weapon=True)):
+    if len(weapon := core.triangles(pose, of_weapon=True)):
         focus = np.isin(np.arange(len(vertices)), weapon) & (not close_up)
         surfaces.append(sheets.Surface(vertices, weapon, "weapon", _colours(rig, weapon), focus=focus))
     return sheets.Stage(surfaces, sheets.Eye(**core.sketch(pose)["eye"]))

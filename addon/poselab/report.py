@@ -1,6 +1,7 @@
 """A check or a mend of whole rigs, as data and as text."""
 
 import json
+import shlex
 from collections.abc import Iterator, Sequence
 
 from poselab import stored_findings
@@ -21,7 +22,7 @@ def check_rig(lab: Lab, clips: Sequence[str] = (), checks: Sequence[Reply] | Non
     """The loaded rig's entry in a report: the named clips, or else all, or else its pose."""
     rig = lab.describe()
     known = list(rig["clips"])
-    names = list(dict.fromkeys(resolve_name(name, known) for name in clips)) or known
+    names = list(dict.fromkeys(resolve_name(name, known) for name in clips)) or played_clips(rig)
     if checks is not None and not names:
         raise PoseLabError(f"{rig['rig']} has no clip to run the list of checks on.")
     checks = lab.settings().get("checks") if checks is None and names else checks
@@ -32,6 +33,11 @@ def check_rig(lab: Lab, clips: Sequence[str] = (), checks: Sequence[Reply] | Non
         checked[name] = timing | _found(lab, name) | scanned
     checked = checked or {POSE: {"frames": 1, "fps": None} | _found(lab, None)}
     return {"rig": rig, "clips": {name: clip | {"skipped": rig["skipped"]} for name, clip in checked.items()}}
+
+
+def played_clips(rig: Reply) -> list[str]:
+    """All but a long take whose ranges stand for it."""
+    return [name for name, clip in rig["clips"].items() if "split_into" not in clip]
 
 
 def _found(lab: Lab, clip: str | None) -> Reply:
@@ -101,10 +107,30 @@ def skips_of(skipped: dict[str, str]) -> Iterator[str]:
         yield f"Skipped: {', '.join(check for check, why in skipped.items() if why == reason)}. {reason}"
 
 
+def text_of_doubt(doubt: Reply) -> Iterator[str]:
+    yield f"Doubt: {doubt['message']}"
+    for lead, option in [
+        ("To keep it", doubt["chosen"]),
+        *(("Or", other) for other in doubt["alternatives"]),
+    ]:
+        yield f"  {lead}: {' '.join(map(_flag, option['settings'].items()))}  ({option['label']})"
+
+
+def _flag(setting: tuple[str, object]) -> str:
+    key, value = setting
+    if key == "eye" and isinstance(value, list):
+        return f"--eye={','.join(f'{number:g}' for number in value)}"
+    text = (
+        value if isinstance(value, str) and value[:1].isalpha() else json.dumps(value, separators=(",", ":"))
+    )
+    return f"--set {shlex.quote(f'{key}={text}')}"
+
+
 def text_of(entry: Reply) -> Iterator[str]:
     """One rig's entry, line by line."""
     rig = entry["rig"]
     yield rig["rig"]
+    yield from (f"  {line}" for doubt in rig["doubts"] for line in text_of_doubt(doubt))
     yield from (f"  {line}" for line in skips_of(rig["skipped"]))
     for name, clip in entry["clips"].items():
         title = name if clip.get("mended_as", name) == name else f"{name} -> {clip['mended_as']}"

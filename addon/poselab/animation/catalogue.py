@@ -4,17 +4,15 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 
 from poselab._core import MAX_FRAMES
 from poselab.animation import layers
-from poselab.animation.curves import key_frames
-from poselab.animation.owners import Ref, checksum, curves_of, owners_of, played_by, strips_of
+from poselab.animation.owners import Ref, checksum, owners_of, played_by, strips_of
 from poselab.animation.paths import PathLists
+from poselab.animation.rates import usual_rate
 from poselab.errors import PoseLabError
 from poselab.plain import number, unknown
 
@@ -23,6 +21,8 @@ FPS_KEY = "poselab_fps"
 SOURCE_KEY = "poselab_source"
 MISMATCH_KEY = "poselab_rest_mismatch_cm"
 NAME_KEY = "poselab_clip"
+RANGES_KEY = "poselab_ranges"
+"""The name, first frame and last frame of each clip that Unity cuts from the action."""
 BAKED_KEY = "poselab_baked"
 """On the objects of a baked copy, whose bones have the names of the original's."""
 
@@ -60,6 +60,8 @@ class ClipSource:
     scene_fps: float
     source: str = "action"
     rest_mismatch_cm: float | None = None
+    split_into: tuple[str, ...] = ()
+    """The clips that the game plays in place of this long take."""
 
     @property
     def seconds(self) -> float:
@@ -100,17 +102,6 @@ def scene_fps() -> float:
     return float(render.fps / render.fps_base)
 
 
-def at_key_rate(clip: ClipSource, file: Path) -> ClipSource:
-    """glTF has no frame rate, so a clip from it takes the rate of its keys, if they are evenly baked."""
-    if file.suffix.lower() not in (".glb", ".gltf") or clip.source != "action":
-        return clip
-    curves = [curve for binding in clip.bindings for curve in curves_of(binding.action.get())]
-    steps = np.diff(key_frames(max(curves, key=lambda curve: len(curve.keyframe_points))))
-    rate = clip.scene_fps / float(np.median(steps)) if len(steps) > 2 else 0.0
-    rate = round(rate) if abs(rate - round(rate)) < 0.02 else round(rate, 2)
-    return replace(clip, fps=float(rate)) if 20 <= rate <= 240 else clip
-
-
 @dataclass
 class _Take:
     """Actions that play together."""
@@ -138,10 +129,9 @@ def find_clips(
     Given one rig's `members`, another rig's actions are left out, even if they play at the same time.
     """
     owners, lists, clips = owners_of(objects), lists or PathLists(), {}
-    for take in _merged(
-        [take for take in _takes(owners, lists) if not take.is_of_another_rig(members)], owners
-    ):
-        clip = _clip(take, lists)
+    found = _merged([take for take in _takes(owners, lists) if not take.is_of_another_rig(members)], owners)
+    for take, fps in zip(found, _rates([take.bindings[0][1] for take in found], lists), strict=True):
+        clip = _clip(take, lists, fps)
         clips[clip.name] = _as_layer(clip, owners, lists)
     pose = {IDLE_POSE: clips.pop(IDLE_POSE)} if IDLE_POSE in clips else {}
     takes = [clip for clip in clips.values() if clip.source == "action"] or list(clips.values())
@@ -149,6 +139,8 @@ def find_clips(
     for clip in takes:
         for part in _parts_of(clip, animated, lists, len(takes) == 1):
             clips.setdefault(part.name, part)
+        if cuts := [part.name for part in _cut_by_unity(clip) if clips.setdefault(part.name, part) is part]:
+            clips[clip.name] = replace(clip, split_into=tuple(cuts))
     for name, entry in ranges.items():
         clips[name] = _named_range(name, entry, clips)
     return clips | pose
@@ -247,7 +239,15 @@ def _is_active(take: _Take) -> bool:
     return bool(owner.animation_data and owner.animation_data.action == action)
 
 
-def _clip(take: _Take, lists: PathLists) -> ClipSource:
+def _rates(actions: Sequence[Any], lists: PathLists) -> list[float]:
+    grids = {action: lists.grid_of(action, scene_fps()) for action in actions if FPS_KEY not in action}
+    usual = usual_rate(list(grids.values()), scene_fps())
+    return [
+        grids[action].rate(usual, scene_fps()) if action in grids else action[FPS_KEY] for action in actions
+    ]
+
+
+def _clip(take: _Take, lists: PathLists, fps: float) -> ClipSource:
     actions = [action for _, action, _ in take.bindings]
     firsts, lasts = zip(*(action.frame_range for action in actions), strict=True)
     return ClipSource(
@@ -255,7 +255,7 @@ def _clip(take: _Take, lists: PathLists) -> ClipSource:
         bindings=tuple(Binding.of(*binding, lists) for binding in take.bindings),
         first=min(firsts),
         last=max(lasts),
-        fps=actions[0].get(FPS_KEY, scene_fps()),
+        fps=fps,
         scene_fps=scene_fps(),
         source=actions[0].get(SOURCE_KEY, "action"),
         rest_mismatch_cm=actions[0].get(MISMATCH_KEY),
@@ -304,10 +304,20 @@ def _parts_of(clip: ClipSource, owners: list[Any], lists: PathLists, only_clip: 
             yield replace(clip, name=name, first=first, last=last, source="markers")
 
 
+def _cut_by_unity(clip: ClipSource) -> Iterator[ClipSource]:
+    action: Any = clip.bindings[0].action.get()
+    for cut in action.get(RANGES_KEY, ()):
+        first, last = max(cut["first"], clip.first), min(cut["last"], clip.last)
+        if first <= last:
+            yield replace(clip, name=cut["name"], first=first, last=last, source="unity")
+
+
 def _named_range(name: str, entry: Any, clips: Mapping[str, ClipSource]) -> ClipSource:
     match entry:
         case {"frames": [first, last], **rest} if set(rest) <= {"clip"}:
-            takes = [clip for clip in clips.values() if clip.source not in ("range", "markers", "strip")]
+            takes = [
+                clip for clip in clips.values() if clip.source not in ("range", "markers", "strip", "unity")
+            ]
             takes = [clip for clip in takes if clip.source == "action"] or takes
             if not rest and len(takes) != 1:
                 raise PoseLabError(f"The range '{name}' must say which clip it is part of. Give it a 'clip'.")
@@ -325,4 +335,4 @@ def _named_range(name: str, entry: Any, clips: Mapping[str, ClipSource]) -> Clip
             f"The clip '{name}' asks for frames {first:g} to {last:g} of '{take.name}', "
             f"which runs from {take.first:g} to {take.last:g}."
         )
-    return replace(take, name=name, first=first, last=last, source="range")
+    return replace(take, name=name, first=first, last=last, source="range", split_into=())

@@ -10,7 +10,15 @@ import numpy as np
 
 from poselab import _core
 from poselab.animation import curves, layers
-from poselab.animation.catalogue import FPS_KEY, MISMATCH_KEY, NAME_KEY, SOURCE_KEY, ClipSource, scene_fps
+from poselab.animation.catalogue import (
+    FPS_KEY,
+    MISMATCH_KEY,
+    NAME_KEY,
+    RANGES_KEY,
+    SOURCE_KEY,
+    ClipSource,
+    scene_fps,
+)
 from poselab.animation.owners import curves_of, owners_of, slot_of, strips_of
 from poselab.errors import PoseLabError
 from poselab.plain import Floats
@@ -93,7 +101,7 @@ class Draft:
         main = next(iter(bindings.values())).action
         original: Any = main.get()
         self._action = original.copy()
-        for key in (NAME_KEY, MISMATCH_KEY):
+        for key in (NAME_KEY, MISMATCH_KEY, RANGES_KEY):
             self._action.pop(key, None)
         spare = {slot.handle: slot for slot in self._action.slots}
         for owner, binding in bindings.items():

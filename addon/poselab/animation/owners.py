@@ -46,7 +46,7 @@ def owners_of(objects: Iterable[Any]) -> list[Any]:
     """The objects, and those of their data whose animation changes a measure."""
     owners = []
     for thing in objects:
-        data = thing.data if thing.type == "ARMATURE" else getattr(thing.data, "shape_keys", None)
+        data = thing.data if thing.type in ("ARMATURE", "CAMERA") else getattr(thing.data, "shape_keys", None)
         owners += [thing] if data is None else [thing, data]
     return list(dict.fromkeys(owners))
 

@@ -1,10 +1,11 @@
-"""Which properties an action animates."""
+"""Which properties an action animates, and how its keys are spaced."""
 
 from typing import Any
 
 import numpy as np
 
 from poselab.animation.owners import bags_of
+from poselab.animation.rates import KeyGrid
 
 
 class PathLists:
@@ -12,6 +13,7 @@ class PathLists:
 
     def __init__(self) -> None:
         self._known: dict[tuple[int, int], tuple[Any, frozenset[str]]] = {}
+        self._grids: dict[tuple[int, float, tuple[float, ...]], KeyGrid] = {}
 
     def of(self, action: Any, slot: Any) -> frozenset[str]:
         """The data paths that have keys."""
@@ -25,7 +27,14 @@ class PathLists:
             self._known[key] = outline, frozenset(keyed)
         return frozenset(keyed)
 
+    def grid_of(self, action: Any, scene_fps: float) -> KeyGrid:
+        key = action.session_uid, scene_fps, tuple(action.frame_range)
+        if key not in self._grids:
+            self._grids[key] = KeyGrid.of(action, scene_fps)
+        return self._grids[key]
+
     def forget(self) -> None:
+        self._grids.clear()
         self._known.clear()
 
 

@@ -9,7 +9,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from poselab.animation import curves, playback
+from poselab.animation import curves, playback, visibility
 from poselab.animation.catalogue import Binding, ClipSource, scene_fps
 from poselab.animation.drafts import Channel, Draft
 from poselab.animation.owners import curves_of, slot_of
@@ -43,19 +43,16 @@ class Performance(Draft):
                     np.column_stack([self._frames[:count], values[:count]]),
                 )
 
-    def _set(self, target: Any, name: str, index: int, points: Any) -> Any:
+    def _set(self, target: Any, name: str, index: int, points: Any) -> None:
         group = None if target == target.id_data else target.name
         curve = curves.curve_in(self._bag(target.id_data), target.path_from_id(name), index, group)
         handles = np.array([(-0.3, 0), (0, 0), (0.3, 0)], np.float32)
         curves.set_keys(curve, np.asarray(points, np.float32)[:, None] + handles, [False] * len(points))
-        return curve
 
     def key_visibility(self, changes: Mapping[Any, Sequence[tuple[float, bool]]]) -> None:
         """Takes, for each object, the frames on which it appears or goes."""
         for thing, own in changes.items():
-            for name in ("hide_viewport", "hide_render"):
-                curve = self._set(thing, name, 0, [(frame, not shows) for frame, shows in own])
-                curve.keyframe_points.foreach_set("interpolation", np.zeros(len(own), np.int32))
+            visibility.key_shown(self._bag(thing), own)
 
     def carry(self, idle: ClipSource, armature: Any, tracks: set[BoneProperty]) -> None:
         """Copies some of another clip's curves, and makes them repeat."""
@@ -116,7 +113,7 @@ def show(clip: ClipSource, armature: Any) -> None:
     playback.keep_active_actions(owners)
     playback.assign(clip, owners)
     armature.data.pose_position = "POSE"
-    playback.set_frame(bpy.context.scene.frame_current)
+    playback.set_frame(bpy.context.scene.frame_current_final)
 
 
 def fit_scene_to(clip: ClipSource) -> None:

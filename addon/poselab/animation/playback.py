@@ -118,6 +118,8 @@ def _from_default(path: str, value: dict[int, float]) -> float:
 
 
 def set_frame(frame: float) -> None:
+    """Goes to where keys have this frame. With Time Stretching the scene counts otherwise."""
+    frame *= bpy.context.scene.render.frame_map_new / bpy.context.scene.render.frame_map_old
     whole = math.floor(frame + 1e-4)
     bpy.context.scene.frame_set(whole, subframe=max(frame - whole, 0.0))
 
@@ -176,7 +178,7 @@ def scene_kept(owners: Sequence[Ref]) -> Iterator[None]:
     """Restores the frame, the owners' animation, and changes not yet keyed on anything in the scene."""
     scene = bpy.context.scene
     paths: dict[Ref, set[str]] = {}
-    for owner in (*owners_of(scene.objects), *bpy.data.cameras, *bpy.data.lights):
+    for owner in (*owners_of(scene.objects), *bpy.data.lights):
         for action, slot in played_by(owner):
             paths.setdefault(Ref.to(owner), set()).update(
                 curve.data_path for curve in curves_of(action, slot)

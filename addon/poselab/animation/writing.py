@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from poselab import work
+from poselab.animation import visibility
 from poselab.animation.catalogue import FPS_KEY, NAME_KEY, SOURCE_KEY, ClipSource, scene_fps
 from poselab.animation.curves import curve_in
 from poselab.plain import Floats
@@ -48,22 +49,39 @@ def write_action(name: str, keys: Mapping[Any, Keys], fps: float, source: str) -
     action = bpy.data.actions.new(name)
     action.use_fake_user = True
     action[NAME_KEY], action[FPS_KEY], action[SOURCE_KEY] = name, fps, source
-    strip = action.layers.new("Layer").strips.new(type="KEYFRAME")
+    action.layers.new("Layer").strips.new(type="KEYFRAME")
     for owner, own in keys.items():
-        bag = strip.channelbag(action.slots.new("OBJECT", owner.name), ensure=True)
-        frames = np.arange(len(own.channels)) * (scene_fps() / fps)
+        _add_keys(action, {owner: own}, np.arange(len(own.channels)) * (scene_fps() / fps))
+    return action
+
+
+def _bag_for(action: Any, owner: Any) -> Any:
+    slot = action.slots.get(f"OB{owner.name}") or action.slots.new("OBJECT", owner.name)
+    return action.layers[0].strips[0].channelbag(slot, ensure=True)
+
+
+def add_to_clip(clip: ClipSource, keys: Mapping[Any, Keys]) -> None:
+    """Takes a key for each of the clip's frames."""
+    _add_keys(clip.bindings[0].action.get(), keys, np.array(list(map(clip.scene_frame, clip.frame_times()))))
+
+
+def show_throughout(clip: ClipSource, thing: Any, is_shown: bool) -> None:
+    visibility.key_shown(_bag_for(clip.bindings[0].action.get(), thing), [(clip.first, is_shown)])
+
+
+def _add_keys(action: Any, keys: Mapping[Any, Keys], frames: Any) -> None:
+    for owner, own in keys.items():
+        bag = _bag_for(action, owner)
         for target, channels in zip(own.targets, own.channels.transpose(1, 2, 0), strict=True):
             for prop, columns in transform_properties(target):
                 for index, values in enumerate(channels[columns]):
                     _fill(curve_in(bag, target.path_from_id(prop), index, target.name), frames, values)
-    return action
 
 
 def put_curves(action: Any, curves: Mapping[Any, Mapping[str, Floats]]) -> None:
     """Keys (frames, width) values by object and data path, in an action that `write_action` has made."""
     for owner, own in curves.items():
-        slot = action.slots.get(f"OB{owner.name}") or action.slots.new("OBJECT", owner.name)
-        bag = action.layers[0].strips[0].channelbag(slot, ensure=True)
+        bag = _bag_for(action, owner)
         for path, rows in own.items():
             for index, values in enumerate(rows.T):
                 curve = curve_in(bag, path, index, None)

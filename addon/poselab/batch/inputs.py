@@ -1,15 +1,14 @@
 """From what was typed to a list of rigs, the same on every machine."""
 
 import glob
-import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from poselab.errors import PoseLabError
 from poselab.files import find_file
-from poselab.loading.importers import SUFFIXES
+from poselab.loading.importers import SUFFIXES, is_rig_file, rig_files_in
 
 
 @dataclass(frozen=True)
@@ -22,13 +21,23 @@ class Input:
     """It was asked for by name, and not merely found in a folder."""
 
 
-def expand(names: Sequence[str], listed: Collection[str], besides: Path | None = None) -> list[Input]:
+def expand(
+    names: Sequence[str], listed: Collection[str], besides: Path | None = None, packs: Sequence[str] = ()
+) -> list[Input]:
     """Each rig once. `besides` is a folder to stay out of."""
     found: dict[str | Path, Input] = {}
     for one in (one for name in names for one in _meant(name, listed, besides)):
         if (key := one.path or one.name) not in found or one.was_named:
             found[key] = one
-    return list(found.values())
+    if not (found or packs):
+        raise PoseLabError("Give a RIG, a folder of rigs, or a pack with --pack.")
+    return [*found.values(), *(Input(name, pack_folder(name)) for name in dict.fromkeys(packs))]
+
+
+def pack_folder(name: str) -> Path:
+    if not find_file(name).is_dir():
+        raise PoseLabError(f"--pack takes a folder, and {name} is a file.")
+    return find_file(name)
 
 
 def _meant(name: str, listed: Collection[str], besides: Path | None) -> list[Input]:
@@ -38,11 +47,11 @@ def _meant(name: str, listed: Collection[str], besides: Path | None) -> list[Inp
         path = find_file(name)
     except PoseLabError:
         # Windows' shells leave wildcards to the program. Any other name fails by itself, when its turn comes.
-        matches = [match for match in sorted(glob.glob(name, recursive=True)) if _is_rig_file(Path(match))]
+        matches = [match for match in sorted(glob.glob(name, recursive=True)) if is_rig_file(Path(match))]
         return [_file(match) for match in matches] or [Input(name, Path(name).absolute())]
     if not path.is_dir():
         return [Input(name, path)]
-    inside = sorted(file.relative_to(path).as_posix() for file in _files_in(path, besides))
+    inside = sorted(file.relative_to(path).as_posix() for file in rig_files_in(path, besides))
     if not inside:
         raise PoseLabError(f"{path} is a folder that holds no {', '.join(SUFFIXES)} file.")
     return [_file(str((Path(name) if Path(name).is_dir() else path) / file)) for file in inside]
@@ -50,22 +59,6 @@ def _meant(name: str, listed: Collection[str], besides: Path | None) -> list[Inp
 
 def _file(name: str) -> Input:
     return Input(name, Path(name).resolve(), was_named=False)
-
-
-def _is_rig_file(path: Path) -> bool:
-    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
-
-
-def _files_in(folder: Path, besides: Path | None) -> Iterator[Path]:
-    def refuse(error: OSError) -> None:
-        raise PoseLabError(f"Cannot look into {error.filename}: {error.strerror}.")
-
-    seen = {folder, besides}
-    for inside, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        real = {name: Path(inside, name).resolve() for name in sorted(folders) if not name.startswith(".")}
-        folders[:] = [name for name, path in real.items() if path not in seen]
-        seen.update(real.values())
-        yield from filter(_is_rig_file, (Path(inside, name) for name in files))
 
 
 def shard_of(text: str | None, count: int) -> range:

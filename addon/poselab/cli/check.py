@@ -33,7 +33,10 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     listed = lab.list_rigs()
-    inputs, read = expand(arguments.rig, listed["rigs"]), [listed["rigs_file"], arguments.checks]
+    inputs, read = (
+        expand(arguments.rig, listed["rigs"], packs=arguments.pack),
+        [listed["rigs_file"], arguments.checks],
+    )
     batch = gate.Gate(arguments, inputs, [*read, arguments.baseline, arguments.write_baseline])
     named_sheet = str(sheet_path(arguments.sheet)) if arguments.sheet else None
     checks = _read_checks(find_file(arguments.checks)) if arguments.checks else None
@@ -60,7 +63,7 @@ def run(lab: Lab, arguments: Namespace, say: Say) -> int:
 
 def check_rig(rig: str, options: Reply) -> Reply:
     lab = gate.lab_for(options)
-    lab.load_rig(rig)
+    lab.load_rig(rig, options["settings"])
     entry = report.check_rig(lab, options["clip"], options["checks"])
     clips = entry["clips"]
     names = [name for name in clips if name in entry["rig"]["clips"]]

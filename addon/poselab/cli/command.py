@@ -1,17 +1,38 @@
 """What commands share. A command is a module with `add_arguments` and `run`; its docstring is its help."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, Namespace
 from collections.abc import Callable
 
 from poselab import report
+from poselab.batch.inputs import pack_folder
+from poselab.cli import settings
 from poselab.errors import PoseLabError
 from poselab.exporting.presets import ENGINES
 from poselab.files import full_path, is_one_of
+from poselab.lab import Lab
 from poselab.loading.importers import SUFFIXES
 from poselab.plain import Reply
 
 Say = Callable[[str], None]
 RIG_HELP = "a listed rig's name, or a .blend, .fbx, .glb or .gltf file"
+PACK_HELP = "a folder whose arms, weapon and clip files make one rig"
+
+
+def add_rig_arguments(parser: ArgumentParser, rig_help: str = RIG_HELP) -> None:
+    either = parser.add_mutually_exclusive_group(required=True)
+    either.add_argument("rig", metavar="RIG", nargs="?", help=rig_help)
+    either.add_argument("--pack", metavar="FOLDER", help=PACK_HELP)
+    settings.add_arguments(parser)
+
+
+def load(lab: Lab, arguments: Namespace, tells_doubts: bool = True) -> Reply:
+    """Loads the rig that `add_rig_arguments` asked for."""
+    if arguments.pack:
+        pack_folder(arguments.pack)
+    found = lab.load_rig(arguments.pack or arguments.rig, settings.given(arguments))
+    for doubt in found["doubts"] if tells_doubts else ():
+        arguments.console.warn("\n".join(report.text_of_doubt(doubt)))
+    return found
 
 
 def refuse_overwriting(name: str, inputs: list[str | None]) -> None:

@@ -3,14 +3,14 @@
 import json
 from argparse import ArgumentParser, Namespace
 
-from poselab.cli.command import RIG_HELP, Say
+from poselab.cli.command import Say, add_rig_arguments, load
 from poselab.lab import Lab
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("rig", metavar="RIG", help=RIG_HELP)
+    add_rig_arguments(parser)
 
 
 def run(lab: Lab, arguments: Namespace, say: Say) -> int:
-    say(json.dumps(lab.load_rig(arguments.rig), indent=2))
+    say(json.dumps(load(lab, arguments, tells_doubts=False), indent=2))
     return 0

@@ -2,7 +2,8 @@
 
 from argparse import ArgumentParser, Namespace
 
-from poselab.cli.command import RIG_HELP, Say, add_output_arguments, say_saved
+from poselab import report
+from poselab.cli.command import Say, add_output_arguments, add_rig_arguments, load, say_saved
 from poselab.errors import PoseLabError
 from poselab.exporting.presets import preset_for
 from poselab.lab import Lab
@@ -10,7 +11,7 @@ from poselab.lab.exporting import FORMATS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("rig", metavar="RIG", help=RIG_HELP)
+    add_rig_arguments(parser)
     parser.add_argument("--clip", metavar="NAME", action="append", help="may be repeated (default: all)")
     add_output_arguments(parser, required=False)
     parser.add_argument(
@@ -25,14 +26,14 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     if arguments.out and arguments.format:
         raise PoseLabError("--out takes its format from its name, so leave out --format.")
-    rig = lab.load_rig(arguments.rig)
+    rig = load(lab, arguments)
     if arguments.out:
         say_saved(lab.save_rig(arguments.out, arguments.clip, arguments.engine, arguments.root_name), say)
         return 0
     if not (arguments.clip or rig["clips"]):
-        raise PoseLabError(f"{arguments.rig} has no clips. Give --out F to export its pose.")
+        raise PoseLabError(f"{rig['rig']} has no clips. Give --out F to export its pose.")
     formats = [form for given in arguments.format or () for form in given.split(",")]
     formats = formats or [preset_for(arguments.engine).usual_format]
-    for clip in arguments.clip or rig["clips"]:
+    for clip in arguments.clip or report.played_clips(rig):
         say_saved(lab.save_clip(clip, formats, arguments.root_name, arguments.engine), say)
     return 0

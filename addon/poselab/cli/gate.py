@@ -13,7 +13,8 @@ from poselab.batch.junit import junit_of
 from poselab.batch.page import page_of
 from poselab.batch.tasks import Outcome, Task, perform
 from poselab.chatter import Console
-from poselab.cli.command import RIG_HELP, refuse_overwriting
+from poselab.cli import settings
+from poselab.cli.command import PACK_HELP, RIG_HELP, refuse_overwriting
 from poselab.errors import PoseLabError
 from poselab.files import full_path, write_whole
 from poselab.lab import Lab
@@ -26,7 +27,9 @@ _NO_ARMS = "No arms found"
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("rig", metavar="RIG", nargs="+", help=f"{RIG_HELP}, or a folder of them")
+    add("rig", metavar="RIG", nargs="*", help=f"{RIG_HELP}, or a folder of them")
+    add("--pack", metavar="FOLDER", action="append", default=[], help=f"{PACK_HELP}; may be repeated")
+    settings.add_arguments(parser)
     add("--clip", metavar="NAME", action="append", default=[], help="may be repeated (default: all)")
     add("--json", metavar="F", help="write the report as JSON")
     add("--junit", metavar="F", help="write the report as JUnit XML")
@@ -79,6 +82,7 @@ class Gate:
         `work` gives the rig's entry in the report, or under "skipped", why it has none.
         """
         common = {key: getattr(self._arguments, key) for key in ("rigs", "out_dir", "clip", "html")}
+        common["settings"] = settings.given(self._arguments)
         tasks = [
             Task.calling(work, rig.name, common | {"was_named": rig.was_named} | options_for(place))
             for place, rig in ((place, self._inputs[place]) for place in self.places)
@@ -112,7 +116,7 @@ class Gate:
         for warning in outcome.warnings:
             self._console.warn(warning if is_alone else f"{name}: {warning}")
         is_prop = _NO_ARMS in outcome.error and not must_have_arms
-        reply = {"skipped": "It has no pair of arms."} if is_prop else outcome.reply
+        reply = {"skipped": "It has no arms."} if is_prop else outcome.reply
         if reply and "skipped" in reply:
             self._skipped.append({"rig": name, "message": reply["skipped"]})
             self._console.say(f"{name}\n  Skipped. {reply['skipped']}")

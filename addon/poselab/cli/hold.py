@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from poselab.cli.command import RIG_HELP, Say, add_output_arguments, say_saved
+from poselab.cli.command import Say, add_output_arguments, add_rig_arguments, load, say_saved
 from poselab.errors import PoseLabError
 from poselab.lab import Lab
 from poselab.lab.holds import STYLES
@@ -12,7 +12,7 @@ _WORDS = {"r": "right", "l": "left"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("rig", metavar="RIG", help=RIG_HELP)
+    add_rig_arguments(parser)
     parser.add_argument("--weapon", metavar="F", help="a file with the weapon to hold")
     parser.add_argument("--length", metavar="CM", type=float, help="its length (default: to suit the hands)")
     parser.add_argument("--barrel", metavar="AXIS", help="the way it points in its file, as in --barrel=-Y")
@@ -31,13 +31,15 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     if not arguments.weapon and (arguments.length is not None or arguments.barrel or arguments.up):
         raise PoseLabError("--length, --barrel and --up describe a weapon's file, so they need --weapon.")
-    lab.load_rig(arguments.rig)
+    sides = load(lab, arguments)["sides"]
     firing = arguments.firing[0]
     if arguments.weapon:
         given = lab.give_weapon(arguments.weapon, arguments.length, firing, arguments.barrel, arguments.up)
         say(f"The weapon is {given['length_cm']} cm long.")
     fits = []
     for side, usual in ((firing, "grip"), ("lr".replace(firing, ""), "support")):
+        if side not in sides:
+            continue
         mark, style = getattr(arguments, _WORDS[side]), getattr(arguments, f"{_WORDS[side]}_style")
         if mark is None and (arguments.weapon or not lab.grip(side, body="skin")[side]["touching"]):
             mark = usual

@@ -41,7 +41,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(lab: Lab, arguments: Namespace, _: Say) -> int:
     listed, out = lab.list_rigs(), full_path(arguments.out).resolve()
-    inputs = expand(arguments.rig, listed["rigs"], besides=out)
+    inputs = expand(arguments.rig, listed["rigs"], besides=out, packs=arguments.pack)
     batch = gate.Gate(arguments, inputs, [listed["rigs_file"]])
     # Names that cannot be written are refused before the long work. No rig may replace another's file either.
     lab._inputs.update(rig.path for rig in inputs if rig.path)
@@ -77,6 +77,11 @@ def _outputs(out: Path, inputs: list[Input], arguments: Namespace) -> list[Path]
     names = [
         rig.path.relative_to(top) if rig.path else Path(f"{file_stem(rig.name)}.blend") for rig in inputs
     ]
+    # A pack is a folder, and becomes one file.
+    names = [
+        n.with_name(f"{n.name}.blend") if rig.path and rig.path.is_dir() else n
+        for n, rig in zip(names, inputs, strict=True)
+    ]
     form = arguments.format or (arguments.engine and preset_for(arguments.engine).usual_format)
     suffixes = [f".{form}" if form else name.suffix.lower().replace(".gltf", ".glb") for name in names]
     plain = [name.with_suffix(suffix) for name, suffix in zip(names, suffixes, strict=True)]
@@ -89,7 +94,7 @@ def _outputs(out: Path, inputs: list[Input], arguments: Namespace) -> list[Path]
 
 def mend_rig(rig: str, options: Reply) -> Reply:
     lab = gate.lab_for(options)
-    found, out = lab.load_rig(rig), lab._rig_path(options["out"])
+    found, out = lab.load_rig(rig, options["settings"]), lab._rig_path(options["out"])
     if not (found["clips"] or options["clip"] or options["was_named"]):
         return {"skipped": "It has no clips."}
     how = {key: options[key] for key in ("shoulder_cm", "gun_cm", "additive")}

@@ -3,7 +3,8 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from poselab.cli.command import RIG_HELP, Say, add_output_arguments, say_saved
+from poselab import report
+from poselab.cli.command import RIG_HELP, Say, add_output_arguments, add_rig_arguments, load, say_saved
 from poselab.errors import PoseLabError
 from poselab.files import full_path
 from poselab.lab import Lab
@@ -12,7 +13,7 @@ from poselab.plain import Reply
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("rig", metavar="RIG", help=f"the rig that gets the clips: {RIG_HELP}")
+    add_rig_arguments(parser, f"the rig that gets the clips: {RIG_HELP}")
     parser.add_argument(
         "--from",
         dest="source",
@@ -35,10 +36,10 @@ def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     by_bones = is_motion or arguments.bones_only or bool(bones)
     if by_bones and parts:
         raise PoseLabError("--part is for a source with a weapon. With bones only, pair them with --bone.")
-    names = arguments.clip or ([None] if by_bones else list(lab.load_rig(source)["clips"]))
+    names = arguments.clip or ([None] if by_bones else report.played_clips(lab.load_rig(source)))
     if not names:
         raise PoseLabError(f"{source} has no clips.")
-    lab.load_rig(arguments.rig)
+    load(lab, arguments)
     made = {}
     for name in names:
         if by_bones:

@@ -2,14 +2,14 @@
 
 from argparse import ArgumentParser, Namespace
 
-from poselab.cli.command import RIG_HELP, Say
+from poselab.cli.command import Say, add_rig_arguments, load
 from poselab.errors import PoseLabError
 from poselab.lab import Lab
 from poselab.sheets import VIEWS
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("rig", metavar="RIG", help=RIG_HELP)
+    add_rig_arguments(parser)
     parser.add_argument(
         "--clip", metavar="NAME", help="show this clip's worst moments (default: the idle pose)"
     )
@@ -23,7 +23,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     if arguments.at is not None and arguments.clip is None:
         raise PoseLabError("--at is a time in a clip, so it needs --clip.")
-    lab.load_rig(arguments.rig)
+    load(lab, arguments)
     views = [view for given in arguments.views or () for view in given.split(",")]
     if arguments.clip and arguments.at is None and not views:
         say(lab.render_findings(arguments.clip, path=arguments.out)["path"])

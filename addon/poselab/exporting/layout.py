@@ -62,7 +62,7 @@ def lay_out(rig: LiveRig, preset: Preset, root_name: str | None) -> Layout:
 class _Planner:
     def __init__(self, rig: LiveRig, preset: Preset) -> None:
         self.rig, self.table, self.preset, self.layout = rig, rig.table, preset, Layout()
-        self.armature = self._owner(rig.core.node("hand_r"))
+        self.armature = self._owner(rig.core.hands[0])
         members = set(rig.core.members)
         self.meshes = {mesh.object_node: mesh for mesh in rig.meshes if self._goes_along(mesh, members)}
         self.skinned = {node for node, mesh in self.meshes.items() if len(mesh.weights)}
@@ -86,35 +86,28 @@ class _Planner:
     def _deformer(self, node: int) -> int:
         return self._owner(int(self.meshes[node].influences[0, 1]))
 
-    def _above(self, node: int) -> list[int]:
-        """What a node is attached to, nearest first. Constraints may form a ring."""
-        chain = [node]
-        while (above := self.table.attached_to(chain[-1])) is not None and above not in chain:
-            chain.append(above)
-        return chain[1:]
-
     def _goes_along(self, mesh: MeshBuffers, members: set[int]) -> bool:
         """The arms, the weapon, and what else is seen to ride on them."""
         node, found = mesh.object_node, self.rig.found
         if mesh.info["name"] in (*found["arms_meshes"], *found["weapon_meshes"]):
             return True
         armature = deforming_armature(self.table.object_of(node))
-        carriers = {*self._above(node), armature and self.table.node(armature)}
-        riding = carriers & (members - set(self._above(self.armature)))
+        carriers = {*self.table.above(node), armature and self.table.node(armature)}
+        riding = carriers & (members - set(self.table.above(self.armature)))
         return bool(riding and len(mesh.triangles) and not mesh.info["hidden"])
 
     def _chosen(self, members: set[int]) -> set[int]:
         needed = {*members, *self.meshes, *map(self._deformer, self.skinned)}
-        needed |= {self._owner(above) for node in needed for above in self._above(node)}
+        needed |= {self._owner(above) for node in needed for above in self.table.above(node)}
         objects = {node: self.table.object_of(node) for node in needed}
         stated = {self.rig.core.node("gun")} if "gun" in self.rig.found["roles"] else set()
         # The empties that importers wrap a model in are baked into its top bones.
-        wrappers = {node for node in self._above(self.armature) if node in objects} - stated
+        wrappers = {node for node in self.table.above(self.armature) if node in objects} - stated
         wrappers = {node for node in wrappers if objects[node].type == "EMPTY"}
         still_cameras = {
             node
             for node, thing in objects.items()
-            if thing.type == "CAMERA" and not any(map(self.table.is_moving, (node, *self._above(node))))
+            if thing.type == "CAMERA" and not any(map(self.table.is_moving, (node, *self.table.above(node))))
         }
         left_out = {self.armature, *wrappers, *self.skinned}
         left_out |= set() if self.preset.has_camera else still_cameras
@@ -125,7 +118,7 @@ class _Planner:
         """Each node's parent in the file, parents first."""
         parents: dict[int, int | None] = {}
         for start in sorted(chosen):
-            chain = [start, *self._above(start), self.armature]
+            chain = [start, *self.table.above(start), self.armature]
             chain = [node for node in chain[: chain.index(self.armature)] if node in chosen]
             parent = None
             for node in reversed(chain):

@@ -11,12 +11,15 @@ from poselab import _core
 from poselab.errors import PoseLabError, cause_of
 from poselab.exporting import fbx, glb
 from poselab.exporting.contents import Animation, Contents
+from poselab.exporting.hiding import scale_away
 from poselab.exporting.layout import ROOT, Layout, lay_out
 from poselab.exporting.placement import Placement
 from poselab.exporting.presets import Preset
 from poselab.exporting.proof import Proof
 from poselab.exporting.stand_in import has_modifiers, stand_in
 from poselab.exporting.takes import Take, grips_of, whole_rate
+from poselab.scene import riding
+from poselab.scene.geometry import shape_keys_of
 from poselab.scene.live_rig import LiveRig
 
 # An object that stays this near its rest, and that no clip of the rig moves, gets no keys.
@@ -31,6 +34,7 @@ _STAYS_BEHIND = (
     "eye_follows",
     "arms_meshes",
     "weapon_meshes",
+    *riding.SETTINGS,
 )
 _NAMES_NODES = ("bones", "parts", "point_parts")
 
@@ -52,6 +56,12 @@ def write_model(
     wanted = [np.ascontiguousarray(turns @ placement.worlds(take)) for take in takes]
     rest = (turns @ placement.rest)[None].astype(np.float32)
     keyed = [tree.channels(worlds).reshape(len(worlds), -1, 10) for worlds in wanted]
+    for take, channels, worlds in zip(takes, keyed, wanted, strict=True):
+        if scale_away(rig, layout, take, channels, proof):
+            is_gone = ~tree.worlds(channels).reshape(worlds.shape)[..., :3, :3].any(axis=(2, 3))
+            worlds[is_gone] = tree.worlds(channels).reshape(worlds.shape)[is_gone]
+        if take.zooms:
+            proof.note(f"The lens changes in '{take.name}', and the file keeps only one field of view.")
     is_at_rest = np.isclose(np.concatenate(keyed), tree.channels(rest), rtol=0, atol=_AT_REST).all(
         axis=(0, 2)
     )
@@ -133,11 +143,11 @@ def _note_losses(rig: LiveRig, layout: Layout, proof: Proof) -> None:
     exported = {*layout.row_of, *(skin.mesh.object_node for skin in layout.skins)}
     for mesh in (mesh for mesh in rig.meshes if mesh.object_node in exported):
         thing = rig.table.object_of(mesh.object_node)
-        if thing.data.shape_keys and has_modifiers(thing):
+        if shape_keys_of(thing) and has_modifiers(thing):
             proof.note(f"'{thing.name}' has modifiers, so its shape keys are applied as they stand.")
         if mesh.info["preserve_volume"]:
             proof.note(f"'{thing.name}' uses Preserve Volume, which engines lack, so its bends look thinner.")
-        elif mesh.info["reshaped"] and (has_modifiers(thing) or not thing.data.shape_keys):
+        elif mesh.info["reshaped"] and (has_modifiers(thing) or not shape_keys_of(thing)):
             proof.note(f"'{thing.name}' is shaped by more than its weights, and only those reach an engine.")
     root, *others = (node.name for node in layout.nodes)
     if root in others:

@@ -48,6 +48,8 @@ def write_pose_json(
     proof.compare(f"in '{take.name}'", names, wanted, got, rig.found["cm_per_unit"], grips, _ADVICE)
     if take.shapes:
         proof.note("A .pose.json file leaves out the animation of shape keys.")
+    if take.zooms:
+        proof.note("A .pose.json file leaves out the animation of the lens.")
 
 
 class _Channels:
@@ -55,7 +57,7 @@ class _Channels:
 
     def __init__(self, rig: LiveRig, clip: ClipSource, idle_file: Path | None) -> None:
         self.rig, self.clip, self.idle_file = rig, clip, idle_file
-        self.armature = rig.table.object_of(rig.core.node("hand_r"))
+        self.armature = rig.armature_object()
         table, times = rig.table, clip.frame_times()
         self.targets = [table.target_of(node) for node in range(len(table.keys))]
         switches, read = self._switches(), table.channel_reader()

@@ -13,11 +13,13 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
+from poselab.animation import visibility
 from poselab.animation.owners import drop_animation
 from poselab.exporting.layout import ROOT, Layout, Skin, unweighted_vertices
 from poselab.exporting.placement import Placement
 from poselab.scene import stored_setup
 from poselab.scene.armatures import editing_bones
+from poselab.scene.geometry import add_instances, is_compound
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.meshes import unskinned
 from poselab.scene.scratch import own_scene, temporary_data
@@ -84,18 +86,22 @@ def stand_in(rig: LiveRig, layout: Layout, placement: Placement, setup: dict[str
 def _copied_meshes(things: dict[int, Any]) -> dict[int, Any]:
     """Each mesh before any bone moves it, with its other modifiers applied."""
     modified, copies = [thing for thing in things.values() if has_modifiers(thing)], {}
-    with unskinned(modified) as depsgraph:
+    with visibility.revealed(things.values()), unskinned(modified) as depsgraph:
         for node, thing in things.items():
-            copies[node] = mesh = (
-                bpy.data.meshes.new_from_object(
+            if thing.type != "MESH":
+                mesh = bpy.data.meshes.new(thing.name)
+            elif thing in modified:
+                mesh = bpy.data.meshes.new_from_object(
                     thing.evaluated_get(depsgraph), preserve_all_data_layers=True, depsgraph=depsgraph
                 )
-                if thing in modified
-                else thing.data.copy()
-            )
+            else:
+                mesh = thing.data.copy()
+            copies[node] = mesh
             for index, slot in enumerate(thing.material_slots):
                 if slot.link == "OBJECT" and index < len(mesh.materials):
                     mesh.materials[index] = slot.material
+            if is_compound(thing):
+                add_instances(mesh, thing)
     return copies
 
 

@@ -13,6 +13,7 @@ from poselab.animation.owners import is_animated
 from poselab.errors import PoseLabError
 from poselab.loading.pose_file import MAX_FPS
 from poselab.plain import Floats
+from poselab.scene.geometry import shape_keys_of
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import undeformed
 
@@ -29,6 +30,10 @@ class Take:
     """(frames, nodes, 4, 4)"""
     shapes: dict[int, dict[str, Floats]]
     """For the node of each mesh with animated shape keys, each key's value on every frame."""
+    hidden: NDArray[np.bool_]
+    """(frames, meshes): what visibility keys hide."""
+    zooms: bool = False
+    """A camera's lens changes."""
 
     @property
     def times(self) -> NDArray[np.float64]:
@@ -59,11 +64,14 @@ def read_take(rig: LiveRig, name: str, clip: ClipSource) -> Take:
     times = clip.frame_times()
     worlds = np.empty((len(times), len(rig.table.keys), 4, 4), np.float32)
     values = {node: np.empty((len(times), len(blocks)), np.float32) for node, blocks in keys.items()}
+    hidden, lenses = np.zeros((len(times), len(rig.meshes)), bool), set()
     with rig.player.borrowed() as play, undeformed([rig.table.object_of(m.object_node) for m in rig.meshes]):
         seek = play(clip)
         for frame, seconds in enumerate(times):
             seek(seconds)
-            worlds[frame] = rig.table.read()
+            shot = rig.shots.read()
+            worlds[frame], hidden[frame, shot.hidden] = shot.matrices, True
+            lenses.add(tuple(shot.zooms))
             for node, blocks in keys.items():
                 blocks.foreach_get("value", values[node][frame])
     for frame, node in np.argwhere(~np.isfinite(worlds).all(axis=(2, 3)))[:1]:
@@ -72,20 +80,21 @@ def read_take(rig: LiveRig, name: str, clip: ClipSource) -> Take:
             "has a transform that is not a number. Look at its keys and constraints."
         )
     shapes = {node: dict(zip(keys[node].keys(), own.T, strict=True)) for node, own in values.items()}
-    return Take(name, clip.fps, clip.seconds, worlds, shapes)
+    return Take(name, clip.fps, clip.seconds, worlds, shapes, hidden, len(lenses) > 1)
 
 
 def present_take(rig: LiveRig) -> Take:
     """The present pose, held for one frame, since engines drop a clip of no length."""
-    return Take(POSE_TAKE, scene_fps(), 1 / scene_fps(), np.stack([rig.table.read()] * 2), {})
+    shot, hidden = rig.shots.read(), np.zeros((2, len(rig.meshes)), bool)
+    hidden[:, shot.hidden] = True
+    return Take(POSE_TAKE, scene_fps(), 1 / scene_fps(), np.stack([shot.matrices] * 2), {}, hidden)
 
 
 def grips_of(rig: LiveRig) -> list[tuple[int, int]]:
     """The node of each hand with that of the weapon."""
-    sides = "lr" if "gun" in rig.found["roles"] else ""
-    return [(rig.core.node(f"hand_{side}"), rig.core.node("gun")) for side in sides]
+    return [(hand, rig.core.node("gun")) for hand in rig.core.hands if "gun" in rig.found["roles"]]
 
 
 def _animated_shape_keys(rig: LiveRig) -> dict[int, Any]:
-    keys = {mesh.object_node: rig.table.object_of(mesh.object_node).data.shape_keys for mesh in rig.meshes}
+    keys = {mesh.object_node: shape_keys_of(rig.table.object_of(mesh.object_node)) for mesh in rig.meshes}
     return {node: own.key_blocks for node, own in keys.items() if is_animated(own)}

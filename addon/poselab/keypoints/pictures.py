@@ -15,7 +15,8 @@ from poselab.keypoints.puppets import Puppet
 from poselab.keypoints.sequences import JOINTS, Sequence
 from poselab.keypoints.sticks import STICKS
 from poselab.plain import Reply
-from poselab.scene.meshes import deforming_armature, drawn_triangles, drawn_vertices
+from poselab.scene.geometry import drawn_triangles, drawn_vertices
+from poselab.scene.meshes import deforming_armature
 from poselab.sheets.camera import Camera, axes_facing
 from poselab.sheets.canvas import Canvas
 from poselab.sheets.lettering import shorten

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from poselab import _core, work
-from poselab.animation.catalogue import ClipSource, at_key_rate
+from poselab.animation.catalogue import ClipSource
 from poselab.errors import PoseLabError
 from poselab.files import PathLike, find_file
 from poselab.lab.rigs import RigTools
@@ -130,12 +130,11 @@ class ClipTools(RigTools):
             raise
 
     def _foreign_clip(self, source: PathLike, clip: str) -> tuple[_core.Rig, str, _core.Clip]:
-        entry = self._rigs.find(source)
-        self._inputs.update(entry.files)
         work.commit()
+        entry = self._entry(source)
         with visiting(self._rig()):
             rig = assemble(entry, add_file).rig
-            found = at_key_rate(rig.clip_source(clip), entry.arms)
+            found = rig.clip_source(clip)
             return rig.core, found.name, rig.reading(found).clip
 
 

@@ -124,7 +124,7 @@ class MendingTools(AcceptingTools, PicturingTools):
     def _sources(self, clips: Names | None) -> list[ClipSource]:
         rig = self._rig()
         rig.player.refresh()
-        names = rig.player.clips if clips is None else as_list(clips)
+        names = rig.player.played if clips is None else as_list(clips)
         sources = list(dict.fromkeys(map(rig.clip_source, names)))
         if not sources:
             raise PoseLabError("There is no clip to mend. To mend a pose, use fit_hold or reach.")

@@ -8,9 +8,10 @@ from poselab.plain import Names, Point, Reply, number, unknown
 
 
 class PosingTools(LabBase):
-    def pose_idle(self) -> Reply:
-        """Put the scene in the idle pose."""
-        self._rig().show_idle()
+    def pose_idle(self, clip: str | None = None) -> Reply:
+        """Put the scene in the idle pose: the rig's own, or that of a clip's stance."""
+        rig = self._rig()
+        rig.show_idle(0 if clip is None else rig.core.stance_of(rig.clip_source(clip).name))
         return {"pose": "idle"}
 
     def pose_clip(self, clip: str, seconds: float) -> Reply:

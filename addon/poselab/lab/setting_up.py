@@ -18,7 +18,8 @@ from poselab.loading.rig_list import FILE_KEYS
 from poselab.loading.sample import add_sample
 from poselab.plain import Reply, to_json
 from poselab.scene import stored_setup, survey
-from poselab.scene.live_rig import OWN_KEYS, LiveRig
+from poselab.scene.live_rig import OWN_KEYS
+from poselab.scene.seating import read_seated
 
 
 class SettingUpTools(RigTools):
@@ -90,7 +91,7 @@ class SettingUpTools(RigTools):
             stored_setup.validate(setup)
             rig.setup = setup
         else:
-            self._live = rig = LiveRig(setup, earlier=rig)
+            self._live = rig = read_seated(setup, earlier=rig)
             pass_on_warnings(rig)
         stored_setup.write(armature, setup, even_if_empty=True)
         return self.describe()

@@ -1,4 +1,4 @@
-"""Putting a rigs.json entry together in the scene: arms, idle pose, weapon and clips."""
+"""Putting a rigs.json entry or a pack together in the scene: arms, idle pose, weapon and clips."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 from mathutils import Matrix
 
 from poselab.animation.catalogue import IDLE_POSE, scene_fps
@@ -15,19 +14,27 @@ from poselab.animation.playback import keyed_paths
 from poselab.animation.writing import Keys, claim_name, transform_properties, write_action
 from poselab.errors import PoseLabError
 from poselab.loading import clip_files
+from poselab.loading.arming import LooseWeapon
 from poselab.loading.importers import open_file
 from poselab.loading.motion_files import load_clip
-from poselab.loading.rig_list import Entry
-from poselab.loading.weapons import import_weapon
-from poselab.scene import stored_setup
+from poselab.loading.rig_list import Entry, FileTake
+from poselab.loading.weapon_takes import add_weapon_take
+from poselab.scene import riding, stored_setup
 from poselab.scene.armatures import editing_bones
 from poselab.scene.attaching import attach
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.transforms import channels_of, set_channels
 
-_USUAL_GUN_BONE = "ik_hand_gun"
 # Settings that may name things which only the other files bring.
-_NEEDS_ALL_FILES = ("parts", "point_parts", "weapon_meshes", "clips", "idle_clip", "eye_follows")
+_NEEDS_ALL_FILES = (
+    "parts",
+    "point_parts",
+    "weapon_meshes",
+    "clips",
+    "idle_clip",
+    "eye_follows",
+    *riding.SETTINGS,
+)
 
 
 @dataclass(frozen=True)
@@ -55,22 +62,57 @@ def assemble(entry: Entry, bring: Callable[[Path], object] = open_file) -> Assem
         adopted = _take_idle(entry.idle, armature)
     else:
         rig.show_idle()
+    if entry.is_pack:
+        return Assembled(_attach(entry, _of_pack(entry, early | {"armature": armature.name}) | setup), {})
+    moved, as_posed = [], {"armature": armature.name, "idle_clip": ""}
     if entry.gun:
-        setup = stored_setup.merged(_add_gun(entry, armature, rig.found), setup)
-    moved = []
-    if entry.clip_files:
-        rig = _attach(
-            entry,
-            {key: value for key, value in setup.items() if key not in ("clips", "idle_clip")}
-            | {"idle_clip": ""},
+        rig = _attach(entry, early | as_posed) if entry.idle else rig
+        weapon = LooseWeapon(entry)
+        if entry.weapon_takes:
+            moved = _add_clips(entry, early | as_posed | {"weapon_meshes": []}, weapon)
+        setup = stored_setup.merged(weapon.hang_on_gun_bone(rig), setup)
+    if not entry.weapon_takes:
+        moved = _add_clips(
+            entry, {key: value for key, value in setup.items() if key != "clips"} | as_posed, None
         )
-        for name, path in entry.clip_files.items():
-            moved += _add_clip(rig, name, path, entry.idle)
     # The weapon was put in the hands in this pose, so it has to stay the idle one.
     if (entry.idle or entry.gun) and not setup.get("idle_clip"):
         store_idle([*armature.pose.bones, *moved])
         setup["idle_clip"] = IDLE_POSE
     return Assembled(_attach(entry, setup), adopted)
+
+
+def _of_pack(entry: Entry, early: dict[str, Any]) -> dict[str, Any]:
+    """Returns the set-up. Clips come before the weapon, as only they show how the hands hold it."""
+    _add_clips(entry, early | {"idle_clip": ""}, None)
+    if not entry.gun:
+        return {}
+    unarmed = _attach(entry, early)
+    weapon = LooseWeapon(entry)
+    for name, take in entry.weapon_takes.items():
+        add_weapon_take(unarmed.player.clips[name], take, weapon.objects)
+    found = _attach(entry, early).found
+    is_held = {mesh.name for mesh in weapon.meshes} & set(found["weapon_meshes"])
+    if (
+        entry.weapon_takes
+        and is_held
+        and all(doubt["setting"] != "weapon_rides" for doubt in found["doubts"])
+    ):
+        return {}
+    return weapon.hang_where_it_fits(unarmed)
+
+
+def _add_clips(entry: Entry, setup: dict[str, Any], weapon: LooseWeapon | None) -> list[Any]:
+    """Makes an action of each clip's files, and returns the bones and objects that the arms' takes move."""
+    if not entry.clip_files:
+        return []
+    rig, moved = _attach(entry, setup), []
+    for name, take in entry.clip_files.items():
+        moved += _add_clip(rig, name, take, entry.idle)
+        rig.player.refresh()
+        if weapon and name in entry.weapon_takes:
+            add_weapon_take(rig.player.clips[name], entry.weapon_takes[name], weapon.objects)
+    return moved
 
 
 def _attach(entry: Entry, setup: dict[str, Any]) -> LiveRig:
@@ -148,34 +190,9 @@ def _match_bones(armature: Any, driver: Any) -> None:
             edited.remove(edited[name])
 
 
-def _add_gun(entry: Entry, armature: Any, found: dict[str, Any]) -> dict[str, Any]:
-    """Imports the weapon onto the gun bone, and returns the set-up that says so."""
-    assert entry.gun
-    bones, stated = armature.pose.bones, entry.setup.get("bones", {}).get("gun")
-    usual = [_USUAL_GUN_BONE, found["roles"].get("gun", ""), found["roles"]["hand_r"]]
-    name = next((name for name in ([stated] if stated else usual) if name in bones), None)
-    if name is None:
-        raise PoseLabError(
-            f"The rig's gun bone '{stated}' is not in {entry.arms}. Correct 'gun' in its 'bones'."
-        )
-    objects, meshes = import_weapon(entry.gun)
-
-    forward, up = np.array(found["forward"]), np.array(found["up"])
-    offset = np.array(entry.gun_offset) @ [np.cross(up, forward), forward, up] / found["cm_per_unit"]
-    bone_world = armature.matrix_world @ bones[name].matrix
-    shift = Matrix.Translation(np.array(bone_world.translation) + offset)
-    # A bone's children hang from its tail.
-    mount = bone_world @ Matrix.Translation((0, bones[name].bone.length, 0))
-    for thing in (thing for thing in objects if thing.parent is None):
-        thing.parent, thing.parent_type, thing.parent_bone = armature, "BONE", name
-        thing.matrix_parent_inverse = mount.inverted() @ shift
-    bpy.context.view_layer.update()
-    return {"bones": {"gun": name}, "weapon_meshes": [mesh.name for mesh in meshes]}
-
-
-def _add_clip(rig: LiveRig, name: str, path: Path, idle_file: Path | None) -> list[Any]:
+def _add_clip(rig: LiveRig, name: str, take: FileTake, idle_file: Path | None) -> list[Any]:
     """Makes an action of a file, and returns the bones and objects that it moves."""
-    clip, _ = load_clip(rig, name, path, {}, idle_file)
+    clip, _ = load_clip(rig, name, take.path, {}, idle_file, take.name)
     claim_name(clip, name)
     paths, table = keyed_paths([clip]), rig.table
     targets = (table.target_of(node) for node in range(len(table.keys)))

@@ -12,13 +12,14 @@ from poselab.animation.owners import drop_animation, is_moved_by_driver
 from poselab.animation.writing import claim_name
 from poselab.loading.assembly import store_idle
 from poselab.plain import Floats
-from poselab.scene import changes, stored_setup
+from poselab.scene import changes, riding, stored_setup
 from poselab.scene.armatures import editing_bones
 from poselab.scene.attaching import attach
 from poselab.scene.clip_landing import land_clip
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import NodeKey
 from poselab.scene.scratch import main_window, removed_on_failure, scene_like
+from poselab.scene.shots import Shot
 
 _FOUND_KEYS = ("cm_per_unit", "forward", "up")
 _NAMING_KEYS = ("arms_meshes", "weapon_meshes", "eye_follows", "parts")
@@ -29,7 +30,7 @@ def bake(rig: LiveRig) -> LiveRig:
     window = main_window()
     rig.player.refresh()
     takes = {clip: _worlds(rig, rig.reading(clip).clip) for clip in rig.player.clips.values()}
-    shown, armature = window.scene, rig.table.object_of(rig.core.node("hand_r"))
+    shown, armature = window.scene, rig.armature_object()
     copy = _Copy(rig)
     with changes.own_work(), removed_on_failure():
         scene = scene_like(shown, f"{armature.name} baked")
@@ -143,7 +144,7 @@ class _Copy:
             return list(map(renamed, value)) if isinstance(value, list) else names.get(value, value)
 
         found = self._found
-        setup = {key: value for key, value in self._setup.items() if key != "clips"}
+        setup = {key: value for key, value in self._setup.items() if key not in ("clips", *riding.SETTINGS)}
         setup |= {key: found[key] for key in _FOUND_KEYS} | {key: renamed(found[key]) for key in _NAMING_KEYS}
         own = {"armature": names[found["armature"]], "bones": renamed(found["roles"]), "idle_clip": IDLE_POSE}
         return setup | own | {"eye": found["eye_arms_cm"]}
@@ -156,7 +157,7 @@ class _Copy:
         frames = tree.worlds(tree.channels(np.ascontiguousarray(worlds[:, columns])))
         frames = frames.reshape(len(worlds), -1, 4, 4)
         poses = [
-            (seconds, baked.core.pose(frame, []))
+            (seconds, baked.core.pose(Shot(frame, [], []), [], 0))
             for seconds, frame in zip(clip.frame_times(), frames, strict=True)
         ]
         wanted = _core.Clip(clip.name, clip.fps, 0.0, clip.scene_fps, poses)
@@ -198,7 +199,7 @@ def _limb_links(roles: dict[str, str]) -> list[tuple[str, str]]:
         (f"{a}_{s}", f"{b}_{s}") for s in "lr" for a, b in (("lowerarm", "upperarm"), ("hand", "lowerarm"))
     ]
     links += [(role, f"hand_{role[-1]}") for role in roles if "_01_" in role and "twist" not in role]
-    return [(roles[bone], roles[above]) for bone, above in links]
+    return [(roles[bone], roles[above]) for bone, above in links if bone in roles and above in roles]
 
 
 def _is_under(bone: str | None, above: str, parents: dict[str, str | None]) -> bool:

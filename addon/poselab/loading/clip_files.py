@@ -23,13 +23,13 @@ from poselab.scene.transforms import to_channels
 
 
 @contextmanager
-def borrowed_file(path: Path) -> Iterator[list[Any]]:
+def borrowed_file(path: Path, needs_armature: bool = True) -> Iterator[list[Any]]:
     """A file's objects, which are gone again afterwards. Meanwhile the scene has its frame rate."""
     frame = bpy.context.scene.frame_current_final
     try:
         with rate_kept(), temporary_data():
             objects = add_file(path)
-            if not any(thing.pose for thing in objects):
+            if needs_armature and not any(thing.pose for thing in objects):
                 raise PoseLabError(f"{path} holds no armature, so it cannot be a clip.")
             yield sorted(objects, key=lambda thing: -len(thing.pose.bones) if thing.pose else 0)
     finally:
@@ -70,7 +70,7 @@ def carry(
     with at_rest([*armatures, *(thing for thing in objects if thing.pose)]):
         source_skeleton, target_skeleton = source.skeleton(), target.skeleton()
     for seconds in times:
-        playback.set_frame(clip.scene_frame(seconds) if clip else bpy.context.scene.frame_current)
+        playback.set_frame(clip.scene_frame(seconds) if clip else bpy.context.scene.frame_current_final)
         frames.append(source.read())
     pairs = _pairs(source, target)
     try:
@@ -84,7 +84,7 @@ def carry(
         nodes = [node for node in pairs if target.object_of(node) == armature]
         if nodes:
             bones = [target.target_of(node) for node in nodes]
-            keys[armature] = Keys(bones, to_channels(_bases(target, nodes, worlds), bones))
+            keys[armature] = Keys(bones, to_channels(bases_of(target, nodes, worlds), bones))
     return keys
 
 
@@ -93,19 +93,19 @@ def _pairs(source: NodeTable, target: NodeTable) -> dict[int, int]:
     waiting: dict[str, list[int]] = {}
     for node, (_, bone) in enumerate(source.keys):
         if bone:
-            waiting.setdefault(_plain_name(bone), []).append(node)
+            waiting.setdefault(plain_name(bone), []).append(node)
     return {
         node: twins.pop(0)
         for node, (_, bone) in enumerate(target.keys)
-        if bone and (twins := waiting.get(_plain_name(bone)))
+        if bone and (twins := waiting.get(plain_name(bone)))
     }
 
 
-def _plain_name(bone: str) -> str:
+def plain_name(bone: str) -> str:
     return bone.rsplit(":", 1)[-1].casefold()
 
 
-def _bases(table: NodeTable, nodes: list[int], worlds: Floats) -> Floats:
+def bases_of(table: NodeTable, nodes: list[int], worlds: Floats) -> Floats:
     rest, parents = table.rest().astype(np.float64), [table.parent_of(node) for node in nodes]
     unposed = rest[nodes] @ np.linalg.inv(rest[parents]) @ worlds[:, parents]
     bases: Floats = worlds[:, nodes] @ np.linalg.pinv(unposed)

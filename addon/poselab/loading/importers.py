@@ -1,6 +1,7 @@
 """Opening .blend, .fbx, .glb and .gltf files."""
 
 import codecs
+import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,16 +10,35 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
-from poselab.animation.owners import appending_with_actions
+from poselab.animation.owners import actions_now, appending_with_actions
 from poselab.errors import PoseLabError, cause_of
 from poselab.files import scratch_folder
+from poselab.loading import unity
 from poselab.plain import Floats
+from poselab.scene import survey
 from poselab.scene.armatures import editing_bones
-from poselab.scene.meshes import drawn_vertices
+from poselab.scene.geometry import drawn_vertices
 from poselab.scene.scratch import all_data
 
 SUFFIXES = (".blend", ".fbx", ".glb", ".gltf")
+
+
+def is_rig_file(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES and not path.name.startswith(".")
+
+
+def rig_files_in(folder: Path, besides: Path | None = None) -> Iterator[Path]:
+    def refuse(error: OSError) -> None:
+        raise PoseLabError(f"Cannot look into {error.filename}: {error.strerror}.")
+
+    seen = {folder, besides}
+    for inside, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        real = {name: Path(inside, name).resolve() for name in sorted(folders) if not name.startswith(".")}
+        folders[:] = [name for name, path in real.items() if path not in seen]
+        seen.update(real.values())
+        yield from filter(is_rig_file, (Path(inside, name) for name in files))
 
 
 def check_file(path: Path) -> None:
@@ -59,6 +79,24 @@ def open_file(path: Path) -> None:
         bpy.ops.object.mode_set(mode="OBJECT")
     if not is_blend:
         add_file(path)
+    elif not survey.armatures():
+        for instance in survey.rig_instances():
+            _make_real(instance)
+
+
+def _make_real(instance: Any) -> None:
+    """What a collection instance shows cannot be posed, so the collection itself takes its place."""
+    scene, collection = bpy.context.scene, instance.instance_collection
+    instance.instance_type, instance.instance_collection = "NONE", None
+    if library := collection.library:
+        with appending_with_actions(Path(bpy.path.abspath(library.filepath))) as (_, appended):
+            appended.collections = [collection.name]
+        (collection,) = appended.collections
+    if collection not in scene.collection.children_recursive:
+        scene.collection.children.link(collection)
+    for thing in (thing for thing in collection.all_objects if thing.parent is None):
+        thing.parent, thing.matrix_parent_inverse = instance, Matrix.Translation(-collection.instance_offset)
+    bpy.context.view_layer.update()
 
 
 def open_empty(name: str) -> None:
@@ -79,7 +117,9 @@ def add_file(path: Path) -> list[Any]:
             case ".blend":
                 _append(path)
             case ".fbx":
+                older = actions_now()
                 bpy.ops.import_scene.fbx(filepath=str(path))
+                unity.note_ranges(path, actions_now() - older)
                 _disconnect_bones([t for t in bpy.data.objects if t not in before and t.type == "ARMATURE"])
             case _:
                 _import_gltf(path)

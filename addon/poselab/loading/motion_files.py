@@ -6,7 +6,7 @@ from pathlib import Path
 
 from poselab import _core
 from poselab.animation import playback
-from poselab.animation.catalogue import ClipSource, at_key_rate
+from poselab.animation.catalogue import ClipSource
 from poselab.animation.drafts import unused_name
 from poselab.animation.owners import actions_now
 from poselab.errors import PoseLabError
@@ -88,11 +88,11 @@ def _read_bvh(path: Path) -> _core.Motion:
 
 def _read_3d(rig: LiveRig, path: Path, name: str, take: str | None) -> _core.Motion:
     older = actions_now()
-    with visiting(rig), clip_files.borrowed_file(path) as objects:
+    with visiting(rig), clip_files.borrowed_file(path, needs_armature=take is None) as objects:
         clip = clip_files.own_clip(path, objects, name, older, take)
         if clip is None:
             raise PoseLabError(f"{path} holds no animation. Export it with animation baked.")
-        clip, table, frames = at_key_rate(clip, path), NodeTable(objects), []
+        table, frames = NodeTable(objects), []
         playback.assign(clip, [])
         playback.set_frame(clip.first)
         with at_rest([thing for thing in objects if thing.pose]):

@@ -9,7 +9,7 @@ from poselab.errors import PoseLabError
 from poselab.files import PathLike, find_file, full_path
 from poselab.json_files import read_json
 from poselab.loading.importers import SUFFIXES
-from poselab.plain import is_finite_number, unknown
+from poselab.plain import as_list, is_finite_number, unknown
 from poselab.versions import refuse_newer_spec
 
 SAMPLE = "sample"
@@ -24,19 +24,30 @@ FILE_KEYS = ("folder", "arms", "idle", "gun", "gun_offset", "builtin")
 
 
 @dataclass(frozen=True)
+class FileTake:
+    path: Path
+    name: str | None = None
+    """Which of the file's clips, if it has several."""
+
+
+@dataclass(frozen=True)
 class Entry:
     name: str
     arms: Path
     idle: Path | None = None
     gun: Path | None = None
     gun_offset: tuple[float, ...] = (0.0, 0.0, 0.0)
-    clip_files: dict[str, Path] = field(default_factory=dict)
+    clip_files: dict[str, FileTake] = field(default_factory=dict)
+    weapon_takes: dict[str, FileTake] = field(default_factory=dict)
+    """For a clip, what the weapon's own bones do in it."""
     setup: dict[str, Any] = field(default_factory=dict)
     listed_in: Path | None = None
+    is_pack: bool = False
 
     @property
     def files(self) -> list[Path]:
-        return [path for path in (self.arms, self.idle, self.gun, *self.clip_files.values()) if path]
+        takes = [take.path for take in (*self.clip_files.values(), *self.weapon_takes.values())]
+        return [path for path in (self.arms, self.idle, self.gun, *takes) if path]
 
     @property
     def label(self) -> str:
@@ -73,7 +84,7 @@ class RigList:
         return {name: str(entry.get("title") or "") for name, entry in self._entries().items()}
 
     def find(self, rig: PathLike) -> Entry:
-        """A listed rig, or else a file."""
+        """A listed rig, or else a file or a folder."""
         entries, name = self._entries(), str(rig)
         if name in entries:
             return self._entry(name, entries[name])
@@ -106,18 +117,24 @@ class RigList:
         files = {key: locate(key, entry[key], folder) for key in ("idle", "gun") if entry.get(key)}
         setup = {key: value for key, value in entry.items() if key not in FILE_KEYS}
         clips = {clip: value for clip, value in clips.items() if not clip.startswith("_")}
-        setup["clips"] = {clip: value for clip, value in clips.items() if not isinstance(value, str)}
+        setup["clips"] = {clip: value for clip, value in clips.items() if not isinstance(value, str | list)}
+        takes = {
+            clip: [FileTake(locate(f"clips.{clip}", file, folder)) for file in as_list(value)]
+            for clip, value in clips.items()
+            if clip not in setup["clips"]
+        }
+        for clip in (clip for clip, own in takes.items() if not 0 < len(own) <= 1 + ("gun" in files)):
+            raise PoseLabError(
+                f"{where}: the clip '{clip}' must be one file, or with a 'gun', the arms' and the gun's."
+            )
         return Entry(
             name=name,
             arms=SAMPLE_FILE if entry.get("builtin") else locate("arms", entry["arms"], folder),
             idle=files.get("idle"),
             gun=files.get("gun"),
             gun_offset=tuple(map(float, offset)),
-            clip_files={
-                clip: locate(f"clips.{clip}", value, folder)
-                for clip, value in clips.items()
-                if isinstance(value, str)
-            },
+            clip_files={clip: own[0] for clip, own in takes.items()},
+            weapon_takes={clip: own[1] for clip, own in takes.items() if own[1:]},
             setup={key: value for key, value in setup.items() if value != {}},
             listed_in=self.path,
         )

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-import numpy as np
 from mathutils import Matrix
 
 from poselab.animation.owners import actions_now, drop_animation, remove_actions_since
@@ -12,11 +11,11 @@ from poselab.errors import PoseLabError
 from poselab.loading.importers import add_file
 from poselab.plain import Reply, to_json
 from poselab.scene.attaching import attach
+from poselab.scene.geometry import drawn_corners, drawn_triangles
 from poselab.scene.live_rig import LiveRig
-from poselab.scene.meshes import drawn_triangles, drawn_vertices
 from poselab.scene.scratch import rate_kept, removed_on_failure
 
-_OF_OLD_WEAPON = ("points", "normals", "point_parts", "parts")
+_OF_OLD_WEAPON = ("points", "normals", "point_parts", "parts", "is_gun", "weapon_rides", "weapon_seat")
 _ROOT_SIZE_CM = 6
 
 
@@ -30,7 +29,7 @@ def import_weapon(path: Path) -> tuple[list[Any], list[Any]]:
     objects = [thing for thing in added if thing.type not in ("CAMERA", "LIGHT") or thing.children]
     bpy.data.batch_remove(set(added) - set(objects))
     widgets = {bone.custom_shape for thing in objects if thing.pose for bone in thing.pose.bones}
-    meshes = [t for t in objects if t.type == "MESH" and t.data.polygons and t not in widgets]
+    meshes = [t for t in objects if t not in widgets and len(drawn_triangles(t))]
     if not meshes:
         raise PoseLabError(f"{path} holds no mesh, so it cannot be the weapon.")
     return objects, [mesh for mesh in meshes if not mesh.hide_render] or meshes
@@ -38,12 +37,11 @@ def import_weapon(path: Path) -> tuple[list[Any], list[Any]]:
 
 def give(rig: LiveRig, path: Path, how: dict[str, Any]) -> tuple[LiveRig, Reply]:
     """Stands the weapon before the eye of a rig at idle. One that the rig had is hidden, not removed."""
-    found, pose, armature = rig.found, rig.pose(), rig.table.object_of(rig.core.node("hand_r"))
+    found, pose, armature = rig.found, rig.pose(), rig.armature_object()
     gun = _free_gun_node(rig)
     with removed_on_failure():
         objects, meshes = import_weapon(path)
-        corners = [drawn_vertices(mesh)[drawn_triangles(mesh).ravel()] for mesh in meshes]
-        matrix, reply = rig.core.mount(pose, np.concatenate(corners), to_json(how))
+        matrix, reply = rig.core.mount(pose, drawn_corners(meshes), to_json(how))
         root = bpy.data.objects.new("Weapon", None)
         root.empty_display_size = _ROOT_SIZE_CM / found["cm_per_unit"]
         bpy.context.scene.collection.objects.link(root)

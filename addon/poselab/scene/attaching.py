@@ -10,6 +10,8 @@ from poselab.plain import to_json
 from poselab.scene import stored_setup, survey
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import NodeTable
+from poselab.scene.seating import read_seated
+from poselab.scene.shots import Shot
 
 
 def attach(overrides: dict[str, Any]) -> LiveRig:
@@ -21,17 +23,17 @@ def attach(overrides: dict[str, Any]) -> LiveRig:
     armatures = survey.armatures()
     set_up = [thing for thing in armatures if stored_setup.PROPERTY in thing]
     if len(armatures) > 1:
-        selected = next(filter(_has_arms, survey.selected_armatures()), None)
+        selected = next(filter(has_arms, survey.selected_armatures()), None)
         if selected in armatures and selected not in set_up:
             return _rig_of(selected, overrides)
         set_up.sort(key=lambda thing: thing != selected)
     return _rig_of(set_up[0] if set_up else None, overrides)
 
 
-def _has_arms(armature: Any) -> bool:
+def has_arms(armature: Any) -> bool:
     table, setup = NodeTable([armature]), to_json({"armature": armature.name})
     try:
-        _core.Scene(table.skeleton(), [], table.rest(), [], 100.0).find_rig(setup)
+        _core.Scene(table.skeleton(), [], Shot(table.rest(), [], []), [], 100.0).find_rig(setup)
     except PoseLabError:
         return stored_setup.PROPERTY in armature
     return True
@@ -39,4 +41,4 @@ def _has_arms(armature: Any) -> bool:
 
 def _rig_of(armature: Any | None, overrides: dict[str, Any]) -> LiveRig:
     stored = stored_setup.read(armature) | {"armature": armature.name} if armature else {}
-    return LiveRig(stored_setup.merged(stored, overrides))
+    return read_seated(stored_setup.merged(stored, overrides))

@@ -2,7 +2,7 @@
 
 import atexit
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +11,8 @@ import bpy
 import numpy as np
 
 from poselab.animation.owners import is_animated
-from poselab.scene.meshes import deforming_armature, may_be_twin, positions
+from poselab.scene.geometry import positions
+from poselab.scene.meshes import deforming_armature, may_be_twin
 from poselab.scene.nodes import matrices_of
 
 
@@ -55,9 +56,8 @@ def _is_edit(update: Any) -> bool:
 
 
 def _is_mesh_edit(update: Any) -> bool:
-    return bool(
-        update.id.id_type == "MESH" and update.is_updated_geometry and not is_animated(update.id.shape_keys)
-    )
+    is_shape = update.id.id_type in ("MESH", "CURVE", "META") and update.is_updated_geometry
+    return bool(is_shape and not is_animated(getattr(update.id, "shape_keys", None)))
 
 
 # Blender as a module never shuts down while a handler is left in place.
@@ -101,9 +101,11 @@ def object_list() -> tuple[Any, ...]:
 class Shapes:
     """The bones and meshes of some objects. They are looked at again only where they could have changed."""
 
-    def __init__(self, objects: Sequence[Any], moving: Sequence[bool]) -> None:
+    def __init__(self, objects: Sequence[Any], moving: Sequence[bool], keyed: Collection[Any]) -> None:
+        """`keyed` are those whose lens or visibility is animated, and so read with each pose."""
+        self._keyed = {thing.session_uid for thing in keyed}
         self._builds = list(map(_build, objects))
-        self._states = list(map(_state, objects))
+        self._states = list(map(self._state, objects))
         self._posable = [
             index
             for index, thing in enumerate(objects)
@@ -121,7 +123,9 @@ class Shapes:
         now = _evaluations(), _counts.own_works_done
         if now[0] != self._seen[0]:
             things = list(map(object_at, range(len(self._builds))))
-            is_same = list(map(_build, things)) == self._builds and list(map(_state, things)) == self._states
+            is_same = (
+                list(map(_build, things)) == self._builds and list(map(self._state, things)) == self._states
+            )
         else:
             is_same = now == self._seen or self._are_as_before_posing(object_at)
         self._seen = now if is_same else self._seen
@@ -131,7 +135,10 @@ class Shapes:
         for index, place in self._placed.items():
             if object_at(index).matrix_basis != place:
                 return False
-        return all(_state(object_at(index)) == self._states[index] for index in self._posable)
+        return all(self._state(object_at(index)) == self._states[index] for index in self._posable)
+
+    def _state(self, thing: Any) -> Any:
+        return None if thing.session_uid in self._keyed else _state(thing)
 
 
 def _evaluations() -> int:
@@ -156,7 +163,7 @@ def _build(thing: Any) -> Any:
         rest = zlib.crc32(matrices_of(thing.data.bones, "matrix_local").data)
         return place, segments.tobytes(), thing.mode == "EDIT", thing.data.bones.keys(), rest
     if thing.type != "MESH":
-        return place
+        return place, thing.instance_collection and thing.instance_collection.name
     return place, zlib.crc32(positions(thing.data).data), len(thing.data.polygons)
 
 

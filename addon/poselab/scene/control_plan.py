@@ -17,8 +17,7 @@ class ControlPlan:
         roles = {role: rig.core.node(role) for role in rig.found["roles"]}
         helpers = {node for role, node in roles.items() if "twist" in role}
         watched = sorted({*roles.values(), *rig.core.weapon_nodes} - helpers)
-        chains = [[roles[f"{role}_{side}"] for role in ("upperarm", "lowerarm", "hand")] for side in "lr"]
-        iks = [(chain, controls.ik_of(*map(self._table.target_of, chain[1:]))) for chain in chains]
+        iks = [(chain, controls.ik_of(*map(self._table.target_of, chain[1:]))) for chain in rig.core.chains]
         solved = {node for chain, ik in iks if ik for node in chain[:2]}
         # Where a control goes follows from what it works, and a driven helper is the rig's own business.
         handles = [controls.control_of(self._table.target_of(node)) for node in watched]

@@ -28,7 +28,7 @@ _ROUNDS = 8
 def land(rig: LiveRig, pose: _core.Pose, placed: list[int]) -> None:
     """Moves the placed nodes onto the pose. If any does not get there, the scene is left as it was."""
     work.commit()
-    with changes.own_work():
+    with changes.own_work(), rig.shots.revealing():
         landing = _Landing(rig, pose, placed)
         try:
             for _ in range(_ROUNDS):
@@ -64,8 +64,7 @@ class _Landing:
         for node in nodes:
             want(node)
         self._ik_arms = []
-        for side in "lr":
-            chain = [rig.core.node(f"{role}_{side}") for role in ("upperarm", "lowerarm", "hand")]
+        for chain in rig.core.chains:
             ik = controls.ik_of(table.target_of(chain[1]), table.target_of(chain[2]))
             if ik and set(chain) & set(nodes):
                 self._ik_arms.append(([want(node) for node in chain], ik))

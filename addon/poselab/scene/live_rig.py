@@ -1,5 +1,6 @@
 """A rig in the open scene, kept in step with it."""
 
+import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -10,20 +11,24 @@ import bpy
 import numpy as np
 
 from poselab import _core, work
+from poselab.animation import visibility
 from poselab.animation.catalogue import ClipSource, resolve
-from poselab.animation.owners import Ref, action_names, owners_of
+from poselab.animation.owners import Ref, action_names, is_animated, owners_of
 from poselab.errors import PoseLabError
 from poselab.plain import Floats, Reply, to_json
-from poselab.scene import changes, stored_setup, survey
-from poselab.scene.meshes import drawn_vertices, read_meshes
+from poselab.scene import changes, riding, stored_setup, survey
+from poselab.scene.geometry import drawn_vertices
+from poselab.scene.meshes import read_meshes
 from poselab.scene.nodes import NodeTable, undeformed, with_drivers
 from poselab.scene.player import Player, Seek
+from poselab.scene.shots import Shot, ShotReader
 from poselab.scene.transforms import Snapshot
 
 # Set-up keys that the core has no use for.
 OWN_KEYS = ("title", "styled", "clips", "accepted", "checks", "goals", "mended_from")
 # Between two frames the animation is read at most this finely, where it leaves the straight path.
 _HALVINGS = 3
+_GLIMPSES_A_SECOND = 3
 _SKINNING_TOLERANCE_CM = 0.005
 
 
@@ -52,17 +57,23 @@ class LiveRig:
         self._vouched_for: set[ClipSource] | None = None
         self._in_play: tuple[ClipSource, Seek] | None = None
         with changes.own_work():
-            objects, meshes = survey.candidates(
-                _named_objects(setup), bpy.data.objects.get(str(setup.get("armature")))
-            )
+            found = survey.candidates(_named_objects(setup), bpy.data.objects.get(str(setup.get("armature"))))
+            objects, self._warnings = found.objects, found.warnings
             self.player: Player = Player(objects, setup.get("clips", {}), earlier.player if earlier else None)
             keyed = {binding.owner for clip in self.player.playable.values() for binding in clip.bindings}
+            cameras = [thing for thing in objects if thing.type == "CAMERA"]
+            zooming = [thing for thing in cameras if Ref.to(thing.data) in keyed or is_animated(thing.data)]
             self.table = NodeTable(objects, [thing for thing in objects if Ref.to(thing) in keyed])
-            self.meshes = read_meshes(meshes, self.table)
+            with visibility.revealed(found.switches):
+                self.meshes = read_meshes(found.meshes, self.table, found.switches)
+                self._skeleton = self.table.skeleton()
+            self.shots = ShotReader(self.table, self.meshes, found.switches, zooming)
             self._object_nodes = [self.table.index[thing.name_full, None] for thing in objects]
             # A rig with no idle clip keeps the idle it was attached in.
             keeps_idle = earlier is not None and earlier.table.keys == self.table.keys
-            self._first_pose: Floats = earlier._first_pose if earlier and keeps_idle else self.table.read()
+            self._first_pose: Shot = self.shots.read()
+            if earlier and keeps_idle:
+                self._first_pose = self._first_pose._replace(matrices=earlier._first_pose.matrices)
             self._find()
             members = self.members()
             if self.player.keep_only({Ref.to(owner) for owner in owners_of(members)}):
@@ -70,26 +81,31 @@ class LiveRig:
             self._first_transforms: Snapshot = (
                 earlier._first_transforms if earlier and keeps_idle else Snapshot(members)
             )
-            self.armature = Ref.to(self.table.object_of(self.core.node("hand_r")))
+            self.armature = Ref.to(self.armature_object())
             self._settle_idle()
         self._action_names = action_names()
         self._edits, self._idle_keys = changes.edits(), self._keys_of_idle()
         self.object_list = changes.object_list()
-        self._shapes = changes.Shapes(objects, list(map(self.table.is_moving, self._object_nodes)))
+        self._shapes = changes.Shapes(
+            objects, list(map(self.table.is_moving, self._object_nodes)), [*found.switches, *zooming]
+        )
+
+    def armature_object(self) -> Any:
+        return self.table.object_of(self.core.hands[0])
 
     def members(self) -> list[Any]:
         return with_drivers(self.table.object_of(node) for node in self.core.members)
 
     def _find(self) -> None:
-        skeleton, clips, drawn = self.table.skeleton(), [], [self._as_drawn()]
+        clips, drawn = [], [self._as_drawn()]
         if self.player.playable:
             with self.player.borrowed() as play:
                 for clip in self.player.playable.values():
-                    seek, ends = play(clip), []
-                    for seconds in (0.0, clip.seconds):
+                    seek, shots = play(clip), []
+                    for seconds in np.linspace(0, clip.seconds, _glimpses(clip)).tolist():
                         seek(seconds)
-                        ends.append(self.table.read())
-                    clips.append((clip.name, ends[0], ends[1]))
+                        shots.append(self.shots.read())
+                    clips.append((clip.name, shots))
                     if len(drawn) < 8:
                         seek(clip.seconds * 0.4)
                         drawn.append(self._as_drawn())
@@ -99,23 +115,24 @@ class LiveRig:
         )
         while True:
             scene = _core.Scene(
-                skeleton, [m.for_core() for m in self.meshes], self._first_pose, clips, cm_per_unit
+                self._skeleton, [m.for_core() for m in self.meshes], self._first_pose, clips, cm_per_unit
             )
             self.core: _core.Rig = scene.find_rig(setup)
             self.found = self.core.describe()
             if not self._notice_reshaping(scene, drawn):
                 break
+        self.found["warnings"] += self._warnings
+        self.found["doubts"] += riding.doubts_of(self.members(), self.setup)
         used = {*self.found["arms_meshes"], *self.found["weapon_meshes"]}
         self._reshaped = [
             i for i, m in enumerate(self.meshes) if m.info["reshaped"] and m.info["name"] in used
         ]
-        source = self.core.idle_source
-        self._idle = (clips[source[0]][0], source[1]) if source else None
+        self._idles = [source and (clips[source[0]][0], source[1]) for source in self.core.idle_sources]
+        self._idle = self._idles[0]
 
     def _as_drawn(self) -> tuple[Floats, list[Floats]]:
-        return self.table.read(), [
-            drawn_vertices(self.table.object_of(mesh.object_node)) for mesh in self.meshes
-        ]
+        with self.shots.revealing() as shot:
+            return shot.matrices, [drawn_vertices(self.table.object_of(m.object_node)) for m in self.meshes]
 
     def _notice_reshaping(self, scene: _core.Scene, poses: list[tuple[Floats, list[Floats]]]) -> bool:
         """Marks the meshes that Blender draws otherwise than the core skins them. Says if it found any."""
@@ -167,11 +184,28 @@ class LiveRig:
 
     def pose(self) -> _core.Pose:
         """The pose the scene is in."""
-        drawn = [
-            (index, drawn_vertices(self.table.object_of(self.meshes[index].object_node)))
-            for index in self._reshaped
-        ]
-        return self.core.pose(self.table.read(), drawn)
+        with self.shots.revealing() as shot:
+            return self._pose_of(shot, self._reshaped)
+
+    def pose_untouched(self) -> _core.Pose:
+        """The same for a view that is being drawn, which may not write to the scene."""
+        shot = self.shots.as_it_stands()
+        return self._pose_of(shot, [index for index in self._reshaped if index not in shot.hidden])
+
+    def _pose_of(self, shot: Shot, reshaped: list[int]) -> _core.Pose:
+        drawn = [(i, drawn_vertices(self.table.object_of(self.meshes[i].object_node))) for i in reshaped]
+        return self.core.pose(shot, drawn, self._stance())
+
+    def _stance(self) -> int:
+        if len(self._idles) == 1:
+            return 0
+        return self.core.stance_of(
+            self._in_play[0].name if self._in_play else self.player.active_clip() or ""
+        )
+
+    def idle_names(self) -> list[str | None]:
+        """For each stance, the clip that its idle pose is from."""
+        return [idle[0] if idle and idle[0] in self.player.clips else None for idle in self._idles]
 
     def clip_source(self, name: str) -> ClipSource:
         self.player.refresh()
@@ -290,18 +324,24 @@ class LiveRig:
     def idle_matrices(self) -> Floats:
         """Every node's world matrix at idle. The scene stays as it is."""
         if not (self._idle and self.idle_clip):
-            return self._first_pose
+            return self._first_pose.matrices
         with self.player.borrowed() as play:
             play(self.idle_clip)(self.idle_clip.seconds * self._idle[1])
-            return self.table.read()
+            return self.shots.read().matrices
 
-    def show_idle(self) -> None:
+    def show_idle(self, stance: int = 0) -> None:
         self.player.refresh()
-        clip = self.idle_clip
-        self.player.show(clip, clip.seconds * self._idle[1] if clip and self._idle else 0.0)
+        idle = self._idles[stance]
+        clip = self.player.playable.get(idle[0]) if idle else None
+        self.player.show(clip, clip.seconds * idle[1] if clip and idle else 0.0)
         if clip is None:
             self._first_transforms.restore()
             bpy.context.view_layer.update()
+
+
+def _glimpses(clip: ClipSource) -> int:
+    """At how many of its times a clip is looked at to find the rig."""
+    return min(max(math.ceil(_GLIMPSES_A_SECOND * clip.seconds), 4), 24) if clip.seconds else 1
 
 
 def _clip_of(source: ClipSource, frames: list[tuple[float, _core.Pose]]) -> _core.Clip:

@@ -7,11 +7,21 @@ from typing import Any
 
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from poselab._core import MAX_TRIANGLES
 from poselab.animation.owners import is_animated
 from poselab.errors import PoseLabError
 from poselab.plain import Floats, Indices, to_json
+from poselab.scene.geometry import (
+    Drawn,
+    drawn_by,
+    is_compound,
+    placed,
+    positions,
+    shape_keys_of,
+    triangles_of,
+)
 from poselab.scene.nodes import NodeTable
 
 # Modifiers that leave every vertex where the Armature modifier put it. Geometry nodes mostly do too,
@@ -56,49 +66,40 @@ def deforming_armature(thing: Any) -> Any | None:
     return modifiers[0].object if modifiers else thing.parent if thing.parent_type == "ARMATURE" else None
 
 
-def positions(mesh: Any) -> Floats:
-    values = np.empty((len(mesh.vertices), 3), np.float32)
-    if len(values):
-        mesh.attributes["position"].data.foreach_get("vector", values.ravel())
-    return values
-
-
-def drawn_vertices(thing: Any) -> Floats:
-    """The vertices that Blender draws, in world space."""
-    evaluated = thing.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    world = np.array(evaluated.matrix_world, np.float32)
-    drawn: Floats = positions(evaluated.data) @ world[:3, :3].T + world[:3, 3]
-    return drawn
-
-
-def drawn_triangles(thing: Any) -> Indices:
-    return _triangles(thing.evaluated_get(bpy.context.evaluated_depsgraph_get()).data)
-
-
-def _triangles(mesh: Any) -> Indices:
-    triangles = np.empty((len(mesh.loop_triangles), 3), np.int32)
-    mesh.loop_triangles.foreach_get("vertices", triangles.ravel())
-    return triangles.astype(np.uint32)
-
-
-def read_meshes(objects: Sequence[Any], table: NodeTable) -> list[MeshBuffers]:
-    _refuse_too_many(sum(len(thing.data.loops) - 2 * len(thing.data.polygons) for thing in objects))
-    modified = [t for t in objects if t.data.shape_keys or any(m.type != "ARMATURE" for m in t.modifiers)]
+def read_meshes(
+    objects: Sequence[Any], table: NodeTable, switches: dict[Any, list[str]]
+) -> list[MeshBuffers]:
+    """`switches` has the visibility properties that are animated."""
+    _refuse_too_many([thing.data for thing in objects if thing.type == "MESH"])
+    modified = [
+        thing
+        for thing in objects
+        if is_compound(thing) or shape_keys_of(thing) or any(m.type != "ARMATURE" for m in thing.modifiers)
+    ]
     checkable = {thing: all(m.show_viewport for m in armature_modifiers(thing)) for thing in objects}
     skinning = {thing: (deforming_armature(thing), armature_modifiers(thing)) for thing in objects}
-    with unskinned(modified) as depsgraph:
-        meshes = [
-            thing.evaluated_get(depsgraph).data if thing in modified else thing.data for thing in objects
-        ]
-        _refuse_too_many(sum(len(mesh.loops) - 2 * len(mesh.polygons) for mesh in meshes))
+    with unskinned(modified):
+        drawn = drawn_by(modified)
+        shapes = [_in_own_space(t, drawn[t]) if t in drawn else [(t.data, Matrix())] for t in objects]
+        _refuse_too_many([mesh for shape in shapes for mesh, _ in shape])
         buffers = [
-            _read(t, mesh, *skinning[t], checkable[t], table) for t, mesh in zip(objects, meshes, strict=True)
+            _read(thing, shape, *skinning[thing], checkable[thing], table)
+            for thing, shape in zip(objects, shapes, strict=True)
         ]
+    for thing, mesh in zip(objects, buffers, strict=True):
+        is_never_rendered = thing.hide_render and thing not in switches
+        mesh.info |= {"hidden": is_never_rendered or not thing.visible_get(), "switched": thing in switches}
     _join_twins(objects, buffers)
     return buffers
 
 
-def _refuse_too_many(triangles: int) -> None:
+def _in_own_space(thing: Any, drawn: list[Drawn]) -> list[tuple[Any, Matrix]]:
+    to_own = thing.matrix_world.inverted_safe()
+    return [(one.mesh, Matrix() if one.world == thing.matrix_world else to_own @ one.world) for one in drawn]
+
+
+def _refuse_too_many(meshes: Sequence[Any]) -> None:
+    triangles = sum(len(mesh.loops) - 2 * len(mesh.polygons) for mesh in meshes)
     if triangles > MAX_TRIANGLES:
         raise PoseLabError(
             f"The rig has {triangles:,} triangles; the limit is 2 million. Use the game-resolution meshes."
@@ -120,23 +121,23 @@ def unskinned(objects: Sequence[Any]) -> Iterator[Any]:
 
 
 def _read(
-    thing: Any, mesh: Any, armature: Any | None, modifiers: list[Any], is_checkable: bool, table: NodeTable
+    thing: Any,
+    shape: list[tuple[Any, Matrix]],
+    armature: Any | None,
+    modifiers: list[Any],
+    is_checkable: bool,
+    table: NodeTable,
 ) -> MeshBuffers:
-    triangles = _triangles(mesh)
-    materials = np.empty(len(triangles), np.int32)
-    mesh.loop_triangles.foreach_get("material_index", materials)
-    palette = [
-        slot.material.diffuse_color[:3] if slot.material else (0.6,) * 3 for slot in thing.material_slots
-    ]
-
     bones = armature.data.bones if armature else {}
     used = {
-        g.index: bones[g.name] for g in thing.vertex_groups if g.name in bones and bones[g.name].use_deform
+        g.index: bones[g.name]
+        for g in (thing.vertex_groups if thing.type == "MESH" else ())
+        if g.name in bones and bones[g.name].use_deform
     }
     nodes = {group: table.node(armature, bone.name) for group, bone in used.items()}
     rows = [
         (vertex.index, nodes[entry.group], entry.weight)
-        for vertex in (mesh.vertices if nodes else ())
+        for vertex in (shape[0][0].vertices if nodes else ())
         for entry in vertex.groups
         if entry.group in nodes and entry.weight != 0
     ]
@@ -147,20 +148,29 @@ def _read(
         "name": thing.name,
         "node": node,
         "preserve_volume": any(modifier.use_deform_preserve_volume for modifier in modifiers),
-        "reshaped": is_animated(thing.data.shape_keys)
+        "reshaped": is_animated(shape_keys_of(thing))
         or (bends and _is_more_than_skinned(thing, list(used.values()))),
-        "hidden": thing.hide_render or not thing.visible_get(),
     }
     return MeshBuffers(
         object_node=node,
         info=info,
-        vertices=positions(mesh),
-        triangles=triangles,
+        vertices=np.concatenate(
+            [np.empty((0, 3), np.float32), *(placed(positions(m), at) for m, at in shape)]
+        ),
+        triangles=triangles_of([mesh for mesh, _ in shape]),
         influences=np.ascontiguousarray(weights[:, :2], np.uint32),
         weights=np.ascontiguousarray(weights[:, 2], np.float32),
-        colours=np.array(palette or [(0.6,) * 3], np.float32).take(materials, axis=0, mode="clip"),
+        colours=np.concatenate([np.empty((0, 3), np.float32), *(_colours(thing, mesh) for mesh, _ in shape)]),
         is_checkable=is_checkable,
     )
+
+
+def _colours(thing: Any, mesh: Any) -> Floats:
+    indices = np.empty(len(mesh.loop_triangles), np.int32)
+    mesh.loop_triangles.foreach_get("material_index", indices)
+    materials = [slot.material for slot in thing.material_slots] or list(mesh.materials) or [None]
+    palette = [material.diffuse_color[:3] if material else (0.6,) * 3 for material in materials]
+    return np.array(palette, np.float32).take(indices, axis=0, mode="clip")
 
 
 def _is_more_than_skinned(thing: Any, bones: list[Any]) -> bool:
@@ -179,7 +189,7 @@ def _join_twins(objects: Sequence[Any], buffers: list[MeshBuffers]) -> None:
     """Lets one node carry the objects that an exporter split by material, so that their shells weld."""
     first_at: dict[tuple[Any, ...], int] = {}
     for thing, mesh in zip(objects, buffers, strict=True):
-        if may_be_twin(thing):
+        if may_be_twin(thing) and not mesh.info["switched"]:
             place = (thing.parent, thing.parent_bone, np.array(thing.matrix_world).tobytes())
             mesh.info["node"] = first_at.setdefault(place, mesh.object_node)
 

@@ -123,7 +123,7 @@ class NodeTable:
             "owner": own,
             "animated": has_clip or is_animated(thing) or bool(thing.constraints),
             "follows": next(iter(followed), None),
-            "lens": _lens(thing),
+            "lens": lens_of(thing),
         }
         bones = [
             {
@@ -157,6 +157,13 @@ class NodeTable:
         """What a constraint attaches an object to, else its parent."""
         follows: int | None = self._nodes[node].get("follows")
         return self.parent_of(node) if follows is None else follows
+
+    def above(self, node: int) -> list[int]:
+        """What a node is attached to, nearest first. Constraints may form a ring."""
+        chain = [node]
+        while (above := self.attached_to(chain[-1])) is not None and above not in chain:
+            chain.append(above)
+        return chain[1:]
 
     def is_moving(self, node: int) -> bool:
         return bool(self._nodes[node].get("animated"))
@@ -235,7 +242,7 @@ def bones_in_order(thing: Any) -> list[Any]:
     return ordered
 
 
-def _lens(thing: Any) -> dict[str, float] | None:
+def lens_of(thing: Any) -> dict[str, float] | None:
     if thing.type != "CAMERA" or thing.data.type != "PERSP":
         return None
     scene = bpy.context.scene

@@ -39,6 +39,11 @@ class Player:
     def clips(self) -> dict[str, ClipSource]:
         return {name: clip for name, clip in self.playable.items() if name != IDLE_POSE}
 
+    @property
+    def played(self) -> list[str]:
+        """The clips that the game plays: all but a long take whose ranges stand for it."""
+        return [name for name, clip in self.clips.items() if not clip.split_into]
+
     def refresh(self) -> None:
         """Lists the clips anew."""
         objects = objects_behind(self._objects)
@@ -62,7 +67,9 @@ class Player:
     def active_clip(self) -> str | None:
         """The shortest clip that is assigned and holds the present frame, else the first that is assigned."""
         assigned = [clip for clip in self.clips.values() if playback.is_assigned(clip)]
-        now = [clip for clip in assigned if clip.first <= bpy.context.scene.frame_current <= clip.last]
+        now = [
+            clip for clip in assigned if clip.first <= int(bpy.context.scene.frame_current_final) <= clip.last
+        ]
         return next((clip.name for clip in sorted(now, key=lambda clip: clip.seconds) + assigned), None)
 
     def take_as_idle(self) -> None:

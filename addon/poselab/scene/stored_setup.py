@@ -48,6 +48,9 @@ def write(armature: Any, setup: dict[str, Any], even_if_empty: bool = False) -> 
     armature[PROPERTY] = to_json({"version": VERSION, "setup": _with_names(kept, link)})
     if links:
         armature[LINKS] = links
+    # An override is rebuilt from its library on opening, and keeps only what is marked.
+    for name in (name for name in (PROPERTY, LINKS) if armature.override_library and name in armature):
+        armature.property_overridable_library_set(f'["{name}"]', True)
 
 
 def validate(setup: dict[str, Any]) -> None:

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::refuse;
 use crate::math::{inverse_of, rotation_of, turn_between};
-use crate::scene::{Channels, RotationMode};
+use crate::model::{Channels, RotationMode};
 use glam::{Affine3A, EulerRot, Mat3A, Quat, Vec3, Vec4, Vec4Swizzles};
 
 /// Below this scale a node is hidden, and which way it is turned means nothing.

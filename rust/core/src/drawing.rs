@@ -1,18 +1,16 @@
 //! What a sheet draws, in lab space and by the meshes' own vertices.
 
-use crate::body::{Limb, Segments};
 use crate::geometry::Triangle;
 use crate::measure::clearance::skin_depths;
-use crate::rig::{Posed, Rig};
+use crate::model::{Limb, Pose, Posed, Rig, Segments};
 use glam::Vec3;
 use serde_json::{Map, Value, json};
 
-pub fn triangles(rig: &Rig, of_weapon: bool) -> &[Triangle] {
-    if of_weapon {
-        rig.weapon.as_ref().map_or(&[], |weapon| &weapon.triangles)
-    } else {
-        &rig.skin.source_triangles
-    }
+/// Without those of the meshes that the pose hides.
+pub fn triangles(rig: &Rig, pose: &Pose, of_weapon: bool) -> Vec<Triangle> {
+    let weapon = rig.weapon.as_ref().map_or(&[][..], |weapon| &weapon.triangles);
+    let all = if of_weapon { weapon } else { &rig.skin.source_triangles };
+    all.iter().copied().filter(|triangle| !pose.hidden.contains(&rig.meshes.mesh_of(triangle[0]))).collect()
 }
 
 /// Spreads a value for each point of the skin over the vertices that were welded into it.
@@ -39,7 +37,7 @@ pub fn lower_arms(rig: &Rig, hands_only: bool) -> Vec<bool> {
 /// The eye's screen, row by row, true where one of the named segments is seen to be cut; and its width.
 pub fn seen_cuts(posed: &Posed, segments: &[String]) -> (Vec<bool>, usize) {
     let wanted = Segments::ALL.filter(|segment| segments.contains(&segment.to_string()));
-    let cuts = crate::view::seen_clipping(posed, crate::body::Segments::ALL);
+    let cuts = crate::measure::view::seen_clipping(posed, wanted);
     let mut mask = vec![false; cuts.screen.element_product() as usize];
     for place in cuts.on(wanted).map(|pixel| pixel.place) {
         mask[(place.y * cuts.screen.x + place.x) as usize] = true;

@@ -11,10 +11,11 @@ pub struct Error(pub String);
 pub type Result<T> = std::result::Result<T, Error>;
 
 /// Returns early with a formatted [`Error`].
+#[macro_export]
 macro_rules! refuse {
     ($($message:tt)*) => { return Err($crate::Error(format!($($message)*))) };
 }
-pub(crate) use refuse;
+pub(crate) use crate::refuse;
 
 impl Error {
     /// `name` is not one of `known`.
@@ -33,7 +34,7 @@ impl Error {
 }
 
 /// Refuses an argument that is given and out of its range.
-pub(crate) fn require_within<T: PartialOrd + Display>(
+pub fn require_within<T: PartialOrd + Display>(
     key: &str,
     value: impl Into<Option<T>>,
     range: RangeInclusive<T>,

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::error::refuse;
 use crate::math::{keys_around, smoothstep};
-use crate::scene::{Channels, MAX_FRAMES, RotationMode};
+use crate::model::{Channels, MAX_FRAMES, RotationMode};
 
 /// Every frame's channels, blended between keys that are in order of time and held past both ends.
 pub fn between_keys(

@@ -1,8 +1,8 @@
 //! A clip that a tool has computed, on its way back to Blender.
 
 use crate::Result;
+use crate::model::{Clip, ClipSample, NodeId};
 use crate::posing::Poser;
-use crate::scene::{Clip, ClipSample, NodeId};
 use serde_json::Value;
 
 pub struct Reworked {

@@ -2,7 +2,7 @@
 
 use crate::bridge::{Array, Floats, array, matrix_array, pose, refusal, run};
 use poselab_core::baking::{self, Drift};
-use poselab_core::scene::{Channels, Pose};
+use poselab_core::model::{Channels, Pose};
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "poselab._core")]

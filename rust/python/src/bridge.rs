@@ -2,10 +2,10 @@
 
 use glam::Vec3;
 use numpy::{Element, IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn};
-use poselab_core::scene::Pose;
+use poselab_core::model::Pose;
 use pyo3::prelude::*;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::Value;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 pyo3::import_exception!(poselab.errors, PoseLabError);
@@ -41,12 +41,19 @@ pub fn from_json<T: DeserializeOwned>(what: &str, text: &str) -> PyResult<T> {
     poselab_core::parse(what, value).map_err(refusal)
 }
 
-pub fn to_python<'py>(py: Python<'py>, value: &Value) -> PyResult<Bound<'py, PyAny>> {
+pub fn to_python<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
     Ok(pythonize::pythonize(py, value)?)
 }
 
 pub fn pose(matrices: &Floats) -> PyResult<Pose> {
     Ok(Pose::from_columns(matrices.as_slice()?))
+}
+
+/// Matrices, the meshes that keys hide, and the field of view of each camera that zooms.
+pub type Shot<'py> = (Floats<'py>, Vec<usize>, Vec<(usize, f32)>);
+
+pub fn shot((matrices, hidden, zooms): Shot) -> PyResult<Pose> {
+    Ok(Pose { hidden, zooms, ..pose(&matrices)? })
 }
 
 pub fn points(values: &Floats) -> PyResult<Vec<Vec3>> {

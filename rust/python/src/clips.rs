@@ -3,7 +3,7 @@
 use crate::bridge::{Array, Floats, array, from_json, pose, run};
 use crate::rig::{Clip, Pose, Reworked, Rig, reworked};
 use crate::scene::Skeleton;
-use poselab_core::scene::{self, Channels, ClipSample, RotationMode, Timeline};
+use poselab_core::model::{self, Channels, ClipSample, RotationMode, Timeline};
 use poselab_core::{recording, transfer};
 use pyo3::prelude::*;
 
@@ -19,7 +19,7 @@ impl Motion {
             .map(|(seconds, matrices)| Ok(ClipSample { seconds: *seconds, pose: pose(matrices)? }));
         let frames = frames.collect::<PyResult<_>>()?;
         run(py, || {
-            let clip = scene::Clip::new("motion".into(), fps, Timeline { first_frame: 0.0, fps }, frames)?;
+            let clip = model::Clip::new("motion".into(), fps, Timeline { first_frame: 0.0, fps }, frames)?;
             Ok(Self(transfer::Motion { skeleton: skeleton.0.clone(), clip }))
         })
     }
@@ -44,7 +44,7 @@ pub fn retarget<'py>(
     hold: Option<&Pose>,
     args: &str,
 ) -> Reworked<'py> {
-    let (args, hold) = (from_json("retarget_clip", args)?, hold.map_or(&rig.0.idle, |hold| &hold.0));
+    let (args, hold) = (from_json("retarget_clip", args)?, hold.map_or(&rig.0.idle_as_drawn, |hold| &hold.0));
     let source = source.map(|source| &source.0);
     reworked(py, run(py, || poselab_core::retarget::retarget(&rig.0, source, &clip.0, hold, args))?)
 }

@@ -3,13 +3,13 @@
 use crate::bridge::{Array, Floats, PoseLabError, array, from_json, pose, refusal, run, to_python};
 use glam::{Affine3A, DAffine3, DVec2};
 use numpy::{PyReadonlyArrayDyn, PyUntypedArrayMethods};
-use poselab_core::keypoints::map::Map;
-use poselab_core::keypoints::retarget::binding::Binding;
-use poselab_core::keypoints::retarget::switches::Shown;
-use poselab_core::keypoints::retarget::{IdleTrack, Retarget};
-use poselab_core::keypoints::sequence::Sequence;
-use poselab_core::keypoints::{clean, compare, figure, points, projection, propose, read, rigc};
-use poselab_core::scene::Skeleton;
+use poselab_core::model::Skeleton;
+use poselab_keypoints::map::Map;
+use poselab_keypoints::retarget::binding::Binding;
+use poselab_keypoints::retarget::switches::Shown;
+use poselab_keypoints::retarget::{IdleTrack, Retarget};
+use poselab_keypoints::sequence::Sequence;
+use poselab_keypoints::{clean, compare, figure, points, projection, propose, read, rigc};
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 

@@ -4,7 +4,7 @@ use crate::bridge::{Array, Floats, array, from_json, run};
 use crate::rig::{Clip, Rig};
 use numpy::PyArrayDyn;
 use poselab_core::landing::{self, Samples};
-use poselab_core::scene::Channels;
+use poselab_core::model::Channels;
 use pyo3::prelude::*;
 
 /// A node, cm, degrees, the frame, and the miss over its tolerance.

@@ -11,11 +11,10 @@ mod scene;
 
 #[pyo3::pymodule]
 mod _core {
-    use crate::bridge::{Array, Floats, Indices, array, from_json, matrix_array, pose, to_python};
+    use crate::bridge::{Array, Floats, Indices, array, from_json, matrix_array, pose, run, to_python};
     use glam::Affine3A;
     use poselab_core::ik::TwoBone;
-    use poselab_core::limits::Limits;
-    use poselab_core::scene::{Channels, RotationMode};
+    use poselab_core::model::{Channels, Limits, RotationMode};
     use pyo3::prelude::*;
 
     #[pymodule_export]
@@ -36,13 +35,18 @@ mod _core {
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
     #[pymodule_export]
-    const MAX_FRAMES: usize = poselab_core::scene::MAX_FRAMES;
+    const MAX_FRAMES: usize = poselab_core::model::MAX_FRAMES;
     #[pymodule_export]
-    const MAX_TRIANGLES: usize = poselab_core::scene::MAX_TRIANGLES;
+    const MAX_TRIANGLES: usize = poselab_core::model::MAX_TRIANGLES;
 
     #[pyfunction]
     fn default_limits(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
         to_python(py, &Limits::DEFAULT.to_json())
+    }
+
+    #[pyfunction]
+    fn unity_clips<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
+        to_python(py, &run(py, || poselab_core::transfer::read_unity_clips(text))?)
     }
 
     #[pyfunction]
@@ -65,7 +69,7 @@ mod _core {
         let at = |row: u32| rows.get(row as usize).copied().unwrap_or(Affine3A::NAN);
         let in_world = |&[row, owner]: &[u32; 2]| if row == owner { at(row) } else { at(owner) * at(row) };
         let nodes = pairs.as_slice()?.as_chunks().0.iter().map(in_world).collect();
-        matrix_array(py, &poselab_core::scene::Pose { nodes, shapes: Vec::new() })
+        matrix_array(py, &poselab_core::model::Pose { nodes, ..Default::default() })
     }
 
     #[pyfunction]

@@ -1,21 +1,21 @@
 //! A found rig, and the poses and clips that are measured against it.
 
 use crate::bridge::{
-    Array, Floats, array, from_json, matrix_array, point_array, points, pose, refusal, run, to_python,
+    Array, Floats, Shot, array, from_json, matrix_array, point_array, points, refusal, run, shot, to_python,
 };
-use poselab_core::find::IdleSource;
-use poselab_core::scene::{self, ClipSample};
-use poselab_core::{drawing, timeline, tools};
+use poselab_core::measure::timeline;
+use poselab_core::model::{self, ClipSample, IdleSource};
+use poselab_core::{drawing, tools};
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "poselab._core")]
-pub struct Pose(pub scene::Pose);
+pub struct Pose(pub model::Pose);
 
 #[pyclass(module = "poselab._core")]
-pub struct Clip(pub scene::Clip);
+pub struct Clip(pub model::Clip);
 
 #[pyclass(frozen, module = "poselab._core")]
-pub struct Rig(pub poselab_core::rig::Rig);
+pub struct Rig(pub poselab_core::model::Rig);
 
 fn samples(timed: Vec<(f64, PyRef<Pose>)>) -> Vec<ClipSample> {
     timed.into_iter().map(|(seconds, pose)| ClipSample { seconds, pose: pose.0.clone() }).collect()
@@ -29,6 +29,13 @@ pub fn reworked(py: Python<'_>, made: poselab_core::rework::Reworked) -> Reworke
     Ok((Clip(made.clip), made.placed, to_python(py, &made.reply)?))
 }
 
+/// A move in Blender's world, and the reply.
+type Moved<'py> = PyResult<(Bound<'py, numpy::PyArrayDyn<f32>>, Bound<'py, PyAny>)>;
+
+fn moved<'py>(py: Python<'py>, (matrix, reply): (glam::Affine3A, impl serde::Serialize)) -> Moved<'py> {
+    Ok((array(py, glam::Mat4::from(matrix).to_cols_array().to_vec(), &[4])?, to_python(py, &reply)?))
+}
+
 #[pymethods]
 impl Clip {
     #[new]
@@ -39,7 +46,7 @@ impl Clip {
         scene_fps: f64,
         frames: Vec<(f64, PyRef<Pose>)>,
     ) -> PyResult<Self> {
-        scene::Clip::new(name, fps, scene::Timeline { first_frame, fps: scene_fps }, samples(frames))
+        model::Clip::new(name, fps, model::Timeline { first_frame, fps: scene_fps }, samples(frames))
             .map(Self)
             .map_err(refusal)
     }
@@ -71,11 +78,47 @@ impl Rig {
     }
 
     #[getter]
-    fn idle_source(&self) -> Option<(usize, usize)> {
-        match self.0.idle_source {
+    fn idle_sources(&self) -> Vec<Option<(usize, usize)>> {
+        let source = |stance: &model::Stance| match stance.source {
             IdleSource::Scene => None,
             IdleSource::Clip { clip, end } => Some((clip, end)),
-        }
+        };
+        self.0.stances.iter().map(source).collect()
+    }
+
+    fn stance_of(&self, clip: &str) -> usize {
+        self.0.stance_of(clip)
+    }
+
+    #[getter]
+    fn hands(&self) -> Vec<usize> {
+        self.0.arms.iter().rev().map(|arm| arm.hand).collect()
+    }
+
+    #[getter]
+    fn chains(&self) -> Vec<[usize; 3]> {
+        self.0.arms.iter().filter_map(model::Arm::chain).collect()
+    }
+
+    #[getter]
+    fn prop_nodes(&self) -> Vec<Vec<usize>> {
+        self.0.props.iter().map(|prop| prop.pieces.keys().copied().collect()).collect()
+    }
+
+    fn prop_corners<'py>(&self, py: Python<'py>, pose: &Pose, prop: usize) -> Array<'py, f32> {
+        let corners = run(py, || {
+            let (posed, to_world) = (self.0.posed(&pose.0), self.0.from_world.inverse());
+            let vertices = self.0.props[prop].triangles().flatten();
+            Ok(Vec::from_iter(
+                vertices.map(|vertex| to_world.transform_point3(posed.skinner().place(vertex))),
+            ))
+        })?;
+        point_array(py, &corners)
+    }
+
+    fn seat<'py>(&self, py: Python<'py>, corners: Floats, args: &str) -> Moved<'py> {
+        let (corners, args) = (points(&corners)?, from_json("The weapon's seat", args)?);
+        moved(py, run(py, || poselab_core::holds::seat(&self.0, corners.as_chunks().0, args))?)
     }
 
     #[getter]
@@ -110,12 +153,12 @@ impl Rig {
         self.0.require_node(name).map_err(refusal)
     }
 
-    fn pose(&self, matrices: Floats, drawn: Vec<(usize, Floats)>) -> PyResult<Pose> {
+    fn pose(&self, read: Shot, drawn: Vec<(usize, Floats)>, stance: usize) -> PyResult<Pose> {
         let drawn = drawn
             .iter()
             .map(|(mesh, vertices)| Ok((*mesh, points(vertices)?)))
             .collect::<PyResult<Vec<_>>>()?;
-        self.0.pose_from_world(pose(&matrices)?, &drawn).map(Pose).map_err(refusal)
+        self.0.pose_from_world(model::Pose { stance, ..shot(read)? }, &drawn).map(Pose).map_err(refusal)
     }
 
     fn world_matrices<'py>(&self, py: Python<'py>, pose: &Pose) -> Array<'py, f32> {
@@ -147,17 +190,12 @@ impl Rig {
         Ok((Pose(poser.pose), poser.placed, to_python(py, &reply)?))
     }
 
-    fn mount<'py>(
-        &self,
-        py: Python<'py>,
-        pose: &Pose,
-        corners: Floats,
-        args: &str,
-    ) -> PyResult<(Bound<'py, numpy::PyArrayDyn<f32>>, Bound<'py, PyAny>)> {
+    fn mount<'py>(&self, py: Python<'py>, pose: &Pose, corners: Floats, args: &str) -> Moved<'py> {
         let (corners, args) = (points(&corners)?, from_json("give_weapon", args)?);
-        let (matrix, reply) =
-            run(py, || poselab_core::holds::mount(&self.0.posed(&pose.0), corners.as_chunks().0, args))?;
-        Ok((array(py, glam::Mat4::from(matrix).to_cols_array().to_vec(), &[4])?, to_python(py, &reply)?))
+        moved(
+            py,
+            run(py, || poselab_core::holds::mount(&self.0.posed(&pose.0), corners.as_chunks().0, args))?,
+        )
     }
 
     fn scan<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> PyResult<Bound<'py, PyAny>> {
@@ -178,14 +216,14 @@ impl Rig {
         options: &str,
     ) -> PyResult<Vec<Made<'py>>> {
         let (asked, options): (Vec<_>, _) = (from_json("The mend", asked)?, from_json("The mend", options)?);
-        let clips: Vec<&scene::Clip> = clips.iter().map(|clip| &clip.0).collect();
+        let clips: Vec<&model::Clip> = clips.iter().map(|clip| &clip.0).collect();
         let mended = run(py, || poselab_core::mend::mend(&self.0, &clips, &asked, &options))?;
         mended.into_iter().map(|made| reworked(py, made)).collect()
     }
 
     #[getter]
     fn idle(&self) -> Pose {
-        Pose(self.0.idle.clone())
+        Pose(self.0.idle_as_drawn.clone())
     }
 
     #[getter]
@@ -197,8 +235,8 @@ impl Rig {
         point_array(py, &run(py, || Ok(self.0.posed(&pose.0).skinner().place_all()))?)
     }
 
-    fn triangles<'py>(&self, py: Python<'py>, of_weapon: bool) -> Array<'py, u32> {
-        array(py, drawing::triangles(&self.0, of_weapon).as_flattened().to_vec(), &[3])
+    fn triangles<'py>(&self, py: Python<'py>, pose: &Pose, of_weapon: bool) -> Array<'py, u32> {
+        array(py, drawing::triangles(&self.0, &pose.0, of_weapon).as_flattened().to_vec(), &[3])
     }
 
     fn depths<'py>(&self, py: Python<'py>, pose: &Pose) -> Array<'py, f32> {

@@ -1,20 +1,22 @@
 //! What is read from Blender before a rig is found.
 
-use crate::bridge::{Array, Floats, Indices, array, from_json, point_array, points, pose, refusal, run};
+use crate::bridge::{
+    Array, Floats, Indices, Shot, array, from_json, point_array, points, pose, refusal, run, shot,
+};
 use crate::rig::Rig;
-use poselab_core::scene::{self, ClipEnds, MeshData, Meshes, Skinner};
-use poselab_core::setup::Setup;
+use poselab_core::detect::Setup;
+use poselab_core::model::{self, ClipPoses, MeshData, Meshes, Skinner};
 use poselab_core::transfer::Transfer;
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "poselab._core")]
-pub struct Skeleton(pub scene::Skeleton);
+pub struct Skeleton(pub model::Skeleton);
 
 #[pymethods]
 impl Skeleton {
     #[new]
     fn new(nodes: &str, rest: Floats) -> PyResult<Self> {
-        Ok(Self(scene::Skeleton::new(from_json("nodes", nodes)?, pose(&rest)?).map_err(refusal)?))
+        Ok(Self(model::Skeleton::new(from_json("nodes", nodes)?, pose(&rest)?).map_err(refusal)?))
     }
 
     fn carry<'py>(
@@ -60,7 +62,7 @@ fn mesh_data((info, vertices, triangles, pairs, weights): &MeshBuffers) -> PyRes
 }
 
 #[pyclass(frozen, module = "poselab._core")]
-pub struct Scene(scene::Scene);
+pub struct Scene(model::Scene);
 
 #[pymethods]
 impl Scene {
@@ -69,19 +71,19 @@ impl Scene {
         py: Python<'_>,
         skeleton: &Skeleton,
         meshes: Vec<MeshBuffers>,
-        present: Floats,
-        clips: Vec<(String, Floats, Floats)>,
+        present: Shot,
+        clips: Vec<(String, Vec<Shot>)>,
         cm_per_unit: f32,
     ) -> PyResult<Self> {
-        let (meshes, present) = (meshes.iter().map(mesh_data).collect::<PyResult<_>>()?, pose(&present)?);
-        let ends = |(name, first, last): (String, Floats, Floats)| {
-            Ok(ClipEnds { name, ends: [pose(&first)?, pose(&last)?] })
+        let (meshes, present) = (meshes.iter().map(mesh_data).collect::<PyResult<_>>()?, shot(present)?);
+        let poses = |(name, shots): (String, Vec<Shot>)| {
+            Ok(ClipPoses { name, poses: shots.into_iter().map(shot).collect::<PyResult<_>>()? })
         };
-        let clips = clips.into_iter().map(ends).collect::<PyResult<_>>()?;
+        let clips = clips.into_iter().map(poses).collect::<PyResult<_>>()?;
         let skeleton = skeleton.0.clone();
         run(py, || {
             present.validate(&skeleton.nodes)?;
-            Ok(Self(scene::Scene {
+            Ok(Self(model::Scene {
                 meshes: Meshes::new(meshes, &skeleton)?,
                 skeleton,
                 pose: present,
@@ -102,6 +104,6 @@ impl Scene {
 
     fn find_rig(&self, py: Python<'_>, setup: &str) -> PyResult<Rig> {
         let setup = from_json("The rig's set-up", setup)?;
-        run(py, || Ok(Rig(poselab_core::find::find_rig(self.0.clone(), &Setup::from_json(setup)?)?)))
+        run(py, || Ok(Rig(poselab_core::detect::find_rig(self.0.clone(), &Setup::from_json(setup)?)?)))
     }
 }

@@ -167,7 +167,7 @@ class POSELAB_OT_shift_hand(LongOperator):
         fade: IntProperty(name="Fade Frames", description="Frames to fade in and out over", default=6, min=1)
 
     def invoke(self, context: Any, _event: Any) -> Status:
-        chosen, now = context.window_manager.poselab.chosen(), context.scene.frame_current
+        chosen, now = context.window_manager.poselab.chosen(), round(context.scene.frame_current_final)
         self.frames = [round(frame) for frame in chosen.span] if chosen else (now, now)
         return self.ask(context)
 

@@ -8,6 +8,7 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from poselab.animation.owners import Ref
 from poselab.errors import PoseLabError
+from poselab.json_files import parse_json
 from poselab.lab import Lab
 from poselab.loading.setup_file import read_settings, rigs_in
 from poselab.plain import plural, unknown
@@ -17,7 +18,7 @@ from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksForFile, Operator, RigOperator, Status
 
 # How the errors start that naming bones can mend.
-_ARMS_UNKNOWN = ("No arms found", "Only one arm found", "No bone found", "The hand '")
+_ARMS_UNKNOWN = ("No arms found", "No bone found")
 _NAMING = (
     "bones",
     "arms_meshes",
@@ -27,6 +28,8 @@ _NAMING = (
     "eye_follows",
     "idle_clip",
     "clips",
+    "weapon_rides",
+    "weapon_seat",
 )
 
 
@@ -48,7 +51,9 @@ def _frame(context: Any, bench: Bench) -> None:
 def _found(bench: Bench) -> str:
     clips = plural(len(bench.rig["clips"]), "clip")
     weapon = "a weapon" if bench.rig["weapon_meshes"] else "no weapon"
-    return f"Found two arms, {weapon} and {clips}"
+    arms = "two arms" if len(bench.rig["sides"]) == 2 else "one arm"
+    doubts = f", with {plural(len(bench.rig['doubts']), 'doubt')}" if bench.rig["doubts"] else ""
+    return f"Found {arms}, {weapon} and {clips}{doubts}"
 
 
 def _with_found_bones(context: Any) -> Lab:
@@ -60,7 +65,7 @@ def _with_found_bones(context: Any) -> Lab:
         if stranger and is_asked_for and found in known:
             lab.attach(armature=stranger.name)
     except PoseLabError as error:
-        if str(error).startswith(_ARMS_UNKNOWN):
+        if str(error).startswith(_ARMS_UNKNOWN) and survey.armatures():
             largest = max(survey.armatures(), key=lambda thing: len(thing.pose.bones))
             session.now.armless = Ref.to(stranger or largest)
         raise
@@ -95,7 +100,11 @@ class POSELAB_OT_set_up(Operator):
 
     @classmethod
     def obstacle(cls, context: Any) -> str:
-        return "" if survey.armatures() else "The scene has no armature. Import a rig, or add the sample"
+        return (
+            ""
+            if survey.armatures() or survey.rig_instances()
+            else "The scene has no armature. Import a rig, or add the sample"
+        )
 
     def act(self, context: Any) -> str:
         bench = _adopt(_with_named_bones(context) if self.use_named_bones else _with_found_bones(context))
@@ -141,6 +150,32 @@ class POSELAB_OT_use_rig(Operator):
         context.view_layer.objects.active = None
         viewport.select_only(context, rigs[self.armature])
         session.bench_of(rigs[self.armature])
+        return ""
+
+
+class POSELAB_OT_settle_doubt(RigOperator):
+    """Take this answer to a close guess"""
+
+    bl_idname = "poselab.settle_doubt"
+    bl_label = "Settle Doubt"
+    bl_options = {"UNDO"}
+
+    if not TYPE_CHECKING:
+        settings: fields.given("Keys of the set-up and their values, as JSON")
+
+    @classmethod
+    def description(cls, context: Any, properties: Any) -> str:
+        return f"{cls.__doc__}.\nSets {properties.settings}"
+
+    def run(self, context: Any, bench: Bench) -> str:
+        settings = parse_json(self.settings, "The doubt's answer")
+        if "armature" not in settings:
+            bench.lab.adjust(**settings)
+            return ""
+        lab = Lab()
+        lab.attach(**settings)
+        lab.adjust()
+        viewport.select_only(context, _adopt(lab).armature.get())
         return ""
 
 

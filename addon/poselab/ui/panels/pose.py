@@ -41,12 +41,12 @@ def _cells(arm: Reply) -> dict[str, tuple[str, bool]]:
 
 
 def _draw_readouts(layout: Any, readouts: Reply) -> None:
-    arms = {word: _cells(readouts[side]) for side, word in fields.SIDES.items()}
+    arms = {word: _cells(readouts[side]) for side, word in fields.SIDES.items() if readouts.get(side)}
     split = layout.box().split(factor=0.28, align=True)
     split.scale_y = 0.85
     labels, values = split.column(align=True), split.row(align=True)
     labels.active = False
-    for label in ("", *arms["Left"]):
+    for label in ("", *next(iter(arms.values()), ())):
         labels.label(text=label)
     for word, cells in arms.items():
         column = values.column(align=True)

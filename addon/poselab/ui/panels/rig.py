@@ -4,6 +4,7 @@ from typing import Any
 
 import bpy
 
+from poselab.plain import to_json
 from poselab.scene import survey
 from poselab.ui import roles, session
 from poselab.ui.layout import button, hint, labelled, paragraph
@@ -35,6 +36,26 @@ class POSELAB_PT_rig(Panel):
             button(layout, "give_weapon", "Give Weapon...", "IMPORT")
 
 
+class POSELAB_PT_doubts(Panel):
+    bl_label = "Doubts"
+    bl_parent_id = "POSELAB_PT_rig"
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        bench = session.ready(context)
+        return bool(bench and bench.rig["doubts"])
+
+    def draw(self, context: Any) -> None:
+        bench = session.ready(context)
+        for doubt in bench.rig["doubts"] if bench else ():
+            box = self.layout.box()
+            paragraph(box, doubt["message"], icon="QUESTION")
+            column = box.column(align=True)
+            for option in [doubt["chosen"], *doubt["alternatives"]]:
+                is_chosen, settings = option is doubt["chosen"], to_json(option["settings"])
+                button(column, "settle_doubt", option["label"], depress=is_chosen, settings=settings)
+
+
 def _draw_welcome(layout: Any) -> None:
     main = layout.row()
     main.scale_y = 1.5
@@ -61,7 +82,7 @@ class POSELAB_PT_name_bones(Panel):
         armature: Any = session.armless(context)
         hint(
             layout,
-            f"No pair of arms was found in '{armature.name}'. Name its arms, thumbs and two or more fingers.",
+            f"No arm was found in '{armature.name}'. Name its hands, and whatever else it has.",
         )
         hint(layout, "A digit's first bone is enough for a chain, and one side is enough for mirrored names.")
         button(layout, "set_up", "Set Up with These Bones", "OUTLINER_OB_ARMATURE", use_named_bones=True)

@@ -26,7 +26,7 @@ class POSELAB_PT_setup(RigPanel):
 
     def fill(self, layout: Any, state: Any, bench: Bench) -> None:
         rig, column = bench.rig, layout.column()
-        eye = rig["eye_follows"] or ("Estimated" if "eye" in rig["guessed"] else "Fixed")
+        eye = rig["eye_follows"] or ("Estimated" if rig["eye_is_estimate"] else "Fixed")
         row = labelled(column, "Eye", 0.25)
         button(row, "set_eye", f"{eye}, {rig['fov_deg']:.0f}°", "QUESTION" if eye == "Estimated" else "NONE")
         _reset(row, bench, "eye eye_follows fov_deg aspect near_cm")

@@ -1,10 +1,9 @@
 //! No joint is outside its limits.
 
 use super::{Built, Check, Reading, Remedy, Request};
-use crate::body::Sides;
 use crate::measure::anatomy::Anatomy;
-use crate::rig::Posed;
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::{Posed, Sides};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -22,14 +21,13 @@ impl Default for AnatomyCheck {
 
 pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
     let check: AnatomyCheck = request.keys()?;
-    check.side.at_least_one()?;
-    Ok(Box::new(check))
+    Ok(Box::new(AnatomyCheck { side: request.rig.require_sides(check.side)?, ..check }))
 }
 
 impl Check for AnatomyCheck {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
         let breaches = |side| Anatomy::measure(posed, side, self.fingers).breaches(&posed.rig.limits).len();
-        Reading::count(self.side.iter().map(breaches).sum())
+        Reading::count((self.side & posed.shown).iter().map(breaches).sum())
     }
 
     fn remedy(&self) -> Remedy {

@@ -1,8 +1,8 @@
 //! The barrel points where the eye looks.
 
 use super::{Built, Check, Reading, Request};
-use crate::rig::Posed;
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::Posed;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -18,7 +18,7 @@ impl Default for Barrel {
 }
 
 pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
-    request.rig.require_weapon()?;
+    request.rig.require_barrel()?;
     Ok(Box::new(request.keys::<Barrel>()?))
 }
 

@@ -1,11 +1,10 @@
 //! The arms stay out of the weapon.
 
 use super::{Built, Check, Reading, Remedy, Request, select_segments};
-use crate::body::{Names, Segments, Sides};
 use crate::measure::Body;
 use crate::measure::clearance::worst_with_weapon;
-use crate::rig::Posed;
-use crate::timeline::{Grain, Moment};
+use crate::measure::timeline::{Grain, Moment};
+use crate::model::{Names, Posed, Segments, Sides};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]

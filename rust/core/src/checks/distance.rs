@@ -1,9 +1,8 @@
 //! Two points stay together.
 
 use super::{Built, Check, Reading, Remedy, Request};
-use crate::body::Side;
-use crate::rig::{Frame, Point, PointRef, Posed};
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::{Frame, Point, PointRef, Posed, Side};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -26,6 +25,7 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
     let Keys { a, b, max_cm, side } = request.keys()?;
     let ends = [request.rig.point(&a, Frame::Gun)?, request.rig.point(&b, Frame::Gun)?];
     let side = side_of(request, &a).or(side).or(side_of(request, &b)).unwrap_or(Side::Left);
+    let side = request.rig.arms.get(side).unwrap_or(request.rig.main_arm()).side;
     Ok(Box::new(Distance { ends, max_cm: max_cm.unwrap_or(0.5), side }))
 }
 
@@ -35,7 +35,7 @@ fn side_of(request: &Request, point: &PointRef) -> Option<Side> {
     let is_on = |side: &Side| {
         rig.node_named(name).is_some_and(|node| rig.arms[*side].bones().any(|(_, bone)| bone == node))
     };
-    Side::BOTH.into_iter().find(is_on).or_else(|| Side::parse(name.rsplit_once('_')?.1))
+    rig.sides().find(is_on).or_else(|| Side::parse(name.rsplit_once('_')?.1))
 }
 
 impl Check for Distance {

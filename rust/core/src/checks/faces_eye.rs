@@ -2,9 +2,8 @@
 
 use super::{Built, Check, Reading, Request};
 use crate::error::refuse;
-use crate::rig::{Frame, Point, PointRef, Posed, Rig, flip_left};
-use crate::scene::NodeId;
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::{Frame, NodeId, Point, PointRef, Posed, Rig, flip_left};
 use glam::Vec3;
 use serde::Deserialize;
 
@@ -34,7 +33,7 @@ impl Surface {
     }
 
     pub fn facing(&self, posed: &Posed) -> f32 {
-        crate::view::facing(
+        crate::measure::view::facing(
             posed,
             self.point.at(posed),
             posed.carried(self.rides).transform_vector3(self.normal),

@@ -1,10 +1,9 @@
 //! Each hand meets the weapon as a hand can.
 
 use super::{Built, Check, Reading, Request, not_negative};
-use crate::body::{Segments, Sides};
 use crate::measure::grip::{Grip, GripRules};
-use crate::rig::{Posed, Rig};
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::{Posed, Rig, Segments, Sides};
 use serde_json::{Map, Value};
 
 struct GripCheck {
@@ -22,7 +21,7 @@ pub fn split_sides(
     let rules: GripRules = crate::parse(title, keys.into())?;
     rules.body.require(rig)?;
     not_negative(title, "friction", rules.friction)?;
-    Ok((sides.at_least_one()?, rules))
+    Ok((rig.require_sides(sides)?, rules))
 }
 
 pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
@@ -32,7 +31,9 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
 
 impl Check for GripCheck {
     fn read(&self, posed: &Posed, moment: &Moment) -> Reading {
-        let moving = self.sides.iter().filter(|&side| !(Segments::hand(side) & moment.moving).is_empty());
+        let moving = (self.sides & posed.shown)
+            .iter()
+            .filter(|&side| !(Segments::hand(side) & moment.moving).is_empty());
         Reading::count(moving.map(|side| Grip::judge(posed, side, &self.rules).faults().len()).sum())
     }
 }

@@ -1,12 +1,10 @@
 //! A hand keeps its place on the weapon.
 
 use super::{Built, Check, Reading, Remedy, Request};
-use crate::body::Side;
 use crate::error::refuse;
 use crate::math::{rotation_of, turn_between};
-use crate::rig::Posed;
-use crate::scene::NodeId;
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::{NodeId, Posed, Side};
 use glam::{Quat, Vec3};
 use serde::Deserialize;
 
@@ -57,6 +55,7 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
     let (rig, clip) = (request.rig, request.clip()?);
     let Keys { side, max_cm, max_deg, ref_s, part } = request.keys()?;
     let weapon = rig.require_weapon()?;
+    rig.require_arm(side)?;
     let against = weapon.node_of(part.map(|part| weapon.part_named(&part)).transpose()?);
     if ref_s < 0.0 || ref_s > clip.seconds() + 1.0 / clip.fps {
         refuse!(
@@ -78,7 +77,8 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
 
 impl Check for Hold {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
-        let (cm, degrees) = Placement::of(posed, self.side, self.against).drift_from(&self.reference);
+        let drift = || Placement::of(posed, self.side, self.against).drift_from(&self.reference);
+        let (cm, degrees) = if posed.shown.0[self.side] { drift() } else { (0.0, 0.0) };
         Reading::at_most(cm, self.max_cm, 2, 5.0)
             .with_turn("worst_deg", Reading::at_most(degrees, self.max_deg, 1, 30.0))
     }

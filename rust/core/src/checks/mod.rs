@@ -27,9 +27,8 @@ pub use set::check_set;
 
 use crate::error::refuse;
 use crate::math::as_printed;
-use crate::rig::{Posed, Rig};
-use crate::scene::Clip;
-use crate::timeline::{Grain, Moment};
+use crate::measure::timeline::{Grain, Moment};
+use crate::model::{Clip, Posed, Rig};
 use crate::{Error, Result};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};

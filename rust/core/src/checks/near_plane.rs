@@ -1,8 +1,8 @@
 //! Nothing in view crosses the near plane.
 
 use super::{Built, Check, Reading, Remedy, Request};
-use crate::rig::Posed;
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::Posed;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -16,7 +16,12 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
 
 impl Check for NearPlane {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
-        Reading::at_most(crate::view::near_plane_cut(posed).map_or(0.0, |cut| cut.depth), 0.0, 2, 2.0)
+        Reading::at_most(
+            crate::measure::view::near_plane_cut(posed).map_or(0.0, |cut| cut.depth),
+            0.0,
+            2,
+            2.0,
+        )
     }
 
     fn remedy(&self) -> Remedy {

@@ -1,8 +1,8 @@
 //! A point is within the screen.
 
 use super::{Built, Check, Reading, Request};
-use crate::rig::{Frame, Point, PointRef, Posed};
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::{Frame, Point, PointRef, Posed};
 use serde::Deserialize;
 
 #[derive(Deserialize)]

@@ -1,13 +1,10 @@
 //! Nothing jumps from one frame to the next.
 
 use super::{Built, Check, Reading, Remedy, Request};
-use crate::body::Names;
 use crate::error::refuse;
 use crate::math::turn_between;
-use crate::rig::Posed;
-use crate::scene::{Clip, NodeId, Pose};
-use crate::timeline::Grain;
-use crate::timeline::Moment;
+use crate::measure::timeline::{Grain, Moment};
+use crate::model::{Clip, Names, NodeId, Pose, Posed};
 use glam::{Quat, Vec3};
 use serde::Deserialize;
 
@@ -66,7 +63,7 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
         Some(names) => {
             names.0.iter().map(|name| request.rig.require_node(name)).collect::<crate::Result<_>>()?
         }
-        None => request.rig.arms.0.iter().map(|arm| arm.hand).collect(),
+        None => request.rig.arms.iter().map(|arm| arm.hand).collect(),
     };
     if nodes.is_empty() {
         refuse!("The 'pop' check lists no bones, so nothing would be measured.");

@@ -2,10 +2,8 @@
 
 use super::hold::Placement;
 use super::pop::Speed;
-use crate::body::{Segments, Side, Sides};
 use crate::measure::Body;
-use crate::rig::Point;
-use crate::scene::NodeId;
+use crate::model::{NodeId, Point, Segments, Side, Sides};
 
 #[derive(Clone)]
 pub enum Remedy {

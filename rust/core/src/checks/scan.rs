@@ -4,9 +4,8 @@ use super::{Check, Reading};
 use crate::Result;
 use crate::error::refuse;
 use crate::math::{PRINTED_S, most_by, printed_seconds, rounded};
-use crate::rig::Rig;
-use crate::scene::Clip;
-use crate::timeline::{Grain, Moment, sweep};
+use crate::measure::timeline::{Grain, Moment, sweep};
+use crate::model::{Clip, Rig};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

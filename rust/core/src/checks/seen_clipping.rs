@@ -1,10 +1,9 @@
 //! The eye sees no skin cutting through the weapon.
 
 use super::{Built, Check, Reading, Remedy, Request, select_segments};
-use crate::body::{Names, Segments, Sides};
 use crate::measure::Body;
-use crate::rig::Posed;
-use crate::timeline::{Grain, Moment};
+use crate::measure::timeline::{Grain, Moment};
+use crate::model::{Names, Posed, Segments, Sides};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
@@ -32,9 +31,12 @@ impl Check for SeenClipping {
         // Drawing is slow, so between frames it waits for something that moves to be in the weapon.
         let sunk =
             || crate::measure::clearance::worst_with_weapon(posed, Body::Skin, self.segments & moment.moving);
-        let worth_drawing = moment.grain == Grain::Frame || sunk() > crate::view::GIVE_CM;
-        let pixels =
-            if worth_drawing { crate::view::seen_clipping(posed, self.segments).pixels.len() } else { 0 };
+        let worth_drawing = moment.grain == Grain::Frame || sunk() > crate::measure::view::GIVE_CM;
+        let pixels = if worth_drawing {
+            crate::measure::view::seen_clipping(posed, self.segments).pixels.len()
+        } else {
+            0
+        };
         Reading::at_most(pixels as f32, self.max_pixels, 0, 2000.0)
     }
 

@@ -1,14 +1,13 @@
 //! Which segments a clearance is measured on.
 
 use crate::Result;
-use crate::body::{Names, Segment, Segments, Sides};
 use crate::error::refuse;
 use crate::measure::{Body, capsule_radius};
-use crate::rig::Rig;
+use crate::model::{Names, Rig, Segment, Segments, Sides};
 
 /// The segments of `sides`, less those that an `ignore` entry matches as a prefix or a wildcard.
 pub fn select_segments(rig: &Rig, body: Body, sides: Sides, ignore: &Names) -> Result<Segments> {
-    let mut chosen = Segments::of(sides.at_least_one()?);
+    let mut chosen = Segments::of(rig.require_sides(sides)?);
     for pattern in &ignore.0 {
         let wildcard = glob::Pattern::new(pattern).ok();
         let is_ignored = |segment: Segment| {

@@ -3,15 +3,13 @@
 use super::scan::failing_frames;
 use super::select_segments;
 use crate::Result;
-use crate::body::{Names, Pair, Segments, Side, Sides};
 use crate::math::{as_printed, most_by, printed_seconds, rounded};
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
 use crate::measure::clearance::worst_with_weapon;
 use crate::measure::grip::{Grip, GripRules};
-use crate::rig::{NO_WEAPON, Posed, Rig};
-use crate::scene::Clip;
-use crate::timeline::{Grain, Moment, sweep};
+use crate::measure::timeline::{Grain, Moment, sweep};
+use crate::model::{Clip, NO_WEAPON, Names, Pair, Posed, Rig, Segments, Sides};
 use indexmap::{IndexMap, IndexSet};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -41,7 +39,7 @@ impl SetArgs {
         let rig = posed.rig;
         let clearance = worst_with_weapon(posed, self.body, segments & moment.moving);
         let mut sample = Sample { clearance: as_printed(clearance, 2), ..Sample::default() };
-        for side in Side::BOTH.into_iter().filter(|_| moment.grain <= Grain::Coarse) {
+        for side in posed.sides().filter(|_| moment.grain <= Grain::Coarse) {
             let is_checked = self.sides.0[side];
             if is_checked {
                 let breaches = Anatomy::measure(posed, side, true).breaches(&rig.limits);
@@ -62,6 +60,7 @@ impl SetArgs {
 
 pub fn check_set(rig: &Rig, clip: &Clip, args: SetArgs) -> Result<Value> {
     let mut segments = select_segments(rig, args.body, args.sides, &args.ignore)?;
+    args.hold_sides.iter().try_for_each(|side| rig.require_arm(side).map(drop))?;
     let is_armed = rig.weapon.is_some();
     if is_armed || args.hold_sides != Sides::NONE {
         args.body.require(rig)?;

@@ -1,10 +1,9 @@
 //! The cut end of an arm stays out of sight.
 
 use super::{Built, Check, Reading, Remedy, Request};
-use crate::body::Sides;
-use crate::rig::Posed;
-use crate::timeline::Moment;
-use crate::view::sleeve_end_seen;
+use crate::measure::timeline::Moment;
+use crate::measure::view::sleeve_end_seen;
+use crate::model::{Posed, Sides};
 use serde::Deserialize;
 
 #[derive(Default, Deserialize)]
@@ -16,7 +15,7 @@ struct SleeveEnd {
 pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
     request.rig.require_skin()?;
     let check: SleeveEnd = request.keys()?;
-    check.side.at_least_one()?;
+    request.rig.require_sides(check.side)?;
     Ok(Box::new(check))
 }
 

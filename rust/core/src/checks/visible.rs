@@ -1,8 +1,8 @@
 //! The eye sees a point.
 
 use super::{Built, Check, Reading, Request, not_negative};
-use crate::rig::{Frame, Point, PointRef, Posed};
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::{Frame, Point, PointRef, Posed};
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -29,7 +29,10 @@ pub fn build<'a>(request: &Request<'a>) -> Built<'a> {
 
 impl Check for Visible {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
-        Reading::at_least(crate::view::visible_share(posed, self.point.at(posed), self.radius_cm), self.min)
+        Reading::at_least(
+            crate::measure::view::visible_share(posed, self.point.at(posed), self.radius_cm),
+            self.min,
+        )
     }
 
     fn wants_more(&self) -> bool {

@@ -1,14 +1,12 @@
 //! Skin and weapon inside each other, and one arm inside the other.
 
 use super::{BodyPart, Fault, Scrutiny, body_of};
-use crate::body::{Limb, Segments};
 use crate::math::{as_printed, most_by};
 use crate::measure::Body;
 use crate::measure::clearance::{Dent, Dents};
-use crate::rig::Rig;
-use crate::scene::Clip;
-use crate::timeline::{Grain, Moment};
-use crate::view::{GIVE_CM, seen_clipping};
+use crate::measure::timeline::{Grain, Moment};
+use crate::measure::view::{GIVE_CM, seen_clipping};
+use crate::model::{Clip, Limb, Rig, Segments};
 use indexmap::IndexMap;
 
 /// Artists sink the palm and pads into a grip where nobody sees it, as flesh would give.

@@ -1,12 +1,12 @@
 //! Joints outside their limits.
 
 use super::{BodyPart, Fault, Scrutiny};
-use crate::body::{Digit, Limb, Segment, Segments, Side};
 use crate::measure::anatomy::{Anatomy, Breach, Rule};
 use crate::measure::grip::Grip;
+use crate::model::{Digit, Limb, Segment, Segments, Side};
 
 pub fn faults(scrutiny: &Scrutiny) -> Vec<Fault> {
-    Side::BOTH.into_iter().flat_map(|side| of_arm(scrutiny, side)).collect()
+    scrutiny.posed.sides().flat_map(|side| of_arm(scrutiny, side)).collect()
 }
 
 fn of_arm(scrutiny: &Scrutiny, side: Side) -> Vec<Fault> {
@@ -41,7 +41,7 @@ fn fault(scrutiny: &Scrutiny, breach: &Breach, also: Option<Breach>) -> Fault {
         _ => (format!("wrist_{side}"), Limb::Palm, of([Limb::Forearm, Limb::Palm])),
     };
     let node = rig.arms[side].bone_of(limb).unwrap_or(rig.arms[side].hand);
-    let place = scrutiny.posed.pose.at(node);
+    let place = scrutiny.posed.joints[side].axis(limb).map_or(scrutiny.posed.pose.at(node), |axis| axis[0]);
     // The same angle is far plainer on a wrist than on a fingertip.
     let (unit, plain) = match breach.rule {
         Rule::ElbowHeight => ("cm", 8.0),

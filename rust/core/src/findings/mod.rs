@@ -4,21 +4,21 @@ mod clipping;
 mod joints;
 pub mod pops;
 mod scrutiny;
+mod skips;
 pub mod slips;
 mod topic;
 mod view;
 
 pub use clipping::{HIDDEN_PRESS_CM, NOTICED_PIXELS};
 pub use scrutiny::{Known, faults_at, held_by};
+pub use skips::skipped;
 pub use topic::Topic;
 
 use self::scrutiny::Scrutiny;
-use crate::body::{Digit, Limb, Pair, Segment, Segments, Side};
 use crate::math::{most_by, printed_seconds, rounded, rounded_vec};
 use crate::measure::Body;
-use crate::rig::{Frame, NO_SKIN, NO_WEAPON, Rig};
-use crate::scene::{Clip, NodeId};
-use crate::timeline::{Grain, sweep};
+use crate::measure::timeline::{Grain, sweep};
+use crate::model::{Clip, Digit, Frame, Limb, NodeId, Pair, Rig, Segment, Segments, Side};
 use glam::Vec3;
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -167,20 +167,6 @@ fn spans_of(faults: &[Fault], gap_s: f64) -> Vec<&[Fault]> {
         }
     }
     spans.into_iter().map(|span| &faults[span]).collect()
-}
-
-/// The default checks that this rig cannot have, each with the reason.
-pub fn skipped(rig: &Rig) -> IndexMap<&'static str, &'static str> {
-    let mut skipped = IndexMap::new();
-    if !rig.skin.is_measurable() {
-        skipped.extend(["seen_clipping", "hand_in_hand", "sleeve_end"].map(|check| (check, NO_SKIN)));
-    }
-    if rig.weapon.is_none() {
-        skipped.extend(
-            ["clearance", "seen_clipping", "grip", "hold", "elbow_height"].map(|check| (check, NO_WEAPON)),
-        );
-    }
-    skipped
 }
 
 impl Finding {

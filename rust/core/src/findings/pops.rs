@@ -1,11 +1,9 @@
 //! Jumps from one frame to the next. Fast motion is no pop: the step must also stand out from those round it.
 
 use super::{BodyPart, Fault};
-use crate::body::{Segments, Side};
 use crate::checks::pop::{MAX_CM_PER_S, MAX_DEG_PER_S, Speed};
-use crate::math::{rotation_of, uniform_scale};
-use crate::rig::Rig;
-use crate::scene::{Clip, NodeId, Pose};
+use crate::math::rotation_of;
+use crate::model::{Clip, NodeId, Pose, Rig, Segments, Side};
 
 /// A pop is this many times as fast as the steps round it.
 const SUDDEN: f32 = 2.5;
@@ -29,6 +27,17 @@ impl Mover {
     fn is_part(&self) -> bool {
         self.side.is_none() && self.against.is_some()
     }
+
+    fn is_shown(&self, rig: &Rig, pose: &Pose) -> bool {
+        match (self.side, &rig.weapon) {
+            (Some(side), _) => rig.shows_arm(pose, side),
+            (None, Some(weapon)) => {
+                let is_shown = |node: NodeId| weapon.shows(rig, pose, weapon.part_on(node));
+                is_shown(self.node) && self.against.is_none_or(is_shown)
+            }
+            (None, None) => true,
+        }
+    }
 }
 
 pub fn faults(rig: &Rig, clip: &Clip, between_frames: bool) -> Vec<Fault> {
@@ -51,7 +60,10 @@ pub fn faults(rig: &Rig, clip: &Clip, between_frames: bool) -> Vec<Fault> {
             popped.push((mover.node, frame));
             let is_led = mover.led_by.iter().any(|&leader| popped.contains(&(leader, frame)));
             let poses = [&clip.frames[frame - 1].pose, &clip.frames[frame].pose];
-            if !is_led && !is_mechanism(rig, &mover, poses) {
+            if !is_led
+                && poses.iter().all(|pose| mover.is_shown(rig, pose))
+                && !is_mechanism(rig, &mover, poses)
+            {
                 faults.push(fault(rig, clip, &mover, frame, jump));
             }
         }
@@ -75,10 +87,11 @@ pub fn movers(rig: &Rig) -> Vec<Mover> {
     let gun = rig.weapon.as_ref().map(|weapon| weapon.node);
     let mut movers: Vec<Mover> =
         gun.map(|gun| mover("weapon".into(), "The weapon".into(), gun)).into_iter().collect();
-    for arm in &rig.arms.0 {
+    for arm in rig.arms.iter() {
         let (side, word) = (arm.side, arm.side.word());
         let mut leaders: Vec<NodeId> = gun.into_iter().collect();
-        for (name, node) in [("hand", arm.hand), ("elbow", arm.lower), ("shoulder", arm.upper)] {
+        let joints = [("hand", Some(arm.hand)), ("elbow", arm.above_wrist()), ("shoulder", arm.upper)];
+        for (name, node) in joints.into_iter().filter_map(|(name, node)| Some((name, node?))) {
             let segments = if node == arm.hand {
                 Segments::hand(side)
             } else {
@@ -105,9 +118,9 @@ pub fn movers(rig: &Rig) -> Vec<Mover> {
     for part in rig.weapon.iter().flat_map(|weapon| &weapon.parts) {
         // Hammers and selectors flick over in one frame.
         let limit = Speed { deg_per_s: f32::INFINITY, ..limit };
-        let led_by = gun.into_iter().chain(rig.arms.0.iter().map(|arm| arm.hand)).collect();
+        let led_by = gun.into_iter().chain(rig.arms.iter().map(|arm| arm.hand)).collect();
         movers.push(Mover {
-            against: gun,
+            against: part.of,
             led_by,
             limit,
             ..mover(part.name.clone(), format!("The part '{}'", part.name), part.nodes[0])
@@ -153,18 +166,14 @@ fn lone_step(speeds: &[Speed], frame: usize) -> Option<Jump> {
     ))
 }
 
-/// A bolt that cycles along the barrel, or a part that moves while it is scaled out of sight.
+/// A bolt that cycles along the barrel.
 fn is_mechanism(rig: &Rig, mover: &Mover, poses: [&Pose; 2]) -> bool {
     const LONGEST_STROKE_CM: f32 = 16.0;
     let (Some(weapon), None, Some(gun)) = (&rig.weapon, mover.side, mover.against) else { return false };
-    let is_hidden = |pose: &&Pose| {
-        uniform_scale(rig.skeleton.motion(pose, mover.node).matrix3).is_some_and(|scale| scale < 0.05)
-    };
     let [from, to] =
         poses.map(|pose| rig.moved_since_idle(pose, gun).inverse().transform_point3(pose.at(mover.node)));
     let stroke = to - from;
-    poses.iter().any(is_hidden)
-        || stroke.length() < LONGEST_STROKE_CM && stroke.cross(weapon.barrel).length() < 0.5
+    stroke.length() < LONGEST_STROKE_CM && stroke.cross(weapon.ahead()).length() < 0.5
 }
 
 fn fault(rig: &Rig, clip: &Clip, mover: &Mover, frame: usize, (speed, limit, unit): Jump) -> Fault {

@@ -1,13 +1,11 @@
 //! The default checks of one moment, and what they share.
 
 use super::{Fault, Topic, body_of, clipping, joints, slips, view};
-use crate::body::{Pair, Segments, Side};
 use crate::measure::clearance::Remembered;
 use crate::measure::grip::{Grip, GripRules};
-use crate::rig::Posed;
-use crate::scene::NodeId;
-use crate::timeline::Moment;
-use crate::view::Picture;
+use crate::measure::timeline::Moment;
+use crate::measure::view::Picture;
+use crate::model::{NodeId, Pair, Posed, Segments, Side};
 use glam::Vec3;
 use std::cell::OnceCell;
 

@@ -4,12 +4,10 @@
 //! the hand is leaving on purpose: it goes far, or its fingers open. What drifted before it left still counts.
 
 use super::{Fault, Scrutiny};
-use crate::body::{Pair, Segments, Side};
 use crate::checks::hold::{MAX_CM, MAX_DEG, Placement};
 use crate::math::least_by;
 use crate::measure::grip::Against;
-use crate::rig::{Posed, Rig};
-use crate::scene::{Clip, NodeId};
+use crate::model::{Clip, NodeId, Pair, Posed, Rig, Segments, Side};
 use std::cell::OnceCell;
 
 const SETTLED_S: f64 = 0.12;
@@ -41,7 +39,7 @@ pub(super) fn held_nodes(scrutiny: &Scrutiny, side: Side) -> Vec<NodeId> {
 pub(super) fn faults(rig: &Rig, clip: &Clip, held: &[Pair<Vec<NodeId>>], pops: &[Fault]) -> Vec<Fault> {
     let frames: Vec<Posed> = clip.frames.iter().map(|frame| rig.posed(&frame.pose)).collect();
     let mut faults = Vec::new();
-    for side in Side::BOTH {
+    for side in rig.sides() {
         let held = held.iter().map(|held| OnceCell::from(held[side].clone())).collect();
         let hand = Hand { clip, frames: &frames, held, side };
         for slip in hand.slips() {
@@ -113,8 +111,16 @@ impl Hand<'_> {
 
     fn has_left(&self, anchor: usize, frame: usize, drift: Drift) -> bool {
         let [before, now] = [anchor, frame].map(|frame| self.frames[frame].tips_on_hand(self.side));
-        let regrip = before.iter().zip(&now).map(|(a, b)| a.distance(*b)).sum::<f32>() / now.len() as f32;
-        drift.cm > LEAVES_CM || drift.degrees > LEAVES_DEG || regrip > REGRIP_CM
+        let regrip =
+            before.iter().zip(&now).map(|(a, b)| a.distance(*b)).sum::<f32>() / now.len().max(1) as f32;
+        let (posed, weapon) = (&self.frames[frame], self.frames[frame].rig.weapon.as_ref());
+        let is_held_shown =
+            weapon.is_some_and(|weapon| weapon.shows(posed.rig, posed.pose, weapon.part_on(drift.against)));
+        !posed.shown.0[self.side]
+            || !is_held_shown
+            || drift.cm > LEAVES_CM
+            || drift.degrees > LEAVES_DEG
+            || regrip > REGRIP_CM
     }
 
     fn slips(&self) -> Vec<Vec<Drift>> {
@@ -138,10 +144,7 @@ impl Hand<'_> {
     fn fault(&self, drift: Drift) -> Fault {
         let frame = drift.frame;
         let (posed, side) = (&self.frames[frame], self.side);
-        let thing =
-            posed.rig.weapon.as_ref().map(|weapon| {
-                weapon.phrase(weapon.parts.iter().position(|part| part.nodes[0] == drift.against))
-            });
+        let thing = posed.rig.weapon.as_ref().map(|weapon| weapon.phrase(weapon.part_on(drift.against)));
         let slides = drift.cm / MAX_CM >= drift.degrees / MAX_DEG;
         let (value, limit, unit, plain) =
             if slides { (drift.cm, MAX_CM, "cm", 2.0) } else { (drift.degrees, MAX_DEG, "deg", 20.0) };

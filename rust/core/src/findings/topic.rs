@@ -1,7 +1,7 @@
 //! The default checks of a pose, in groups that can be measured apart.
 
-use crate::body::{Segments, Side};
-use crate::timeline::{Grain, Moment};
+use crate::measure::timeline::{Grain, Moment};
+use crate::model::{Segments, Side};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Topic {

@@ -1,18 +1,16 @@
 //! The cut end of an arm on screen, and meshes through the near plane.
 
 use super::{Fault, Scrutiny};
-use crate::body::{Limb, Segment, Segments, Side};
-use crate::view::{near_plane_cut, sleeve_end_seen};
+use crate::measure::view::{near_plane_cut, sleeve_end_seen};
+use crate::model::{Segment, Segments, Side};
 
 pub fn faults(scrutiny: &Scrutiny) -> Vec<Fault> {
-    Side::BOTH.into_iter().filter_map(|side| sleeve_end(scrutiny, side)).chain(near_plane(scrutiny)).collect()
+    scrutiny.posed.sides().filter_map(|side| sleeve_end(scrutiny, side)).chain(near_plane(scrutiny)).collect()
 }
 
 /// These faults depend wholly on where the eye is.
 fn doubt(scrutiny: &Scrutiny) -> &'static str {
-    let rig = scrutiny.posed.rig;
-    let is_estimate = rig.eye.follows.is_none() && rig.guessed.0.contains_key("eye");
-    if is_estimate { " The eye is an estimate: set 'eye' to be sure." } else { "" }
+    if scrutiny.posed.rig.eye.is_estimate { " The eye is an estimate: set 'eye' to be sure." } else { "" }
 }
 
 fn sleeve_end(scrutiny: &Scrutiny, side: Side) -> Option<Fault> {
@@ -33,9 +31,9 @@ fn sleeve_end(scrutiny: &Scrutiny, side: Side) -> Option<Fault> {
             side.word(),
             doubt(scrutiny)
         ),
-        node: scrutiny.posed.rig.arms[side].upper,
+        node: scrutiny.posed.rig.arms[side].root(),
         place,
-        segments: Segments::from_iter([Segment { side, limb: Limb::UpperArm }]),
+        segments: Segments::from_iter([Segment { side, limb: scrutiny.posed.joints[side].top }]),
         seen_pixels: None,
     })
 }
@@ -44,7 +42,7 @@ fn near_plane(scrutiny: &Scrutiny) -> Option<Fault> {
     let rig = scrutiny.posed.rig;
     let cut = near_plane_cut(scrutiny.posed).filter(|cut| cut.depth >= 0.005)?;
     let (subject, phrase, node) = match (cut.side, rig.gun) {
-        (Some(side), _) => (format!("arm_{side}"), format!("{} arm", side.word()), rig.arms[side].upper),
+        (Some(side), _) => (format!("arm_{side}"), format!("{} arm", side.word()), rig.arms[side].root()),
         (None, Some(gun)) if cut.is_weapon => ("weapon".to_string(), "weapon".to_string(), gun),
         _ => ("body".to_string(), "body".to_string(), rig.armature()),
     };

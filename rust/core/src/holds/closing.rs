@@ -3,8 +3,8 @@
 
 use super::field::{FAR_CM, Field};
 use super::hand_model::{Bearing, DigitModel, HandModel};
-use crate::body::Digit;
 use crate::math::distance_to_segment;
+use crate::model::Digit;
 use glam::{Affine3A, Vec3};
 
 /// Overlap this shallow is left for the skin's fit to undo.

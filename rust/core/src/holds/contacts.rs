@@ -2,12 +2,11 @@
 
 use super::field::Obstacles;
 use super::styles::Seat;
-use crate::body::{Digit, Limb, Segment, Side};
 use crate::geometry::{Touch, Volume};
 use crate::math::{distance_to_segment, least_by};
 use crate::measure::clearance::is_on_pad;
-use crate::rig::Posed;
-use crate::view::GIVE_CM;
+use crate::measure::view::GIVE_CM;
+use crate::model::{Digit, Limb, Posed, Segment, Side};
 use glam::Vec3;
 
 /// A face with a longer edge than this is also tested at its centre and along its edges.

@@ -1,9 +1,10 @@
 //! What a hand can rest on, and a grid of distances to it that fills as it is asked.
 
 use crate::geometry::{Touch, Volume};
-use crate::rig::PlacedWeapon;
+use crate::model::PlacedWeapon;
 use glam::{IVec3, Vec3};
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// Distances stop here.
 pub const FAR_CM: f32 = 3.5;

@@ -8,16 +8,14 @@ use super::freedoms::Freedom;
 use super::report::skin_grip;
 use super::{descent, posture};
 use crate::Result;
-use crate::body::{Digit, Segments, Side};
 use crate::error::{refuse, require_within};
 use crate::math::least_by;
 use crate::measure::Body;
 use crate::measure::clearance::Dents;
-use crate::measure::grip::remoteness;
-use crate::measure::grip::{Grip, GripRules};
+use crate::measure::grip::{Grip, GripRules, remoteness};
+use crate::measure::view::{GIVE_CM, seen_clipping};
+use crate::model::{Digit, Joints, Posed, Segments, Side};
 use crate::posing::Poser;
-use crate::rig::{Joints, Posed};
-use crate::view::{GIVE_CM, seen_clipping};
 use glam::Quat;
 use rayon::prelude::*;
 
@@ -104,7 +102,8 @@ impl Fit {
     }
 }
 
-pub fn require_fittable(posed: &Posed, press_cm: f32) -> Result<()> {
+pub fn require_fittable(posed: &Posed, side: Side, press_cm: f32) -> Result<()> {
+    super::require_grasping(posed, side)?;
     require_within("press_cm", press_cm, 0.0..=2.0)?;
     Body::Skin.require(posed.rig).map(drop)
 }
@@ -126,7 +125,7 @@ pub fn require_near(posed: &Posed, side: Side) -> Result<()> {
 pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
     let before = poser.pose.clone();
     let posed = &poser.rig.posed(&before);
-    require_fittable(posed, press_cm)?;
+    require_fittable(posed, side, press_cm)?;
     require_near(posed, side)?;
     let contacts = Contacts::new(
         posed,
@@ -154,6 +153,8 @@ pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
 
 /// On a pistol one hand wraps the other. The inner one is fitted as if the outer were not there.
 pub fn lies_over_other_hand(posed: &Posed, side: Side) -> bool {
-    let apart = posed.joints[side].palm_centre().distance(posed.joints[side.other()].palm_centre());
-    apart < 15.0 && remoteness(posed, side) > remoteness(posed, side.other())
+    let apart = |other: Side| posed.joints[side].palm_centre().distance(posed.joints[other].palm_centre());
+    posed
+        .other(side)
+        .is_some_and(|other| apart(other) < 15.0 && remoteness(posed, side) > remoteness(posed, other))
 }

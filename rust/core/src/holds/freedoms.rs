@@ -1,9 +1,8 @@
 //! The ways a hand can move in a fit.
 
-use crate::body::{Digit, Side};
 use crate::math::{square_or_any, unit};
+use crate::model::{Arm, Digit, Side};
 use crate::posing::{Poser, about};
-use crate::rig::Arm;
 use glam::{Affine3A, Quat, Vec3};
 
 /// A step of 1 is a cm, or this turn, which moves a fingertip about as far.
@@ -66,7 +65,7 @@ impl Freedom {
                         hand.across()
                     };
                     let hinge = square_or_any(hint, along);
-                    let bone = arm.bone_of(crate::body::Limb::Phalanx(digit, joint as u8));
+                    let bone = arm.bone_of(crate::model::Limb::Phalanx(digit, joint as u8));
                     joints.extend(bone.map(|bone| {
                         (bone, [hinge, hinge.cross(along), along][axis] * step * RADIANS_PER_STEP)
                     }));
@@ -79,7 +78,7 @@ impl Freedom {
             let motion =
                 Affine3A::from_translation(shift) * about(hand.palm_centre(), Quat::from_scaled_axis(turn));
             let swung = about(hand.shoulder, Quat::from_axis_angle(unit(hand.wrist - hand.shoulder), swing));
-            let pole = (swing != 0.0).then(|| swung.transform_point3(hand.elbow));
+            let pole = (swing != 0.0 && arm.upper.is_some()).then(|| swung.transform_point3(hand.elbow));
             poser.place_arm_alone(side, motion * poser.pose.nodes[arm.hand], pole);
         }
     }

@@ -2,7 +2,6 @@
 
 use super::marks::Marks;
 use crate::Result;
-use crate::body::{Names, Segments, Side, Sides};
 use crate::checks::select_segments;
 use crate::error::refuse;
 use crate::math::{as_printed, rounded, rounded_vec, unit};
@@ -10,9 +9,9 @@ use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
 use crate::measure::clearance::Dents;
 use crate::measure::grip::{Grip, GripRules, palm_points};
+use crate::measure::view::{Cover, view_cover};
+use crate::model::{Frame, Names, PointRef, Posed, Segments, Side, Sides, flip_left};
 use crate::posing::{MAX_SAMPLES, Poser, about};
-use crate::rig::{Frame, PointRef, Posed, flip_left};
-use crate::view::{Cover, view_cover};
 use glam::{Affine3A, Quat, Vec3, vec3};
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -118,6 +117,7 @@ struct Grid<'a> {
 impl<'a> Grid<'a> {
     fn candidates(&self, posed: &Posed) -> Result<Vec<Candidate>> {
         let (args, rig) = (self.args, posed.rig);
+        super::require_grasping(posed, args.side)?;
         let (mark, barrel, hand) = (
             Marks::new(posed).locate(&args.mark, args.frame)?,
             unit(posed.barrel()),

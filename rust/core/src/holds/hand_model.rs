@@ -3,11 +3,10 @@
 //! Hand space starts at the middle knuckle. X runs along the fingers, Y across the knuckles toward the thumb,
 //! and Z out of the palm, so that a left and a right hand have the same numbers.
 
-use crate::body::{Digit, Limb, Segment, Side};
 use crate::math::{distance_to_segment, frame_along, path_length, share_along, square_to, unit};
 use crate::measure::clearance::is_on_pad;
+use crate::model::{Digit, DigitJoints, Joints, Limb, Posed, Segment, Side};
 use crate::posing::Poser;
-use crate::rig::{DigitJoints, Joints, Posed};
 use glam::{Affine3A, Mat3, Quat, Vec3, vec3};
 use indexmap::IndexMap;
 
@@ -147,7 +146,7 @@ fn radii_along(posed: &Posed, segment: Segment) -> [f32; BEADS] {
 /// Turns each bone of each digit onto a bearing in hand space. Their rolls come from the rest pose.
 pub fn shape_digits(poser: &mut Poser, side: Side, bearings: impl Iterator<Item = [Bearing; 3]>) {
     let (skeleton, arm) = (&poser.rig.skeleton, &poser.rig.arms[side]);
-    let (rest, space) = (arm.joints(&skeleton.rest), space_of(&arm.joints(&poser.pose)));
+    let (rest, space) = (arm.joints(&skeleton.neutral), space_of(&arm.joints(&poser.pose)));
     for ((bones, at_rest), bearings) in arm.digits.iter().zip(rest.digits()).zip(bearings) {
         let mut pad = match bones.digit {
             Digit::Thumb => square_to(rest.palm_normal() - rest.across(), at_rest.direction(0)),

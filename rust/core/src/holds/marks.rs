@@ -1,8 +1,7 @@
 //! The place on the weapon that a hand is to go to.
 
-use crate::body::Side;
-use crate::rig::{Frame, NO_WEAPON, PointRef, Posed};
-use crate::silhouette::{Handles, Silhouette};
+use crate::measure::silhouette::{Handles, Silhouette};
+use crate::model::{Frame, NO_WEAPON, PointRef, Posed, Side};
 use crate::{Error, Result};
 use glam::Vec3;
 use std::cell::OnceCell;

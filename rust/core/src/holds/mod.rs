@@ -3,6 +3,7 @@
 //! A new hold is found in three steps: a style guesses from the weapon's outline, a search with a rod model of
 //! the hand improves on that, and a least-squares fit settles the real skin. A refit is the last step alone.
 
+mod attaching;
 mod closing;
 mod contacts;
 mod descent;
@@ -20,17 +21,35 @@ mod report;
 mod seating;
 mod styles;
 
+pub use attaching::seat;
 pub use fit::refit;
 pub use grid::solve_grip;
 pub use mounting::mount;
 
 use self::styles::Style;
 use crate::Result;
-use crate::body::Side;
+use crate::error::refuse;
+use crate::model::{PointRef, Posed, Side};
 use crate::posing::Poser;
-use crate::rig::{PointRef, Posed};
 use serde::Deserialize;
 use serde_json::{Value, json};
+
+/// Refuses a hand that cannot close round anything, or cannot be turned to it.
+fn require_grasping(posed: &Posed, side: Side) -> Result<()> {
+    let arm = posed.rig.require_arm(side)?;
+    let bends = arm.digits.iter().all(|digit| digit.joints.len() > 1);
+    if !(arm.thumb().is_some() && arm.palm.is_none() && bends && arm.lower != Some(arm.hand)) {
+        refuse!(
+            "Fitting a grip needs a wrist, a thumb and two fingers of two bones or more, which the {} hand has not. \
+             Place it with reach and turn_bone.",
+            side.word()
+        );
+    }
+    if !posed.shown.0[side] {
+        refuse!("The {} arm is hidden in this pose.", side.word());
+    }
+    Ok(())
+}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -61,5 +80,5 @@ pub struct WrapArgs {
 
 pub fn wrap_fingers(posed: &Posed, poser: &mut Poser, WrapArgs { side }: WrapArgs) -> Result<Value> {
     placing::wrap(posed, poser, side)?;
-    Ok(report::of_hold(posed, poser, side, crate::view::GIVE_CM))
+    Ok(report::of_hold(posed, poser, side, crate::measure::view::GIVE_CM))
 }

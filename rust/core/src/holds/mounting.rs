@@ -4,13 +4,12 @@ use super::hand_model::HandModel;
 use super::reach::Reach;
 use super::styles::{Meeting, Style};
 use crate::Result;
-use crate::body::{Pair, Side};
+use crate::detect::Direction;
 use crate::error::{refuse, require_within};
 use crate::geometry::Solid;
 use crate::math::{least_by, rounded, rounded_vec};
-use crate::rig::Posed;
-use crate::setup::Direction;
-use crate::silhouette::{Face, Handles, Silhouette, upright_axes};
+use crate::measure::silhouette::{Face, Handles, Silhouette, upright_axes};
+use crate::model::{BySide, Posed, Side};
 use glam::{Affine3A, IVec3, Mat3, Vec3, vec3};
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -36,6 +35,7 @@ pub struct MountArgs {
 /// `faces` are in Blender's world, and so is the move that puts them in place.
 pub fn mount(posed: &Posed, faces: &[Face], args: MountArgs) -> Result<(Affine3A, Value)> {
     posed.rig.require_skin()?;
+    super::require_grasping(posed, args.side)?;
     require_within("length_cm", args.length_cm, 5.0..=300.0)?;
     let [barrel, up] = [args.barrel, args.up].map(|stated| stated.map(|direction| direction.0));
     if barrel.zip(up).is_some_and(|(barrel, up)| barrel.dot(up).abs() > 0.99) {
@@ -48,7 +48,9 @@ pub fn mount(posed: &Posed, faces: &[Face], args: MountArgs) -> Result<(Affine3A
     else {
         refuse!("The weapon's meshes have no size, or a vertex that is not a number.");
     };
-    let hands = Pair::from_fn(|side| HandModel::new(posed, side));
+    let hands = BySide::from_fn(|side| {
+        super::require_grasping(posed, side).ok().map(|()| HandModel::new(posed, side))
+    });
     // Large hands on short arms still have to reach the handguard.
     let size = hands[args.side].size.min(1.1 * posed.rig.arms[args.side].reach(posed.pose) / ARM_CM);
     let length = in_file.bounds.size().y;
@@ -80,7 +82,7 @@ pub fn mount(posed: &Posed, faces: &[Face], args: MountArgs) -> Result<(Affine3A
 /// Near where games show a weapon, low and to the firing side, as far as the wrists allow.
 fn easiest_shift(
     posed: &Posed,
-    hands: &Pair<HandModel>,
+    hands: &BySide<HandModel>,
     firing: Side,
     outline: &Silhouette,
     handles: &Handles,
@@ -95,7 +97,7 @@ fn easiest_shift(
         [(firing, Style::Grip, Some(grip.top)), (firing.other(), Style::Support, handles.support(outline))];
     let seats: Vec<_> = (holds.into_iter())
         .filter_map(|(side, style, mark)| {
-            let seat = Meeting { hand: &hands[side], outline, handles }.in_palm(style, mark?);
+            let seat = Meeting { hand: hands.get(side)?, outline, handles }.in_palm(style, mark?);
             Some((Reach::relaxed(&hands[side], &posed.rig.limits), seat.space))
         })
         .collect();

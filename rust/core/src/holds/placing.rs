@@ -13,12 +13,11 @@ use super::seating::{Seated, Seating};
 use super::styles::{Meeting, Style};
 use super::{descent, posture};
 use crate::Result;
-use crate::body::Side;
 use crate::error::refuse;
 use crate::math::least_by;
+use crate::measure::view::GIVE_CM;
+use crate::model::{Frame, PointRef, Posed, Side};
 use crate::posing::Poser;
-use crate::rig::{Frame, PointRef, Posed};
-use crate::view::GIVE_CM;
 use rayon::prelude::*;
 
 /// How many of the rod model's places are tried with the real skin.
@@ -35,7 +34,7 @@ pub fn place(
     style: Style,
     press_cm: f32,
 ) -> Result<(Style, f32)> {
-    require_fittable(posed, press_cm)?;
+    require_fittable(posed, side, press_cm)?;
     let marks = Marks::new(posed);
     let mark = match mark {
         Some(mark) => marks.locate(mark, Frame::Gun)?,
@@ -96,7 +95,7 @@ pub fn place(
 }
 
 pub fn wrap(posed: &Posed, poser: &mut Poser, side: Side) -> Result<()> {
-    require_fittable(posed, GIVE_CM)?;
+    require_fittable(posed, side, GIVE_CM)?;
     require_near(posed, side)?;
     let marks = Marks::new(posed);
     let ((outline, handles), hand) = (marks.outline()?, HandModel::new(posed, side));

@@ -1,10 +1,9 @@
 //! The costs that depend on joints alone: limits, natural curls, and staying near the animator's pose.
 
 use super::fit::Fit;
-use crate::body::{Digit, Side};
 use crate::math::{asin_deg, square_to, twist_deg, unit};
 use crate::measure::anatomy::{Anatomy, Rule};
-use crate::rig::{Joints, Posed};
+use crate::model::{Digit, Joints, Posed, Side};
 use glam::Quat;
 use parry3d::query::details::closest_points_segment_segment_with_locations_nD;
 
@@ -71,7 +70,7 @@ pub fn residuals(fit: &Fit, posed: &Posed, stiffness: f32) -> Vec<f32> {
     all.extend(crowding(hand, &fit.original).map(|cm| 0.5 * stiffness * cm));
 
     // No rule limits the thumb's roll, but it wrings the ball of the hand.
-    let (rest, thumb) = (&posed.rig.skeleton.rest, &posed.rig.arms[fit.side].digits[0].joints);
+    let (rest, thumb) = (&posed.rig.skeleton.neutral, &posed.rig.arms[fit.side].digits[0].joints);
     let since = fit.thumb_turn.conjugate() * thumb_turn(posed, fit.side);
     all.push(0.025 * twist_deg(since, unit(rest.at(thumb[1]) - rest.at(thumb[0]))));
     all.extend(((hand.elbow - fit.original.elbow) * 0.05).to_array());

@@ -2,10 +2,9 @@
 
 use super::hand_model::{BEADS, HandModel, space_of};
 use crate::ik::TwoBone;
-use crate::limits::Limits;
 use crate::math::{square_to, unit};
-use crate::measure::anatomy::{Anatomy, ArmAngles, Rule, Twist};
-use crate::rig::Joints;
+use crate::measure::anatomy::{Anatomy, ArmAngles, Rule};
+use crate::model::{Joints, Limb, Limits};
 use glam::{Affine3A, Quat, Vec3};
 
 /// The arm behind a hand.
@@ -28,12 +27,11 @@ impl<'a> Reach<'a> {
         /// Leaves the skin's fit some room to turn the hand.
         const MARGIN: f32 = 4.0;
         let (before, motion) = (&self.hand.joints, space * space_of(&self.hand.joints).inverse());
-        let mut joints = Joints { wrist: motion.transform_point3(before.wrist), ..*before };
-        joints
-            .digits
-            .iter_mut()
-            .flatten()
-            .for_each(|digit| digit.points[0] = motion.transform_point3(digit.points[0]));
+        let joints = before.with_hand_moved(motion);
+        // With no shoulder to stay at, an arm goes wherever its hand does.
+        if before.top != Limb::UpperArm {
+            return (motion.transform_point3(before.elbow), 0.0);
+        }
         let line = unit(joints.wrist - joints.shoulder);
         let swung = |degrees: f32| {
             let reached = TwoBone {
@@ -45,8 +43,8 @@ impl<'a> Reach<'a> {
                 lower_length: before.elbow.distance(before.wrist),
             }
             .solve();
-            let arm = ArmAngles::of(&Joints { elbow: reached.elbow, ..joints }, Twist::Shared(Vec::new()));
-            let ease = 0.5 * (degrees / 45.0).powi(2) + 0.3 * (arm.wrist_bend / 30.0).powi(2);
+            let arm = ArmAngles::of(&Joints { elbow: reached.elbow, ..joints }, Vec3::Z);
+            let ease = 0.5 * (degrees / 45.0).powi(2) + 0.3 * (arm.wrist_bend.unwrap_or(0.0) / 30.0).powi(2);
             let rules = Anatomy { side: joints.side, arm, digits: Vec::new() }.bounded(self.limits);
             let beyond = rules.iter().map(|rule| {
                 let excess = (rule.value - rule.most + MARGIN).max(rule.least + MARGIN - rule.value).max(0.0);

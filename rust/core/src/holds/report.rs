@@ -1,14 +1,13 @@
 //! A hold, judged by the same measures that the checks use.
 
-use crate::body::{Segments, Side};
 use crate::math::rounded;
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
 use crate::measure::clearance::{Dents, Overlap};
 use crate::measure::grip::{Grip, GripRules};
+use crate::measure::view::GIVE_CM;
+use crate::model::{Posed, Segments, Side};
 use crate::posing::Poser;
-use crate::rig::Posed;
-use crate::view::GIVE_CM;
 use serde_json::{Value, json};
 
 pub fn skin_grip(posed: &Posed, side: Side) -> Grip {

@@ -1,6 +1,6 @@
 //! Which controls bring which nodes to their places, as read from the rig's constraints.
 
-use crate::scene::{NodeId, RotationMode};
+use crate::model::{NodeId, RotationMode};
 use serde::Deserialize;
 
 #[derive(Debug, Deserialize)]

@@ -1,8 +1,8 @@
 //! One round of correction on one frame: from where Blender has things to the channels that should put them right.
 
 use super::plan::{Control, IkArm, Location, Plan};
-use crate::math::{frame_along, inverse_of, rotation_of, unit};
-use crate::scene::{Channels, NodeId, Pose, Skeleton};
+use crate::math::{frame_along, heading_of, inverse_of, rotation_of, unit};
+use crate::model::{Channels, NodeId, Pose, Skeleton};
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
 /// An elbow bent less than this, as a sine, shows no plane of its own.
@@ -88,7 +88,29 @@ impl<'a> Step<'a> {
                 step.order_motion(index, motion);
             }
         }
+        step.take_out_shear();
         step
+    }
+
+    /// Under a stretched parent a bone is sheared otherwise than was asked, and its children start from that.
+    fn take_out_shear(&mut self) {
+        let controls = self.plan.controls.iter().zip(&self.orders);
+        let mut exact: Vec<_> =
+            controls.filter_map(|(control, order)| Some((control.node, order.as_ref()?.exactly?))).collect();
+        exact.sort_by_key(|(node, _)| *node);
+        for (node, wanted) in exact {
+            let Some((unposed, undo)) = self.unposed(node) else { continue };
+            let local = undo.matrix3 * wanted.matrix3;
+            let scale = lengths(local) * Vec3::new(1.0, 1.0, local.determinant().signum());
+            let matrix3 = unposed.matrix3 * Mat3A::from_quat(heading_of(local)) * Mat3A::from_diagonal(scale);
+            self.next[node] = Some(Affine3A { matrix3, ..wanted });
+        }
+    }
+
+    /// Where a bone will be with no channels of its own, and the inverse of that.
+    fn unposed(&self, node: NodeId) -> Option<(Affine3A, Affine3A)> {
+        let unposed = self.at_rest_on(node, self.next(self.skeleton.nodes[node].parent?))?;
+        Some((unposed, inverse_of(&unposed)?))
     }
 
     fn order_turn(&mut self, control: usize, turn: Quat) {
@@ -191,8 +213,7 @@ impl<'a> Step<'a> {
     }
 
     fn exact_basis(&self, control: &Control, wanted: Affine3A, present: Basis) -> Option<Basis> {
-        let unposed = self.at_rest_on(control.node, self.next(self.skeleton.nodes[control.node].parent?))?;
-        let undo = inverse_of(&unposed)?.matrix3;
+        let (unposed, Affine3A { matrix3: undo, .. }) = self.unposed(control.node)?;
         let local = undo * wanted.matrix3 * Mat3A::from_diagonal(present.scale.signum());
         let lengths = lengths(local);
         // What IK stretches a parent by is no reason to scale its children back.
@@ -201,7 +222,7 @@ impl<'a> Step<'a> {
             !scale.abs_diff_eq(present.scale, if self.plan.ik_arms.is_empty() { 1e-4 } else { 0.02 });
         Some(Basis {
             location: (undo * (wanted.translation - unposed.translation)).into(),
-            turn: if lengths.min_element() > 1e-6 { rotation_of(local) } else { present.turn },
+            turn: if lengths.min_element() > 1e-6 { heading_of(local) } else { present.turn },
             scale: if is_rescaled { scale } else { present.scale },
         })
     }

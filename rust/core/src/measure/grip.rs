@@ -2,9 +2,8 @@
 
 use super::clearance::is_on_pad;
 use super::{Body, capsule_radius};
-use crate::body::{Digit, Limb, Segment, Segments, Side};
 use crate::math::{angle, as_printed, least_by, most_by, unit};
-use crate::rig::{Contact, Patch, Posed};
+use crate::model::{Contact, Digit, Limb, Patch, Posed, Segment, Segments, Side};
 use glam::Vec3;
 use serde::Deserialize;
 use std::cell::LazyCell;
@@ -69,6 +68,8 @@ pub struct Grip {
     pub palm_gap: f32,
     /// 1 when the palm faces the surface squarely, negative when the back of the hand does.
     pub facing: f32,
+    /// The hand cannot close, or has no known palm side, so to touch is to hold.
+    pub is_rigid: bool,
 }
 
 impl Grip {
@@ -84,11 +85,13 @@ impl Grip {
 
     fn within(posed: &Posed, side: Side, rules: &GripRules, reach: f32) -> Self {
         let (probes, palm_gap, facing) = match rules.body {
+            _ if !posed.shown.0[side] => OUT_OF_REACH,
             Body::Capsules => by_capsules(posed, side, rules, reach),
             Body::Skin => by_skin(posed, side, rules, reach),
         };
         let gap = probes.iter().map(|probe| probe.gap).fold(f32::INFINITY, f32::min);
-        Self { rules: *rules, probes, gap, palm_gap, facing }
+        let is_rigid = posed.rig.arms.get(side).is_some_and(|arm| arm.palm.is_some());
+        Self { rules: *rules, probes, gap, palm_gap, facing, is_rigid }
     }
 
     pub fn is_touching(&self) -> bool {
@@ -102,7 +105,7 @@ impl Grip {
             let pads = Digit::ALL.map(|digit| self.digit_contact(digit).is_some_and(|probe| probe.on_pad));
             self.is_grasping() || self.facing > 0.0 && pads.iter().filter(|&&touches| touches).count() >= 3
         };
-        self.is_touching() && (in_palm || self.rules.body == Body::Skin && in_fingers())
+        self.is_touching() && (self.is_rigid || in_palm || self.rules.body == Body::Skin && in_fingers())
     }
 
     /// The deepest place where the pad side, or the back, is in the weapon.
@@ -239,8 +242,8 @@ fn by_capsules(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> S
 fn by_skin(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> Survey {
     let (hand, weapon) = (&posed.joints[side], posed.weapon());
     let (centre, normal) = (hand.palm_centre(), hand.palm_normal());
-    let other = &posed.joints[side.other()];
-    let other_hand = (other.palm_centre().distance(centre) < 20.0).then(|| posed.skin(side.other()).volume());
+    let other = posed.other(side).filter(|&other| posed.joints[other].palm_centre().distance(centre) < 20.0);
+    let other_hand = other.map(|other| posed.skin(other).volume());
     let probe = |segment: Segment, point: Vec3, reach: f32| {
         let on_pad = LazyCell::new(|| is_on_pad(hand, segment.limb, point));
         let on_weapon =

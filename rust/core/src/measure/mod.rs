@@ -3,8 +3,11 @@
 pub mod anatomy;
 pub mod clearance;
 pub mod grip;
+pub mod silhouette;
+pub mod timeline;
+pub mod view;
 
-use crate::body::Limb;
+use crate::model::Limb;
 use serde::{Deserialize, Serialize};
 
 /// What stands for the arms in a measure of contact.
@@ -19,7 +22,7 @@ pub enum Body {
 
 impl Body {
     /// Refuses a rig that lacks what this measure needs.
-    pub fn require(self, rig: &crate::rig::Rig) -> crate::Result<Self> {
+    pub fn require(self, rig: &crate::model::Rig) -> crate::Result<Self> {
         rig.require_weapon()?;
         if self == Self::Skin {
             rig.require_skin()?;

@@ -5,9 +5,7 @@ use super::edit::set_frame;
 use super::guard::{Change, FirstHands, Guard, Harm, Source};
 use super::pops::{Pop, Reblend};
 use super::steps::straightened;
-use crate::body::Segments;
-use crate::rig::Rig;
-use crate::scene::{Clip, NodeId};
+use crate::model::{Clip, NodeId, Rig, Segments};
 use serde_json::{Map, Value};
 
 pub struct Calmed {

@@ -1,10 +1,8 @@
 //! What a mend does to one frame, as numbers that can be blended and scaled.
 
-use crate::body::{Digit, Pair, Segments, Side};
 use crate::math::{inverse_of, shortest, unit};
+use crate::model::{Arm, Clip, Digit, NodeId, Pair, Pose, Rig, Segments, Side};
 use crate::posing::{Poser, about};
-use crate::rig::{Arm, Rig};
-use crate::scene::{Clip, NodeId, Pose};
 use glam::{Affine3A, Quat, Vec3};
 
 /// The forearm and this many of its twist bones, less one, can be rolled.
@@ -63,10 +61,10 @@ impl HandEdit {
     /// The edit that gives the hand of `from` the place and the shape that it has in `to`.
     pub fn between(rig: &Rig, arm: &Arm, from: &Pose, to: &Pose) -> Self {
         let local = |pose: &Pose, bone: NodeId| {
-            pose.axes(rig.skeleton.nodes[bone].parent.unwrap_or(arm.hand)).conjugate() * pose.axes(bone)
+            pose.axes(rig.skeleton.above(bone).unwrap_or(arm.hand)).conjugate() * pose.axes(bone)
         };
         let mut edit =
-            Self::onto(from, arm, to.at(arm.hand), to.axes(arm.hand) * from.axes(arm.hand).conjugate());
+            Self::onto(from, arm, arm.wrist_in(to), to.axes(arm.hand) * from.axes(arm.hand).conjugate());
         for digit in &arm.digits {
             for (turn, &bone) in edit.digits[digit.digit as usize].iter_mut().zip(&digit.joints) {
                 *turn = shortest(local(from, bone).conjugate() * local(to, bone));
@@ -78,7 +76,7 @@ impl HandEdit {
     /// The edit that takes the wrist to a place, and turns the hand by `turn` in lab space.
     pub fn onto(pose: &Pose, arm: &Arm, wrist: Vec3, turn: Quat) -> Self {
         let undo = pose.axes(arm.hand).conjugate();
-        Self { shift: undo * (wrist - pose.at(arm.hand)), turn: undo * shortest(turn), ..Self::default() }
+        Self { shift: undo * (wrist - arm.wrist_in(pose)), turn: undo * shortest(turn), ..Self::default() }
     }
 
     /// How it moves the hand of this pose.
@@ -88,7 +86,7 @@ impl HandEdit {
         }
         let axes = pose.axes(arm.hand);
         Affine3A::from_translation(axes * self.shift)
-            * about(pose.at(arm.hand), Quat::from_scaled_axis(axes * self.turn))
+            * about(arm.wrist_in(pose), Quat::from_scaled_axis(axes * self.turn))
     }
 }
 
@@ -101,7 +99,7 @@ pub struct Bend {
 
 impl Bend {
     pub fn of(poser: &Poser, arm: &Arm) -> Self {
-        let line = (poser.pose.at(arm.hand) - poser.pose.at(arm.upper)).normalize_or(Vec3::Y);
+        let line = (arm.wrist_in(&poser.pose) - poser.pose.at(arm.root())).normalize_or(Vec3::Y);
         Self { line, way: unit(line.cross(poser.hinge(arm))) }
     }
 
@@ -120,22 +118,22 @@ impl Edit {
             return poser;
         }
         let (weapon, gun) = (poser.weapon_matrices(), Affine3A::from_translation(self.gun));
-        let bends = Pair::from_fn(|side| Bend::of(&poser, &rig.arms[side]));
+        let bends = rig.arms.map(|arm| Bend::of(&poser, arm));
         // The arms may hang from the weapon, or the weapon from a hand, so it is placed before them and after.
         if self.gun != Vec3::ZERO {
             poser.place_weapon(&weapon, gun);
         }
-        for arm in &rig.arms.0 {
+        for arm in rig.arms.iter().filter(|arm| rig.shows_arm(pose, arm.side)) {
             let (hand, edit) = (&self.hands[arm.side], &self.arms[arm.side]);
             let target = gun * hand.motion(pose, arm) * pose.nodes[arm.hand];
             if self.gun != Vec3::ZERO || hand.moves_wrist() || edit.swing != 0.0 || edit.slide != Vec3::ZERO {
-                let shoulder = pose.at(arm.upper) + edit.slide;
-                let slide = shoulder - poser.pose.at(arm.upper);
-                if slide != Vec3::ZERO {
+                let shoulder = pose.at(arm.root()) + edit.slide;
+                let slide = shoulder - poser.pose.at(arm.root());
+                if slide != Vec3::ZERO && arm.upper.is_some() {
                     poser.carry(sliding_bone(rig, arm.side), Affine3A::from_translation(slide));
                 }
-                let pole = bends[arm.side].pole(shoulder, target.translation.into(), edit.swing);
-                poser.place_arm(arm.side, target, Some(pole));
+                let pole = bends[arm.side].pole(shoulder, target.transform_point3(arm.wrist), edit.swing);
+                poser.place_arm(arm.side, target, Some(if arm.upper.is_some() { pole } else { shoulder }));
             }
             roll(&mut poser, arm, &edit.rolls);
             for digit in &arm.digits {
@@ -175,8 +173,8 @@ impl Edit {
             let moves_arm = self.gun != Vec3::ZERO || self.arms[segment.side] != ArmEdit::default();
             hand.moves_wrist()
                 || match segment.limb {
-                    crate::body::Limb::Phalanx(digit, _) => bends(digit),
-                    crate::body::Limb::Palm => moves_arm || Digit::ALL.into_iter().any(bends),
+                    crate::model::Limb::Phalanx(digit, _) => bends(digit),
+                    crate::model::Limb::Palm => moves_arm || Digit::ALL.into_iter().any(bends),
                     _ => moves_arm,
                 }
         })
@@ -192,21 +190,21 @@ impl Edit {
 
 /// The bone that slides a shoulder. A clavicle goes along, so that the skin round it keeps its shape.
 pub fn sliding_bone(rig: &Rig, side: Side) -> NodeId {
-    let carries = |bone: NodeId, side: Side| rig.skeleton.is_under(rig.arms[side].upper, bone);
+    let carries = |bone: NodeId, side: Side| {
+        rig.arms.get(side).is_some_and(|arm| rig.skeleton.is_under(arm.root(), bone))
+    };
     let is_own = |&bone: &NodeId| rig.skin.floats && carries(bone, side) && !carries(bone, side.other());
-    rig.arms[side].clavicle.filter(is_own).unwrap_or(rig.arms[side].upper)
+    rig.arms[side].clavicle.filter(is_own).unwrap_or(rig.arms[side].root())
 }
 
 fn roll(poser: &mut Poser, arm: &Arm, rolls: &[f32; ROLLS]) {
-    if *rolls == [0.0; ROLLS] {
-        return;
-    }
-    let (elbow, hand) = (poser.pose.at(arm.lower), poser.pose.nodes[arm.hand]);
+    let Some(lower) = arm.above_wrist().filter(|_| *rolls != [0.0; ROLLS]) else { return };
+    let (elbow, hand) = (poser.pose.at(lower), poser.pose.nodes[arm.hand]);
     let line = unit(poser.pose.at(arm.hand) - elbow);
     let rolled = |(&bone, degrees): (&NodeId, &f32)| {
         (bone, about(elbow, Quat::from_axis_angle(line, degrees.to_radians())) * poser.pose.nodes[bone])
     };
-    let bones: Vec<_> = [&arm.lower].into_iter().chain(&arm.twists).zip(rolls).map(rolled).collect();
+    let bones: Vec<_> = [&lower].into_iter().chain(&arm.twists).zip(rolls).map(rolled).collect();
     bones.into_iter().chain([(arm.hand, hand)]).for_each(|(bone, matrix)| poser.place(bone, matrix));
 }
 
@@ -219,7 +217,7 @@ pub fn local(rig: &Rig, pose: &Pose, node: NodeId) -> Affine3A {
 /// `pose`, with these nodes set against their parents as they are in `source`.
 pub fn with_locals<'a>(rig: &'a Rig, pose: &Pose, source: &Pose, nodes: &[NodeId]) -> Poser<'a> {
     let mut poser = Poser::new(rig, pose);
-    for node in rig.skeleton.ids().filter(|node| nodes.contains(node)) {
+    for node in rig.skeleton.top_down().into_iter().filter(|node| nodes.contains(node)) {
         let parent = rig.skeleton.nodes[node].parent.map(|parent| poser.pose.nodes[parent]);
         poser.place(node, parent.unwrap_or_default() * local(rig, source, node));
     }

@@ -1,8 +1,7 @@
 //! The first and last frames that are in one pose, and must still be after a mend.
 
-use crate::rig::Rig;
-use crate::scene::Clip;
-use crate::timeline::differs;
+use crate::measure::timeline::differs;
+use crate::model::{Clip, Rig};
 
 /// Exporters round, and a loop's ends are seldom keyed quite alike.
 const SAME_CM: f32 = 0.3;

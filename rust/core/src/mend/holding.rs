@@ -1,11 +1,9 @@
 //! The spans in which a hand keeps still on something that it holds.
 
-use crate::body::Side;
 use crate::checks::hold::{MAX_CM, MAX_DEG, Placement};
 use crate::findings::held_by;
 use crate::math::most_by;
-use crate::rig::{Posed, Rig};
-use crate::scene::{NodeId, Pose};
+use crate::model::{NodeId, Pose, Posed, Rig, Side};
 use std::ops::Range;
 
 const SHORTEST_S: f64 = 0.12;

@@ -33,9 +33,8 @@ use self::wishes::Chosen;
 use crate::Result;
 use crate::checks::schedule;
 use crate::error::refuse;
+use crate::model::{Clip, ClipSample, Rig};
 use crate::rework::Reworked;
-use crate::rig::Rig;
-use crate::scene::{Clip, ClipSample};
 use serde::Deserialize;
 use serde_json::{Map, Value};
 

@@ -1,9 +1,8 @@
 //! How far a mend may go.
 
 use crate::Result;
-use crate::body::Side;
 use crate::error::require_within;
-use crate::rig::Rig;
+use crate::model::{Rig, Side};
 use serde::Deserialize;
 
 const FLOATING_SHOULDER_CM: f32 = 15.0;
@@ -28,7 +27,9 @@ impl Options {
     }
 
     pub fn slide_cm(&self, rig: &Rig, side: Side) -> f32 {
-        if rig.skeleton.nodes[super::edit::sliding_bone(rig, side)].connected {
+        if rig.arms.get(side).is_none_or(|arm| arm.lower.is_none())
+            || rig.skeleton.nodes[super::edit::sliding_bone(rig, side)].connected
+        {
             return 0.0;
         }
         self.shoulder_cm.unwrap_or(if rig.skin.floats { FLOATING_SHOULDER_CM } else { 0.0 })

@@ -2,14 +2,12 @@
 
 use super::edit::{Edit, HandEdit};
 use super::wishes::Wishes;
-use crate::body::Side;
 use crate::checks::hold::Placement;
 use crate::checks::{Remedy, Scheduled};
 use crate::findings::slips;
 use crate::math::{rotation_of, runs};
-use crate::rig::{Point, Posed, Rig};
-use crate::scene::{Clip, NodeId};
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::{Clip, NodeId, Point, Posed, Rig, Side};
 use glam::{Quat, Vec3};
 use std::ops::{Range, RangeInclusive};
 

@@ -2,13 +2,11 @@
 
 use super::edit::{local, with_locals};
 use super::holding::kept_on;
-use crate::body::Side;
 use crate::checks::hold::{MAX_CM, MAX_DEG, Placement};
 use crate::checks::pop::Speed;
 use crate::math::{least_by, rotation_of, runs, turn_between};
+use crate::model::{Clip, NodeId, Pose, Rig, Side};
 use crate::posing::Poser;
-use crate::rig::Rig;
-use crate::scene::{Clip, NodeId, Pose};
 use glam::Affine3A;
 use std::ops::{Range, RangeInclusive};
 
@@ -173,11 +171,13 @@ impl Pop {
         source: impl Fn(usize) -> Pose,
     ) -> Reblend<'a> {
         let ends = [steps.start, steps.end].map(|frame| &clip.frames[frame].pose);
-        let holds = Side::BOTH.map(|side| kept_on(rig, side, ends).filter(|_| self.against.is_none()));
+        let holds = Vec::from_iter(
+            rig.sides().map(|side| kept_on(rig, side, ends).filter(|_| self.against.is_none())),
+        );
         let poser = |frame: usize| {
             let mut poser = with_locals(rig, &clip.frames[frame].pose, &source(frame), &nodes);
             let share = (frame - steps.start) as f32 / steps.len() as f32;
-            for (side, against) in Side::BOTH.into_iter().zip(holds) {
+            for (side, against) in rig.sides().zip(holds.iter().copied()) {
                 against.into_iter().for_each(|against| {
                     keep_hold(&mut poser, &clip.frames[frame].pose, side, against, ends, share)
                 });

@@ -5,12 +5,11 @@ use super::edit::local;
 use super::settling::Draft;
 use super::task::Task;
 use crate::Result;
-use crate::body::Side;
 use crate::checks::{Remedy, schedule};
 use crate::math::{printed_seconds, rounded, runs};
+use crate::measure::timeline::differs;
+use crate::model::{Clip, Pose};
 use crate::rework::Reworked;
-use crate::scene::{Clip, Pose};
-use crate::timeline::differs;
 use serde_json::{Map, Value, json};
 
 pub fn finish(
@@ -47,7 +46,7 @@ pub fn finish(
         "changed_frames": pairs().filter(|(before, after)| differs(rig, before, after, 0.005, 0.02)).count(),
         "out_of_reach": out_of_reach(task, &clip, checks)?,
         "avoided": avoided.collect::<Vec<_>>(),
-        "shoulder_cm": Side::BOTH.into_iter().map(|side| (side.to_string(), json!(rounded(task.options.slide_cm(rig, side), 2)))).collect::<Map<_, _>>(),
+        "shoulder_cm": rig.sides().map(|side| (side.to_string(), json!(rounded(task.options.slide_cm(rig, side), 2)))).collect::<Map<_, _>>(),
     });
     let keyed = super::steps::keyed(rig, &clip, &placed);
     Ok(Reworked { clip: Clip::new(clip.name, clip.fps, clip.timeline, keyed)?, placed, reply })
@@ -65,12 +64,14 @@ fn out_of_reach(task: &Task, clip: &Clip, checks: &[Map<String, Value>]) -> Resu
             _ => continue,
         };
         let arm = &rig.arms[side];
-        let short = |(frame, mended): (usize, &crate::scene::ClipSample)| {
+        let short = |(frame, mended): (usize, &crate::model::ClipSample)| {
             let (pose, pin) =
                 (task.pose(frame), task.wishes[frame][side].pin.filter(|_| check.covers(mended.seconds)));
             let gun = rig.gun.map(|gun| mended.pose.at(gun) - pose.at(gun)).unwrap_or_default();
-            let wrist = pin.map(|pin| pin.motion(pose, arm).transform_point3(pose.at(arm.hand)) + gun);
-            wrist.map_or(0.0, |wrist| wrist.distance(mended.pose.at(arm.upper)) - arm.reach(pose))
+            let wrist = pin.map(|pin| pin.motion(pose, arm).transform_point3(arm.wrist_in(pose)) + gun);
+            wrist
+                .zip(arm.upper)
+                .map_or(0.0, |(wrist, upper)| wrist.distance(mended.pose.at(upper)) - arm.reach(pose))
         };
         let shorts: Vec<f32> = clip.frames.iter().enumerate().map(short).collect();
         rows.extend(runs(shorts.iter().map(|&cm| cm > 0.05)).into_iter().map(|run| {

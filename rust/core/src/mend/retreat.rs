@@ -2,8 +2,8 @@
 
 use super::edit::{ArmEdit, Edit, HandEdit};
 use super::guard::Harm;
-use crate::body::{Digit, Limb, Side};
 use crate::math::smoothstep;
+use crate::model::{Digit, Limb, Side};
 use glam::Vec3;
 
 /// A retreat moves a joint at about this speed.

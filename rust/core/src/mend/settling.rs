@@ -6,8 +6,7 @@ use super::guard::{Change, FirstHands, Guard, Harm, Source};
 use super::retreat::{self, Part};
 use super::steps;
 use super::task::Task;
-use crate::body::{Pair, Segments};
-use crate::scene::{Clip, NodeId};
+use crate::model::{Clip, NodeId, Pair, Segments};
 use rayon::prelude::*;
 use serde_json::{Map, Value};
 

@@ -4,12 +4,10 @@
 //! There, and only there, the clip gets keys between its frames.
 
 use super::edit::{Edit, with_locals};
-use crate::body::Side;
 use crate::checks::hold::Placement;
 use crate::math::most_by;
-use crate::rig::Rig;
-use crate::scene::{Clip, ClipSample, NodeId, Pose};
-use crate::timeline::differs;
+use crate::measure::timeline::differs;
+use crate::model::{Clip, ClipSample, NodeId, Pose, Rig, Side};
 use rayon::prelude::*;
 
 /// How far a hand may stray between keys while it keeps still on something, in cm and degrees.
@@ -61,7 +59,9 @@ pub fn keyed(rig: &Rig, clip: &Clip, placed: &[NodeId]) -> Vec<ClipSample> {
         let mut kept = vec![clip.frames[frame].clone()];
         if !clip.between[frame].is_empty() {
             let step: Vec<&ClipSample> = clip.step(frame).collect();
-            let leeway = Side::BOTH.map(|side| if is_held(rig, side, &step) { HELD } else { FREE });
+            let leeway = Side::BOTH.map(|side| {
+                if rig.arms.get(side).is_some() && is_held(rig, side, &step) { HELD } else { FREE }
+            });
             keep_needed(rig, &step, placed, leeway, &mut kept);
         }
         kept
@@ -89,7 +89,7 @@ fn keep_needed(
             let ((cm, degrees), most) = (played.drift_from(&meant), leeway[side as usize]);
             (cm / most.0).max(degrees / most.1)
         };
-        (index, of_hand(Side::Left).max(of_hand(Side::Right)))
+        (index, rig.sides().filter(|&side| rig.shows_arm(pose, side)).map(of_hand).fold(0.0, f32::max))
     };
     if let Some((worst, _)) = most_by((1..last).map(stray), |stray| stray.1).filter(|stray| stray.1 > 1.0) {
         keep_needed(rig, &step[..=worst], placed, leeway, kept);

@@ -3,8 +3,7 @@
 use super::edit::Edit;
 use super::wishes::Wishes;
 use super::{Options, arms, hands};
-use crate::rig::Rig;
-use crate::scene::{Clip, Pose};
+use crate::model::{Clip, Pose, Rig};
 
 pub struct Task<'a> {
     pub rig: &'a Rig,

@@ -3,16 +3,14 @@
 use super::edit::HandEdit;
 use super::pins;
 use super::pops::Pop;
-use crate::body::{Digit, Names, Pair, Segments, Side};
 use crate::checks::pop::Speed;
 use crate::checks::{Remedy, Scheduled};
 use crate::findings::body_of;
 use crate::math::PRINTED_S;
 use crate::measure::Body;
 use crate::measure::anatomy::{Bounded, Rule};
-use crate::rig::Rig;
-use crate::scene::Clip;
-use crate::view::GIVE_CM;
+use crate::measure::view::GIVE_CM;
+use crate::model::{Clip, Digit, Names, Pair, Rig, Segments, Side};
 use serde::Deserialize;
 use std::ops::RangeInclusive;
 
@@ -127,7 +125,7 @@ pub fn add_checks(rig: &Rig, clip: &Clip, checks: &[Scheduled], wishes: &mut Wis
     for check in checks {
         let (remedy, frames) = (check.check.remedy(), frames_of(clip, check));
         pins::of_check(rig, clip, check, frames.clone(), wishes);
-        for (frame, side) in frames.flat_map(|frame| Side::BOTH.map(|side| (frame, side))) {
+        for (frame, side) in frames.flat_map(|frame| rig.sides().map(move |side| (frame, side))) {
             let wish = &mut wishes[frame][side];
             match remedy {
                 Remedy::Anatomy { sides, fingers } if sides.0[side] => {
@@ -171,7 +169,7 @@ fn unnoticed(rig: &Rig, segments: Segments) -> Clear {
 
 pub fn of_findings(rig: &Rig, clip: &Clip, findings: &[Chosen]) -> Wishes {
     let mut wishes = vec![Pair::<Wish>::default(); clip.frames.len()];
-    for side in Side::BOTH {
+    for side in rig.sides() {
         let is_slip = |finding: &&Chosen| finding.rule == "slip" && finding.side == Some(side);
         let slips: Vec<_> = findings.iter().filter(is_slip).map(|finding| finding.frames(clip)).collect();
         pins::of_slips(rig, clip, side, &slips, &mut wishes);
@@ -181,7 +179,7 @@ pub fn of_findings(rig: &Rig, clip: &Clip, findings: &[Chosen]) -> Wishes {
         let digit = Digit::ALL.into_iter().find(|digit| finding.subject.starts_with(digit.name()));
         let is_own =
             |side: &Side| finding.side.is_none_or(|own| own == *side) || finding.rule == "hand_in_hand";
-        for side in Side::BOTH.into_iter().filter(is_own) {
+        for side in rig.sides().filter(is_own) {
             for wish in wishes[finding.frames(clip)].iter_mut().map(|wishes| &mut wishes[side]) {
                 match (finding.rule.as_str(), digit) {
                     ("pop" | "slip", _) => {}

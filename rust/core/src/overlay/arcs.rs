@@ -1,10 +1,9 @@
 //! A protractor on each joint that is near or past a limit.
 
 use super::Overlay;
-use crate::body::{Digit, Limb};
 use crate::math::{square_to, unit};
 use crate::measure::anatomy::{Bounded, Breach, Rule};
-use crate::rig::Joints;
+use crate::model::{Digit, Joints, Limb};
 use glam::Vec3;
 
 /// A joint is near its limit from this share of it.

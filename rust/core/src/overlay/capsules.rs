@@ -1,9 +1,8 @@
 //! The capsules as wire.
 
-use crate::body::Segments;
 use crate::math::unit;
 use crate::measure::capsule_radius;
-use crate::rig::Posed;
+use crate::model::{Posed, Segments};
 use glam::Vec3;
 use std::f32::consts::PI;
 

@@ -3,14 +3,13 @@
 mod arcs;
 mod capsules;
 
-use crate::body::{Digit, Limb, Pair, Side};
 use crate::findings::body_of;
 use crate::math::{least_by, rounded};
 use crate::measure::anatomy::Anatomy;
 use crate::measure::clearance::skin_depths;
 use crate::measure::grip::{Grip, GripRules};
-use crate::rig::Posed;
-use crate::view::GIVE_CM;
+use crate::measure::view::GIVE_CM;
+use crate::model::{Digit, Limb, Pair, Posed, Side};
 use glam::Vec3;
 use serde_json::{Map, Value, json};
 
@@ -51,7 +50,7 @@ impl Overlay {
         if let Some(depths) = &depths {
             overlay.add_heat(posed, depths);
         }
-        for side in Side::BOTH {
+        for side in posed.sides() {
             let readout = overlay.add_arm(posed, side, grips[side].as_ref(), depths.as_deref());
             overlay.readouts.insert(side.to_string(), readout);
         }
@@ -94,9 +93,9 @@ impl Overlay {
         let own = &rig.skin.arms[side].skin_points;
         let depth = depths.map(|all| own.iter().map(|&point| all[point as usize]).fold(0.0, f32::max));
         json!({
-            "elbow_bend_deg": rounded(anatomy.arm.elbow_bend, 0),
+            "elbow_bend_deg": anatomy.arm.elbow_bend.map(|degrees| rounded(degrees, 0)),
             "forearm_rotation_deg": anatomy.arm.forearm_rotation.map(|degrees| rounded(degrees, 0)),
-            "wrist_bend_deg": rounded(anatomy.arm.wrist_bend, 0),
+            "wrist_bend_deg": anatomy.arm.wrist_bend.map(|degrees| rounded(degrees, 0)),
             "broken": breaches.iter().map(|b| (b.rule.name(), b.text(rig))).collect::<Vec<_>>(),
             "depth_cm": depth.map(|depth| rounded(depth, 2)),
             "holding": grip.map(|_| is_holding),

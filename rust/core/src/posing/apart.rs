@@ -1,10 +1,8 @@
 //! Moving the weapon or an arm without the other, whichever hangs from which.
 
 use super::Poser;
-use crate::body::{Side, Sides};
-use crate::find::{Trunk, uppers};
-use crate::rig::Rig;
-use crate::scene::{NodeId, Pose};
+use crate::detect::{Trunk, uppers};
+use crate::model::{NodeId, Pose, Rig, Side, Sides};
 use glam::Affine3A;
 
 /// A palm this near the weapon's outline is on it, or on the hand that is.
@@ -26,21 +24,21 @@ impl Rig {
         let ahead = |&side: &Side| {
             posed.joints[side].palm_centre().dot(posed.barrel()) - BEHIND_CM * side.sign() / 2.0
         };
-        crate::math::least_by(Side::BOTH.into_iter().filter(|&side| self.is_at_weapon(pose, side)), ahead)
+        crate::math::least_by(posed.sides().filter(|&side| self.is_at_weapon(pose, side)), ahead)
     }
 
     /// The bone to shift for a shoulder to slide. One on a whole body, or on connected bones, has none.
     pub fn sliding_shoulder(&self, side: Side) -> Option<NodeId> {
         let arm = &self.arms[side];
         let free =
-            arm.clavicle.into_iter().chain([arm.upper]).find(|&bone| !self.skeleton.nodes[bone].connected);
-        free.filter(|_| Trunk::find(&self.skeleton, uppers(&self.arms)).is_none())
+            arm.clavicle.into_iter().chain([arm.root()]).find(|&bone| !self.skeleton.nodes[bone].connected);
+        free.filter(|_| uppers(&self.arms).and_then(|uppers| Trunk::find(&self.skeleton, uppers)).is_none())
     }
 }
 
 impl Poser<'_> {
     pub fn move_weapon_alone(&mut self, motion: Affine3A) {
-        let hands = self.rig.arms.0.each_ref().map(|arm| (arm.hand, self.pose.nodes[arm.hand]));
+        let hands = Vec::from_iter(self.rig.arms.iter().map(|arm| (arm.hand, self.pose.nodes[arm.hand])));
         self.move_gun(motion, Sides::NONE);
         for (hand, matrix) in hands {
             if self.pose.nodes[hand] != matrix {

@@ -2,10 +2,8 @@
 
 use super::{Poser, about};
 use crate::Result;
-use crate::body::{Pair, Side, Sides};
 use crate::math::unit;
-use crate::rig::{Frame, Point, PointRef, Posed};
-use crate::scene::NodeId;
+use crate::model::{Frame, NodeId, Pair, Point, PointRef, Posed, Side, Sides};
 use glam::{Affine3A, Quat, Vec3};
 use serde::Deserialize;
 
@@ -51,7 +49,7 @@ impl Poser<'_> {
         let rig = self.rig;
         let mut nodes: Vec<NodeId> =
             rig.weapon.iter().flat_map(|weapon| weapon.carriers.iter().copied()).chain(rig.gun).collect();
-        nodes.retain(|&node| rig.arms.0.iter().all(|arm| arm.bones().all(|(_, bone)| bone != node)));
+        nodes.retain(|&node| rig.arms.iter().all(|arm| arm.bones().all(|(_, bone)| bone != node)));
         nodes.sort_by_key(|&node| (rig.skeleton.attachment(node).count(), node));
         nodes.dedup();
         nodes.into_iter().map(|node| (node, self.pose.nodes[node])).collect()
@@ -64,13 +62,13 @@ impl Poser<'_> {
     /// Moves the weapon, with the kept hands on it. Says how far each of those stays from its hold.
     pub fn move_gun(&mut self, motion: Affine3A, keep: Sides) -> Pair<f32> {
         let weapon = self.weapon_matrices();
-        let holds = Pair::from_fn(|side| motion * self.pose.nodes[self.rig.arms[side].hand]);
+        let holds = self.rig.arms.map(|arm| motion * self.pose.nodes[arm.hand]);
         // The arms may hang from the weapon, or the weapon from a hand, so it is placed before them and after.
         let before = self.pose.clone();
         self.place_weapon(&weapon, motion);
         let mut misses = Pair::default();
-        for side in Side::BOTH {
-            let upper = self.rig.arms[side].upper;
+        for side in self.rig.sides() {
+            let upper = self.rig.arms[side].root();
             if self.pose.nodes[upper] != before.nodes[upper] {
                 self.place(upper, before.nodes[upper]);
             }
@@ -105,7 +103,7 @@ impl Poser<'_> {
     pub fn slide_part(&mut self, name: &str, cm: f32) -> Result<()> {
         let (rig, weapon) = (self.rig, self.rig.require_weapon()?);
         let slid =
-            rig.moved_since_idle(&self.pose, weapon.node) * Affine3A::from_translation(-weapon.barrel * cm);
+            rig.moved_since_idle(&self.pose, weapon.node) * Affine3A::from_translation(-weapon.ahead() * cm);
         for &node in &weapon.parts[weapon.part_named(name)?].nodes {
             self.place(node, slid * rig.idle.nodes[node]);
         }

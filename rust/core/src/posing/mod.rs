@@ -8,8 +8,7 @@ mod solve;
 pub use gun::GunMove;
 pub use solve::{MAX_SAMPLES, solve};
 
-use crate::rig::Rig;
-use crate::scene::{NodeId, Pose};
+use crate::model::{NodeId, Pose, Rig};
 use glam::{Affine3A, Quat, Vec3};
 
 /// A pose being changed. What hangs from a node moves with it.
@@ -29,9 +28,9 @@ impl<'a> Poser<'a> {
     pub fn carry(&mut self, node: NodeId, motion: Affine3A) {
         for &other in self.rig.skeleton.carried_by(node) {
             self.pose.nodes[other] = motion * self.pose.nodes[other];
-        }
-        if !self.placed.contains(&node) {
-            self.placed.push(node);
+            if (other == node || self.rig.skeleton.is_joined(other)) && !self.placed.contains(&other) {
+                self.placed.push(other);
+            }
         }
     }
 

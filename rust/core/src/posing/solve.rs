@@ -1,13 +1,11 @@
 //! Searching the weapon's moves for one that meets a list of goals.
 
 use super::{GunMove, Poser};
-use crate::body::{Pair, Sides};
 use crate::checks::{self, Check, Reading};
 use crate::error::refuse;
 use crate::math::{least_by, rounded};
-use crate::rig::{Frame, Point, PointRef, Posed, Rig};
-use crate::scene::Pose;
-use crate::timeline::Moment;
+use crate::measure::timeline::Moment;
+use crate::model::{Pair, Point, PointRef, Pose, Posed, Rig, Sides};
 use crate::{Error, Result};
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -99,7 +97,7 @@ impl<'a> Search<'a> {
         Ok(Self {
             rig,
             start: posed.pose,
-            pivot: rig.point(&args.pivot, Frame::Gun)?,
+            pivot: rig.pivot(&args.pivot)?,
             keep: args.keep_hands,
             ranges,
             goals: args
@@ -205,7 +203,9 @@ pub fn solve<'a>(posed: &Posed<'a>, poser: &mut Poser<'a>, args: SolveArgs) -> R
     };
     let searched =
         GunMove::NAMES.into_iter().zip(best.values).filter(|(name, _)| args.dofs.contains_key(*name));
-    let misses = args.keep_hands.iter().map(|side| (side.to_string(), json!(rounded(best.misses[side], 2))));
+    let misses = (args.keep_hands & posed.shown)
+        .iter()
+        .map(|side| (side.to_string(), json!(rounded(best.misses[side], 2))));
     let reply = json!({
         "all_met": best.shortfall == 0.0,
         "best": searched.map(|(name, value)| (name.to_string(), json!(rounded(value, 3)))).collect::<Map<_, _>>(),

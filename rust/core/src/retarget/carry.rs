@@ -5,11 +5,9 @@ use super::parts::pair_parts;
 use super::stage::Stage;
 use super::{Wishes, out_of_reach};
 use crate::Result;
-use crate::body::{Pair, Side};
+use crate::model::{Clip, Pair, Pose, Rig, Side};
 use crate::posing::Poser;
 use crate::rework::Reworked;
-use crate::rig::Rig;
-use crate::scene::{Clip, Pose};
 use glam::{Affine3A, Vec3};
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -23,6 +21,14 @@ pub fn carry(
     wishes: &Wishes,
     part_map: &IndexMap<String, String>,
 ) -> Result<Reworked> {
+    let is_whole =
+        |rig: &Rig| rig.arms.both().is_some_and(|arms| arms.iter().all(|arm| arm.chain().is_some()));
+    if !is_whole(rig) || !is_whole(source) {
+        crate::error::refuse!(
+            "Carrying a clip between rigs needs two whole arms on each: upper arm, forearm and hand. \
+             To copy the motion of the bones that both have, use load_clip."
+        );
+    }
     let (stage, parts) = (Stage::new(rig, source, hold)?, pair_parts(source, rig, part_map)?);
     let hands = Pair::from_fn(|side| Hand::new(&stage, clip, side, &parts, wishes));
     let spots_of =

@@ -1,12 +1,10 @@
 //! Easing the wrists and digits that a retarget has taken past their limits.
 
-use crate::body::Side;
 use crate::math::runs;
 use crate::measure::anatomy::{Anatomy, Rule};
 use crate::mend::{Asked, Options, mend};
+use crate::model::{Clip, Pose, Rig, Side};
 use crate::rework::Reworked;
-use crate::rig::Rig;
-use crate::scene::{Clip, Pose};
 use crate::{Result, parse};
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -29,7 +27,7 @@ pub fn finish(
 ) -> Result<Reworked> {
     let frames = &made.clip.frames;
     let mut findings: Vec<Value> = Vec::new();
-    for side in Side::BOTH {
+    for side in rig.sides() {
         let of_hold = hold.map(|hold| broken(rig, hold, side)).unwrap_or_default();
         let added = |frame: usize| {
             let before = broken(source.0, &source.1.frames[frame].pose, side);

@@ -7,11 +7,9 @@ use super::Wishes;
 use super::parts::PartPair;
 use super::spans::{Holding, fades};
 use super::stage::Stage;
-use crate::body::Side;
 use crate::math::{mean, rotation_of, shortest, square_to, unit};
+use crate::model::{Arm, Clip, Joints, NodeId, Pose, Rig, Side};
 use crate::posing::Poser;
-use crate::rig::{Arm, Joints, Rig};
-use crate::scene::{Clip, NodeId, Pose};
 use crate::transfer::{Fingers, digit_turns, set_digit_turns};
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
@@ -50,9 +48,14 @@ pub struct Hand<'a> {
 
 /// The rest pose, unless the file has lost it.
 fn model(rig: &Rig, side: Side) -> (&Arm, &Pose) {
-    let (arm, rest) = (&rig.arms[side], &rig.skeleton.rest);
-    let limbs =
-        arm.digits.iter().flat_map(|digit| [[arm.hand, digit.joints[0]], [digit.joints[0], digit.joints[1]]]);
+    let (arm, rest) = (&rig.arms[side], &rig.skeleton.neutral);
+    let limbs = arm
+        .digits
+        .iter()
+        .flat_map(|digit| {
+            [[arm.hand, digit.joints[0]], [digit.joints[0], digit.joints[1.min(digit.joints.len() - 1)]]]
+        })
+        .filter(|ends| ends[0] != ends[1]);
     let is_whole = limbs.into_iter().all(|[from, to]| {
         (rest.at(from).distance(rest.at(to)) / rig.idle.at(from).distance(rig.idle.at(to)) - 1.0).abs() < 0.15
     });
@@ -170,7 +173,7 @@ impl<'a> Hand<'a> {
             (self.arm.joints(hold), source.arms[side].joints(shown), self.stage.motion(shown));
         let bend =
             |arm: &Joints, toward: Vec3| square_to(toward - arm.shoulder, unit(arm.wrist - arm.shoulder));
-        let own = home.shoulder + (from.shoulder - source.idle.at(source.arms[side].upper)) * travel;
+        let own = home.shoulder + (from.shoulder - source.idle.at(source.arms[side].root())) * travel;
         let (shoulder, bias) = if self.slides.is_some() && self.anchors.contains(&Some(Anchor::Hold)) {
             let rigid = motion.transform_point3(home.shoulder);
             let held = rigid + unit(own - rigid) * PLAY_CM * (own.distance(rigid) / PLAY_CM).tanh();
@@ -210,7 +213,7 @@ impl<'a> Hand<'a> {
         let wrist = Vec3::from(hand.translation);
         let (shoulder, elbow) = self.arm_toward(wrist, shown, of_hold);
         if let Some(root) = self.slides {
-            poser.carry_alone(root, Affine3A::from_translation(shoulder - poser.pose.at(arm.upper)));
+            poser.carry_alone(root, Affine3A::from_translation(shoulder - poser.pose.at(arm.root())));
         }
         let stated = wishes
             .pole

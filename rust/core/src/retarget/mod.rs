@@ -12,13 +12,11 @@ mod stage;
 pub use shift::shift_hand;
 
 use crate::Result;
-use crate::body::{Side, Sides};
 use crate::error::{refuse, require_within};
 use crate::math::{printed_seconds, rounded, runs};
+use crate::model::{Clip, Frame, Point, PointRef, Pose, Rig, Side, Sides};
 use crate::posing::{GunMove, Poser};
 use crate::rework::Reworked;
-use crate::rig::{Frame, Point, PointRef, Rig};
-use crate::scene::{Clip, Pose};
 use indexmap::IndexMap;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -55,7 +53,7 @@ impl Wishes {
     fn new(rig: &Rig, clip: &Clip, args: &RetargetArgs) -> Result<Self> {
         let point =
             |given: &Option<PointRef>| given.as_ref().map(|given| rig.point(given, args.frame)).transpose();
-        let sides = args.side.at_least_one()?;
+        let sides = rig.require_sides(args.side)?;
         if sides.iter().count() > 1 && (args.mark.is_some() || args.pole.is_some()) {
             refuse!("A 'mark' or a 'pole' is for one hand. Give 'l' or 'r' as the side.");
         }
@@ -111,7 +109,7 @@ fn gun_move(rig: &Rig, given: &IndexMap<String, Value>) -> Result<([f32; 6], Poi
             }
         }
     }
-    Ok((by, rig.point(&pivot, Frame::Gun)?))
+    Ok((by, rig.pivot(&pivot)?))
 }
 
 /// Gives the hands the holds that they have in `hold`. `source` is the clip's own rig, if it is another.

@@ -1,11 +1,10 @@
 //! Which moving part of one weapon stands for which of another.
 
 use crate::Result;
-use crate::find::Words;
+use crate::detect::Words;
 use crate::geometry::Bounds;
 use crate::math::inverse_of;
-use crate::rig::{Rig, Weapon};
-use crate::scene::{NodeId, Pose};
+use crate::model::{NodeId, Pose, Rig, Weapon};
 use glam::{Affine3A, Vec3};
 use indexmap::IndexMap;
 

@@ -3,12 +3,10 @@
 use super::spans::{Holding, fades};
 use super::{Wishes, out_of_reach};
 use crate::Result;
-use crate::body::Side;
 use crate::math::{rotation_of, shortest};
+use crate::model::{Clip, Pose, Rig, Side};
 use crate::posing::{Poser, about};
 use crate::rework::Reworked;
-use crate::rig::Rig;
-use crate::scene::{Clip, Pose};
 use crate::transfer::{digit_turns, set_digit_turns};
 use glam::{Affine3A, Quat, Vec3};
 use rayon::prelude::*;
@@ -53,9 +51,10 @@ fn change(poser: &Poser, side: Side, hold: &Pose, wishes: &Wishes) -> Change {
     let (from, to) = (undo * now.nodes[arm.hand], undo_hold * hold.nodes[arm.hand]);
     let wrist =
         wishes.mark.as_ref().map_or(to.translation.into(), |mark| undo.transform_point3(mark.at(&posed)));
+    let lower = arm.lower.unwrap_or(arm.hand);
     let elbow = match &wishes.pole {
-        Some(pole) => undo.transform_vector3(pole.at(&posed) - now.at(arm.lower)),
-        None => undo_hold.transform_point3(hold.at(arm.lower)) - rig.idle.at(arm.lower),
+        Some(pole) => undo.transform_vector3(pole.at(&posed) - now.at(lower)),
+        None => undo_hold.transform_point3(hold.at(lower)) - rig.idle.at(lower),
     };
     let digits = digit_turns(arm, now).into_iter().zip(digit_turns(arm, hold));
     Change {
@@ -79,7 +78,7 @@ fn apply(poser: &mut Poser, side: Side, changes: &[Change], shares: &[(usize, f3
         * about(poser.pose.at(arm.hand), Quat::from_scaled_axis(axes * mixed(&|change| change.turn)))
         * poser.pose.nodes[arm.hand];
     let elbow = axes * mixed(&|change| change.elbow);
-    let pole = (elbow.length() > 0.01).then(|| poser.pose.at(arm.lower) + elbow);
+    let pole = arm.lower.filter(|_| elbow.length() > 0.01).map(|lower| poser.pose.at(lower) + elbow);
     let mut turns = digit_turns(arm, &poser.pose);
     for (joint, turn) in turns.iter_mut().enumerate() {
         *turn = Quat::from_scaled_axis(mixed(&|change| change.digits[joint])) * *turn;

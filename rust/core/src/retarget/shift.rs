@@ -1,13 +1,11 @@
 //! `shift_hand`.
 
 use crate::Result;
-use crate::body::Side;
 use crate::error::refuse;
 use crate::math::keys_around;
+use crate::model::{Clip, ClipSample, Frame, Rig, Side};
 use crate::posing::Poser;
 use crate::rework::Reworked;
-use crate::rig::{Frame, Rig};
-use crate::scene::{Clip, ClipSample};
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -26,6 +24,7 @@ pub fn shift_hand(
     clip: &Clip,
     ShiftArgs { side, mut deltas, mend }: ShiftArgs,
 ) -> Result<Reworked> {
+    rig.require_arm(side)?;
     if deltas.is_empty() {
         refuse!("shift_hand, 'deltas': it is empty. Give one or more of [seconds, [x, y, z]].");
     }

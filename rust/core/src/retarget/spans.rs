@@ -1,11 +1,9 @@
 //! When a hand is on its hold and when it is away, and how a change fades from the one to the other.
 
-use crate::body::Side;
 use crate::checks::hold::{MAX_CM, MAX_DEG, Placement};
 use crate::findings::slips::{LEAVES_CM, LEAVES_DEG};
 use crate::math::{most_by, printed_seconds, runs, smoothstep};
-use crate::rig::Rig;
-use crate::scene::{Clip, NodeId, Pose};
+use crate::model::{Clip, NodeId, Pose, Rig, Side};
 use std::ops::Range;
 
 /// A hand this near its place at idle is in the idle hold.

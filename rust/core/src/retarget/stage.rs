@@ -2,11 +2,9 @@
 
 use super::parts::PartPair;
 use crate::Result;
-use crate::body::Side;
 use crate::error::refuse;
 use crate::math::rotation_of;
-use crate::rig::Rig;
-use crate::scene::{NodeId, Pose};
+use crate::model::{NodeId, Pose, Rig, Side};
 use glam::{Affine3A, Vec3};
 
 /// What takes the source's weapon and the space round it to the rig's.

@@ -1,13 +1,12 @@
 //! `anatomy`, `clearance` and `grip`.
 
-use crate::body::{Names, Side, Sides};
 use crate::checks::{select_segments, split_sides};
 use crate::math::{as_printed, rounded, rounded_vec};
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
 use crate::measure::clearance::{Dent, Dents, Overlap};
 use crate::measure::grip::Grip;
-use crate::rig::{Frame, Posed};
+use crate::model::{Frame, Names, Posed, Side, Sides};
 use crate::{Result, parse};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -26,7 +25,10 @@ pub struct AnatomyArgs {
 }
 
 pub fn anatomy(posed: &Posed, args: AnatomyArgs) -> Result<Value> {
-    let mut reply = by_side(args.side.at_least_one()?, |side| {
+    let mut reply = by_side(posed.rig.require_sides(args.side)?, |side| {
+        if !posed.shown.0[side] {
+            return json!({"hidden": true, "bad": []});
+        }
         Anatomy::measure(posed, side, args.fingers).to_json(posed.rig)
     });
     reply["limits"] = posed.rig.limits.to_json();

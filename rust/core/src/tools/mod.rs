@@ -1,15 +1,15 @@
 //! The Lab's measuring tools: JSON arguments in, JSON replies out.
 
 mod body;
+mod describe;
 mod moves;
 mod picking;
 mod places;
 mod sight;
 
+use crate::model::{Clip, Posed, Rig};
 use crate::posing::{self, Poser};
 use crate::rework::Reworked;
-use crate::rig::{Posed, Rig};
-use crate::scene::Clip;
 use crate::{Error, Result, checks, findings, parse};
 use serde::Deserialize;
 use serde_json::Value;

@@ -1,11 +1,10 @@
 //! `move_gun`, `move_part`, `reach` and `turn_bone`.
 
 use crate::Result;
-use crate::body::{Side, Sides};
 use crate::error::refuse;
 use crate::math::{rounded, rounded_vec};
+use crate::model::{Frame, PointRef, Posed, Side, Sides};
 use crate::posing::{GunMove, Poser};
-use crate::rig::{Frame, PointRef, Posed};
 use glam::{Affine3A, Quat, Vec3};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -19,9 +18,10 @@ pub struct MoveGunArgs {
 
 pub fn move_gun(posed: &Posed, poser: &mut Poser, args: MoveGunArgs) -> Result<Value> {
     posed.rig.require_weapon()?;
-    let misses =
-        poser.move_gun(args.by.motion(posed, &posed.rig.point(&args.pivot, Frame::Gun)?), args.keep_hands);
-    let misses = args.keep_hands.iter().map(|side| (side.to_string(), json!(rounded(misses[side], 2))));
+    let misses = poser.move_gun(args.by.motion(posed, &posed.rig.pivot(&args.pivot)?), args.keep_hands);
+    let misses = (args.keep_hands & posed.shown)
+        .iter()
+        .map(|side| (side.to_string(), json!(rounded(misses[side], 2))));
     Ok(json!({
         "hands_off_their_hold_cm": misses.collect::<Map<_, _>>(),
         "barrel_off_deg": rounded(posed.rig.posed(&poser.pose).barrel_off_view(), 2),
@@ -48,14 +48,13 @@ pub struct ReachArgs {
 }
 
 pub fn reach(posed: &Posed, poser: &mut Poser, args: ReachArgs) -> Result<Value> {
-    let rig = posed.rig;
+    let (rig, arm) = (posed.rig, posed.rig.require_arm(args.side)?);
     let at = |point: &PointRef, frame: Frame| Ok(rig.point(point, frame)?.at(posed));
-    let pole = args.pole.as_ref().map_or(Ok(rig.poles[args.side]), |pole| at(pole, Frame::Arms))?;
-    let hand = Affine3A {
-        translation: at(&args.target, args.frame)?.into(),
-        ..posed.pose.nodes[rig.arms[args.side].hand]
-    };
-    Ok(json!({"wrist_off_target_cm": rounded(poser.place_arm_alone(args.side, hand, Some(pole)), 2)}))
+    let pole = args.pole.as_ref().map(|pole| at(pole, Frame::Arms)).transpose()?;
+    let pole = pole.or(arm.upper.map(|_| rig.poles[args.side]));
+    let shift = at(&args.target, args.frame)? - arm.wrist_in(posed.pose);
+    let hand = Affine3A::from_translation(shift) * posed.pose.nodes[arm.hand];
+    Ok(json!({"wrist_off_target_cm": rounded(poser.place_arm_alone(args.side, hand, pole), 2)}))
 }
 
 #[derive(Deserialize)]
@@ -68,7 +67,7 @@ pub struct TurnBoneArgs {
 
 pub fn turn_bone(posed: &Posed, poser: &mut Poser, args: TurnBoneArgs) -> Result<Value> {
     let (rig, node) = (posed.rig, posed.rig.require_node(&args.bone)?);
-    if rig.gun == Some(node) && rig.arms.0.iter().all(|arm| arm.hand != node) {
+    if rig.gun == Some(node) && rig.arms.iter().all(|arm| arm.hand != node) {
         refuse!(
             "'{}' is the gun bone. Turn the weapon with move_gun, which keeps the hands on it.",
             args.bone

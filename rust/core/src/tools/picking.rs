@@ -4,7 +4,7 @@ use crate::Result;
 use crate::error::refuse;
 use crate::geometry::{area_vector, lanes};
 use crate::math::{least_by, rounded_vec, unit};
-use crate::rig::{Frame, PointRef, Posed};
+use crate::model::{Frame, PointRef, Posed};
 use glam::Vec3;
 use parry3d::query::{Ray, RayCast};
 use parry3d::shape::Triangle;

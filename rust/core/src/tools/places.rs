@@ -1,9 +1,8 @@
 //! `where` and `distance`.
 
 use crate::Result;
-use crate::body::Names;
 use crate::math::{rounded, rounded_vec};
-use crate::rig::{Frame, PointRef, Posed};
+use crate::model::{Frame, Names, PointRef, Posed};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 

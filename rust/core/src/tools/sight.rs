@@ -1,11 +1,10 @@
 //! The tools that ask what the eye sees.
 
-use crate::body::Segments;
+use crate::Result;
 use crate::checks::{Surface, not_negative};
 use crate::math::rounded;
-use crate::measure::Body;
-use crate::rig::{Frame, PointRef, Posed};
-use crate::{Result, view};
+use crate::measure::{Body, view};
+use crate::model::{Frame, PointRef, Posed, Segments};
 use glam::Vec3;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -51,12 +50,11 @@ pub fn view_cover(posed: &Posed) -> Result<Value> {
 
 pub fn seen_clipping(posed: &Posed) -> Result<Value> {
     Body::Skin.require(posed.rig)?;
-    let cuts = view::seen_clipping(posed, crate::body::Segments::ALL);
+    let cuts = view::seen_clipping(posed, crate::model::Segments::ALL);
     let counts = Segments::ALL.iter().map(|segment| (segment, cuts.count(Segments::from_iter([segment]))));
     let mut counts: Vec<_> = counts.filter(|(_, count)| *count > 0).collect();
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let spoilers =
-        crate::body::Side::BOTH.into_iter().filter(|&side| view::sleeve_end_seen(posed, side).is_some());
+    let spoilers = posed.sides().filter(|&side| view::sleeve_end_seen(posed, side).is_some());
     Ok(json!({
         "pixels": cuts.pixels.len(),
         "by_segment": counts.into_iter().map(|(segment, count)| (segment.to_string(), json!(count))).collect::<Map<_, _>>(),

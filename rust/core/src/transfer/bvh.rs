@@ -2,7 +2,7 @@
 
 use super::Motion;
 use crate::error::refuse;
-use crate::scene::{Clip, ClipSample, Kind, MAX_BONES, MAX_FRAMES, Node, Pose, Skeleton, Timeline};
+use crate::model::{Clip, ClipSample, Kind, MAX_BONES, MAX_FRAMES, Node, Pose, Skeleton, Timeline};
 use crate::{Error, Result};
 use glam::{Affine3A, Quat, Vec3};
 
@@ -232,5 +232,5 @@ fn pose(joints: &[Joint], row: Option<&[f32]>, positions_add: bool) -> Pose {
             nodes[joint.parent.map_or(0, |up| up + 1)] * Affine3A::from_rotation_translation(turn, place),
         );
     }
-    Pose { nodes, shapes: Vec::new() }
+    Pose { nodes, ..Pose::default() }
 }

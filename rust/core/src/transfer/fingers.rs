@@ -1,10 +1,8 @@
 //! One hand's digits copied by another hand, whatever their bones' axes and rest poses.
 
-use crate::body::Digit;
 use crate::math::{frame_along, least_by, unit};
+use crate::model::{Arm, Digit, DigitBones, NodeId, Pose};
 use crate::posing::Poser;
-use crate::rig::{Arm, DigitBones};
-use crate::scene::{NodeId, Pose};
 use glam::{Quat, Vec3};
 
 /// An arm, in any pose that shows how its bones lie in its skin.
@@ -21,7 +19,7 @@ pub struct Fingers {
 /// Along the hand and across its knuckles. A hand with no fingers continues its forearm, thumb `forward`.
 fn hand_frame((arm, pose): Model, forward: Vec3) -> Quat {
     if arm.digits.iter().filter(|digit| digit.digit != Digit::Thumb).count() < 2 {
-        return frame_along(pose.at(arm.hand) - pose.at(arm.lower), forward);
+        return frame_along(arm.joints(pose).forearm_direction(), forward);
     }
     let joints = arm.joints(pose);
     frame_along(joints.hand_direction(), joints.across())

@@ -2,12 +2,10 @@
 
 use super::pairs::Pairs;
 use super::{Fingers, digit_turns, set_digit_turns};
-use crate::body::{Pair, Side};
-use crate::find::{Figure, Trunk, uppers};
+use crate::detect::{Figure, Trunk, uppers};
 use crate::math::{frame_along, path_length, unit};
+use crate::model::{Arm, Arms, DigitBones, NodeId, Pose, Rig, Side, Skeleton};
 use crate::posing::Poser;
-use crate::rig::{Arm, DigitBones, Rig};
-use crate::scene::{NodeId, Pose, Skeleton};
 use glam::{Affine3A, Quat, Vec3};
 
 /// An elbow bent less than this, as a sine, shows no hinge.
@@ -25,6 +23,8 @@ struct Link {
 
 struct ArmLink {
     source: Arm,
+    /// Upper arm, forearm and hand: the file's, and the rig's.
+    chains: [[NodeId; 3]; 2],
     upper: Link,
     /// The axis of the rig's elbow, in its upper arm's space.
     hinge: Vec3,
@@ -87,19 +87,24 @@ impl Rests<'_> {
 }
 
 /// The elbow's axis in the upper arm's space, as these poses show it. One that never bends would bend forward.
-fn hinge<'a>(arm: &Arm, rest: &Pose, poses: impl IntoIterator<Item = &'a Pose>, forward: Vec3) -> Vec3 {
-    let upper = |pose: &Pose| unit(pose.at(arm.lower) - pose.at(arm.upper));
+fn hinge<'a>(
+    [shoulder, elbow, wrist]: [NodeId; 3],
+    rest: &Pose,
+    poses: impl IntoIterator<Item = &'a Pose>,
+    forward: Vec3,
+) -> Vec3 {
+    let upper = |pose: &Pose| unit(pose.at(elbow) - pose.at(shoulder));
     let shown = |pose: &Pose| {
-        pose.axes(arm.upper).conjugate() * upper(pose).cross(unit(pose.at(arm.hand) - pose.at(arm.lower)))
+        pose.axes(shoulder).conjugate() * upper(pose).cross(unit(pose.at(wrist) - pose.at(elbow)))
     };
     let sum: Vec3 = poses.into_iter().map(shown).filter(|axis| axis.length() > STRAIGHT).sum();
-    sum.normalize_or(rest.axes(arm.upper).conjugate() * unit(upper(rest).cross(forward)))
+    sum.normalize_or(rest.axes(shoulder).conjugate() * unit(upper(rest).cross(forward)))
 }
 
 /// The file's bones that are paired with those of one of the rig's arms.
 fn source_arm(own: &Arm, source: &Skeleton, figure: &Figure, pairs: &Pairs) -> Option<Arm> {
     let paired = |bone: NodeId| pairs.sure.get(&bone).copied();
-    let found = figure.arms.iter().flat_map(|arms| &arms[own.side].digits);
+    let found = figure.arms.iter().filter_map(|arms| arms.get(own.side)).flat_map(|arm| &arm.digits);
     let digit = |own: &DigitBones| {
         let joints: Vec<_> = own.joints.iter().map_while(|&joint| paired(joint)).collect();
         let last = *joints.last().filter(|_| joints.len() > 1)?;
@@ -107,7 +112,8 @@ fn source_arm(own: &Arm, source: &Skeleton, figure: &Figure, pairs: &Pairs) -> O
             found.clone().find(|digit| digit.last() == last && source.child_bones(last).next().is_some());
         Some(DigitBones { digit: own.digit, joints, tip: known.map_or(Vec3::ZERO, |digit| digit.tip) })
     };
-    let chain = [paired(own.upper)?, paired(own.lower)?, paired(own.hand)?];
+    let [upper, lower, hand] = own.chain()?.map(paired);
+    let chain = [upper?, lower?, hand?];
     Some(Arm {
         clavicle: own.clavicle.and_then(paired),
         ..Arm::new(own.side, chain, own.digits.iter().filter_map(digit).collect())
@@ -125,10 +131,15 @@ impl<'a> Likeness<'a> {
         pairs: &Pairs,
         driven: &[NodeId],
     ) -> Option<Self> {
-        let [left, right] = rig.arms.0.each_ref().map(|arm| source_arm(arm, source, figure, pairs));
-        let arms = Pair([left?, right?]);
-        let trunk = Trunk::find(source, uppers(&arms));
-        let own = Trunk::find(target, uppers(&rig.arms))
+        let arms = Arms::from_fn(|side| source_arm(rig.arms.get(side)?, source, figure, pairs));
+        if arms.sides() != rig.arms.sides() {
+            return None;
+        }
+        let trunk = uppers(&arms)
+            .or(figure.arms.as_ref().and_then(uppers))
+            .and_then(|uppers| Trunk::find(source, uppers));
+        let own = uppers(&rig.arms)
+            .and_then(|uppers| Trunk::find(target, uppers))
             .filter(|own| own.bones().all(|bone| !driven.contains(&bone)));
         let facing = trunk.as_ref().map_or(figure.facing, |trunk| trunk.facing);
         let rests = Rests { source: &source.rest, target: &target.rest, align: facing.conjugate() };
@@ -148,7 +159,7 @@ impl<'a> Likeness<'a> {
             (Some(trunk), None) => Footing::Chest(trunk.chest(), source.rest.axes(trunk.chest())),
             (None, _) => Footing::Still,
         };
-        let is_of_arm = |node: NodeId| rig.arms.0.iter().any(|arm| target.is_under(node, arm.upper));
+        let is_of_arm = |node: NodeId| rig.arms.iter().any(|arm| target.is_under(node, arm.root()));
         for &to in pairs.stated.iter().filter(|&&node| !is_of_arm(node)) {
             let from = pairs.sure[&to];
             if !links.iter().any(|link| (link.from, link.to) == (from, to)) {
@@ -159,20 +170,22 @@ impl<'a> Likeness<'a> {
         links.sort_by_key(|link| link.to);
         let arm_link = |arm: Arm| {
             let (own, forward) = (&rig.arms[arm.side], rests.align * Vec3::Y);
-            let own_hinge = hinge(own, rests.target, [&rig.idle, rests.target], Vec3::Y);
-            let frame = |arm: &Arm, rest: &Pose, hinge: Vec3| {
-                frame_along(rest.at(arm.lower) - rest.at(arm.upper), rest.axes(arm.upper) * hinge)
+            let (from, to) = (arm.chain()?, own.chain()?);
+            let own_hinge = hinge(to, rests.target, [&rig.idle, rests.target], Vec3::Y);
+            let frame = |[upper, lower, _]: [NodeId; 3], rest: &Pose, hinge: Vec3| {
+                frame_along(rest.at(lower) - rest.at(upper), rest.axes(upper) * hinge)
             };
-            let align = frame(&arm, rests.source, hinge(&arm, rests.source, frames, forward))
-                * frame(own, rests.target, own_hinge).conjugate();
-            ArmLink {
-                upper: rests.link(arm.upper, own.upper, align),
+            let align = frame(from, rests.source, hinge(from, rests.source, frames, forward))
+                * frame(to, rests.target, own_hinge).conjugate();
+            Some(ArmLink {
+                chains: [from, to],
+                upper: rests.link(from[0], to[0], align),
                 hinge: own_hinge,
                 fingers: Fingers::new((&arm, rests.source), (own, rests.target), forward),
                 source: arm,
-            }
+            })
         };
-        let arms = arms.0.into_iter().map(arm_link).collect();
+        let arms = arms.iter().cloned().map(arm_link).collect::<Option<_>>()?;
         Some(Self { rig, facing, footing, links, arms })
     }
 
@@ -200,16 +213,16 @@ impl<'a> Likeness<'a> {
             poser.turn(link.to, (wanted * poser.pose.axes(link.to).conjugate()).normalize());
         };
         self.links.iter().for_each(|link| follow(&mut poser, link));
-        for ArmLink { source: arm, upper, hinge, fingers } in &self.arms {
+        for ArmLink { source: arm, chains: [from, to], upper, hinge, fingers } in &self.arms {
             let (own, idle) = (&self.rig.arms[arm.side], &self.rig.idle);
             follow(&mut poser, upper);
             let limb = |from: [NodeId; 2], to: [NodeId; 2]| {
                 view * unit(source.at(from[1]) - source.at(from[0])) * idle.at(to[0]).distance(idle.at(to[1]))
             };
-            let shoulder = poser.pose.at(own.upper);
-            let elbow = shoulder + limb([arm.upper, arm.lower], [own.upper, own.lower]);
-            let wrist = elbow + limb([arm.lower, arm.hand], [own.lower, own.hand]);
-            let bend = unit(wrist - shoulder).cross(poser.pose.axes(own.upper) * *hinge);
+            let shoulder = poser.pose.at(to[0]);
+            let elbow = shoulder + limb([from[0], from[1]], [to[0], to[1]]);
+            let wrist = elbow + limb([from[1], from[2]], [to[1], to[2]]);
+            let bend = unit(wrist - shoulder).cross(poser.pose.axes(to[0]) * *hinge);
             let turn = view * source.axes(arm.hand) * fingers.hand * idle.axes(own.hand).conjugate();
             let matrix3 = glam::Mat3A::from_quat(turn.normalize()) * idle.nodes[own.hand].matrix3;
             let steadying = STEADYING_CM

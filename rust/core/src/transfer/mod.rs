@@ -6,19 +6,20 @@ mod likeness;
 mod pairs;
 mod similarity;
 mod twin;
+mod unity;
 
 pub use bvh::read_bvh;
 pub use fingers::{Fingers, digit_turns, set_digit_turns};
 pub use twin::Transfer;
+pub use unity::read_unity_clips;
 
 use self::likeness::Likeness;
 use self::pairs::Pairs;
 use crate::Result;
 use crate::math::rounded;
+use crate::model::{Clip, ClipSample, NodeId, Pose, Rig, Skeleton};
 use crate::posing::Poser;
 use crate::rework::Reworked;
-use crate::rig::Rig;
-use crate::scene::{Clip, ClipSample, NodeId, Pose, Skeleton};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -56,7 +57,7 @@ pub fn load(rig: &Rig, mut rest: Pose, motion: &Motion, args: LoadArgs) -> Resul
     let frames: Vec<Pose> = motion.clip.frames.par_iter().map(in_lab).collect();
     frames.iter().try_for_each(|frame| frame.validate(&source.nodes))?;
 
-    let figure = crate::find::Figure::of(&source, &frames[0], rig.from_world);
+    let figure = crate::detect::Figure::of(&source, &frames[0], rig.from_world);
     let pairs = Pairs::new(rig, &source, &figure, &args.bone_map)?;
     let twins = pairs.as_twins(&source, &target);
     let transfer = Transfer::new(&source, &target, &twins)?;
@@ -70,7 +71,9 @@ pub fn load(rig: &Rig, mut rest: Pose, motion: &Motion, args: LoadArgs) -> Resul
     let of_frame = |frame: &Pose| {
         let mut poser = match &likeness {
             Some(likeness) => likeness.apply(frame),
-            None => Poser { rig, pose: transfer.apply(frame, &target, &rig.idle), placed: used.clone() },
+            None => {
+                Poser { rig, pose: transfer.apply(frame, &target, &rig.idle_as_drawn), placed: used.clone() }
+            }
         };
         if !has_weapon && (likeness.is_some() || !pairs.by_name) {
             poser.keep_weapon_in_hand(&rig.idle);

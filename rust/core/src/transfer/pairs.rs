@@ -1,10 +1,9 @@
 //! Which bone of a file stands for which of the rig.
 
 use super::similarity::fit_rests;
+use crate::detect::Figure;
 use crate::error::refuse;
-use crate::find::Figure;
-use crate::rig::{Arm, Rig};
-use crate::scene::{NodeId, Skeleton};
+use crate::model::{Arm, NodeId, Rig, Skeleton};
 use crate::{Error, Result};
 use glam::Affine3A;
 use indexmap::IndexMap;
@@ -43,16 +42,18 @@ impl Pairs {
         }
         let (stated, named) = (sure.keys().copied().collect(), by_name(rig, source));
         let is_known = |bone: NodeId| sure.contains_key(&bone) || named.contains_key(&bone);
-        let is_named =
-            rig.arms.0.iter().all(|arm| [arm.upper, arm.lower, arm.hand].into_iter().all(is_known));
+        let is_named = rig
+            .arms
+            .iter()
+            .all(|arm| [arm.upper, arm.lower, Some(arm.hand)].into_iter().flatten().all(is_known));
         let by_name = is_named || figure.arms.is_none();
         if by_name {
             extend(&mut sure, named.clone());
         }
-        let roles = figure.arms.iter().flat_map(|arms| &arms.0).flat_map(Arm::roles);
+        let roles = figure.arms.iter().flat_map(|arms| arms.iter()).flat_map(Arm::roles);
         let own: BTreeMap<String, NodeId> = rig.roles().collect();
         extend(&mut sure, roles.filter_map(|(role, from)| Some((*own.get(&role)?, from))));
-        if sure.len() < 3 {
+        if sure.len() < rig.roles().count().min(3) {
             refuse!(
                 "no arms are found in it, and only {} of its bones have the name of a bone in the rig, where 3 are \
                  needed. Pair its bones with the rig's in 'bone_map'",
@@ -64,7 +65,11 @@ impl Pairs {
 
     /// Upper arms and forearms: their two ends in the file, then in the rig.
     pub fn limbs(&self, rig: &Rig) -> Vec<[[NodeId; 2]; 2]> {
-        let limbs = rig.arms.0.iter().flat_map(|arm| [[arm.upper, arm.lower], [arm.lower, arm.hand]]);
+        let limbs = rig
+            .arms
+            .iter()
+            .filter_map(Arm::chain)
+            .flat_map(|[upper, lower, hand]| [[upper, lower], [lower, hand]]);
         limbs
             .filter_map(|ends| Some([[*self.sure.get(&ends[0])?, *self.sure.get(&ends[1])?], ends]))
             .collect()

@@ -1,7 +1,7 @@
 //! Laying one set of points over another.
 
 use crate::math::{mean, most_by, unit};
-use crate::scene::{NodeId, Skeleton};
+use crate::model::{NodeId, Skeleton};
 use glam::{Affine3A, Mat3, Quat, Vec3};
 
 /// What lays the source's rest pose over the target's, and the furthest that two paired joints stay apart.

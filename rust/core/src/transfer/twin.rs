@@ -4,7 +4,7 @@ use super::similarity::fit_rests;
 use crate::Result;
 use crate::error::refuse;
 use crate::math::{inverse_of, turn_between};
-use crate::scene::{NodeId, Pose, Skeleton};
+use crate::model::{NodeId, Pose, Skeleton};
 use glam::{Affine3A, Quat, Vec3};
 
 /// How one skeleton's motion is laid on another that has the same bones.
@@ -69,7 +69,7 @@ impl Transfer {
                 (None, None) => present.nodes[node],
             });
         }
-        Pose { nodes, shapes: Vec::new() }
+        Pose { nodes, ..Pose::default() }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::{FORWARD_THUMB, Meeting, OPPOSED_THUMB, Seat, Style, WRAPPED};
 use crate::holds::closing::{Aim, Aims};
 use crate::math::{share_along, square_to, unit};
-use crate::silhouette::Handle;
+use crate::measure::silhouette::Handle;
 use glam::{Vec3, vec3};
 
 const STRAIGHT: Aim = Aim {

@@ -5,9 +5,9 @@ mod on_surface;
 
 use super::closing::{Aim, Aims};
 use super::hand_model::HandModel;
-use crate::body::Side;
 use crate::math::{square_to, unit};
-use crate::silhouette::{Handles, Silhouette};
+use crate::measure::silhouette::{Handles, Silhouette};
+use crate::model::Side;
 use glam::{Affine3A, Mat3, Vec3};
 use serde::{Deserialize, Serialize};
 

@@ -1,30 +1,29 @@
 //! The angles of shoulder, elbow, forearm and wrist.
 
-use crate::body::Side;
 use crate::math::{angle, atan2_deg, signed_angle, square_to, twist_deg, unit, wrap_deg};
-use crate::rig::{Joints, Posed, Rig};
-use crate::scene::{NodeId, Pose};
+use crate::model::{Joints, Limb, NodeId, Pose, Posed, Rig, Side};
 use glam::Vec3;
 
 /// A straighter elbow has no plane to measure the forearm's rotation from.
 pub const BENT_ELBOW_DEG: f32 = 20.0;
 
+/// Each is there if the arm has the bones for it.
 #[derive(Debug, Clone)]
 pub struct ArmAngles {
-    /// In cm.
-    pub elbow_under_shoulder: f32,
-    pub upper_arm_raised: f32,
+    /// In cm, along the camera's up.
+    pub elbow_under_shoulder: Option<f32>,
+    pub upper_arm_raised: Option<f32>,
     /// 0 is straight.
-    pub elbow_bend: f32,
+    pub elbow_bend: Option<f32>,
     /// Off the forearm's line, in any direction.
-    pub wrist_bend: f32,
+    pub wrist_bend: Option<f32>,
     /// Toward the palm; negative is extension.
-    pub wrist_flexion: f32,
+    pub wrist_flexion: Option<f32>,
     /// Toward the thumb; negative is ulnar.
-    pub wrist_radial: f32,
+    pub wrist_radial: Option<f32>,
     /// Palm up; negative is pronation.
     pub forearm_rotation: Option<f32>,
-    pub twist: Twist,
+    pub twist: Option<Twist>,
 }
 
 /// The hand's roll about the forearm, as the skin has to take it.
@@ -61,47 +60,53 @@ impl LinkEnd {
 
 impl ArmAngles {
     pub fn measure(posed: &Posed, side: Side) -> Self {
-        Self::of(&posed.joints[side], twist(posed, side))
+        Self { twist: twist(posed, side), ..Self::of(&posed.joints[side], posed.eye().up()) }
     }
 
-    /// All but the twist follows from the joints alone.
-    pub fn of(joints: &Joints, twist: Twist) -> Self {
-        let (upper, forearm, hand) =
-            (joints.elbow - joints.shoulder, joints.forearm_direction(), joints.hand_direction());
+    /// All but the twist, which the joints alone do not show.
+    pub fn of(joints: &Joints, up: Vec3) -> Self {
+        let (forearm, hand) = (joints.forearm_direction(), joints.hand_direction());
+        let upper = (joints.top == Limb::UpperArm).then(|| joints.elbow - joints.shoulder);
         let palmward = square_to(joints.palm_normal(), forearm);
         let thumbward = square_to(joints.across(), forearm);
-        let elbow_bend = angle(upper, forearm);
-        let rotation = || joints.side.sign() * signed_angle(square_to(-upper, forearm), thumbward, forearm);
+        let toward = |way: Vec3| {
+            (joints.has_wrist && joints.has_palm_side).then(|| atan2_deg(hand.dot(way), hand.dot(forearm)))
+        };
+        let bent = upper.filter(|&upper| joints.has_palm_side && angle(upper, forearm) >= BENT_ELBOW_DEG);
         Self {
-            elbow_under_shoulder: -upper.z,
-            upper_arm_raised: angle(upper, Vec3::NEG_Z),
-            elbow_bend,
-            wrist_bend: angle(forearm, hand),
-            wrist_flexion: atan2_deg(hand.dot(palmward), hand.dot(forearm)),
-            wrist_radial: atan2_deg(hand.dot(square_to(thumbward, palmward)), hand.dot(forearm)),
-            forearm_rotation: (elbow_bend >= BENT_ELBOW_DEG).then(rotation),
-            twist,
+            elbow_under_shoulder: upper.map(|upper| -upper.dot(up)),
+            upper_arm_raised: upper.map(|upper| angle(upper, -up)),
+            elbow_bend: upper.map(|upper| angle(upper, forearm)),
+            wrist_bend: joints.has_wrist.then(|| angle(forearm, hand)),
+            wrist_flexion: toward(palmward),
+            wrist_radial: toward(square_to(thumbward, palmward)),
+            forearm_rotation: bent.map(|upper| {
+                joints.side.sign() * signed_angle(square_to(-upper, forearm), thumbward, forearm)
+            }),
+            twist: None,
         }
     }
 }
 
-fn twist(posed: &Posed, side: Side) -> Twist {
+fn twist(posed: &Posed, side: Side) -> Option<Twist> {
     let (rig, arm) = (posed.rig, &posed.rig.arms[side]);
-    let at_rest = unit(rig.skeleton.rest.at(arm.hand) - rig.skeleton.rest.at(arm.lower));
-    let turn = |pose: &Pose, bone: NodeId| rig.skeleton.turn(pose, bone);
+    let (lower, neutral) = (arm.above_wrist()?, &rig.skeleton.neutral);
+    let at_rest = unit(neutral.at(arm.hand) - neutral.at(lower));
+    let turn = |bone: NodeId| rig.skeleton.turn(posed.pose, bone);
     if arm.twists.is_empty() {
         let wrung = |pose: &Pose| arm.hand_roll(&rig.skeleton, pose);
-        return Twist::AtWrist(wrap_deg(wrung(posed.pose) - wrung(&rig.idle)));
+        return Some(Twist::AtWrist(wrap_deg(
+            wrung(posed.pose) - wrung(&rig.stances[posed.pose.stance].idle),
+        )));
     }
     let twist_bones = arm.twists.iter().map(|&bone| (LinkEnd::TwistBone(bone), bone));
-    let ends =
-        [(LinkEnd::Elbow, arm.lower)].into_iter().chain(twist_bones).chain([(LinkEnd::Wrist, arm.hand)]);
-    let mut before = turn(posed.pose, arm.upper);
+    let ends = [(LinkEnd::Elbow, lower)].into_iter().chain(twist_bones).chain([(LinkEnd::Wrist, arm.hand)]);
+    let mut before = turn(arm.root());
     let link = |(end, bone)| {
         let axis =
             if end == LinkEnd::Elbow { before * at_rest } else { posed.joints[side].forearm_direction() };
-        let previous = std::mem::replace(&mut before, turn(posed.pose, bone));
+        let previous = std::mem::replace(&mut before, turn(bone));
         Link { end, degrees: twist_deg(before * previous.conjugate(), axis) }
     };
-    Twist::Shared(ends.map(link).collect())
+    Some(Twist::Shared(ends.map(link).collect()))
 }

@@ -1,8 +1,7 @@
 //! The angles of fingers and thumb.
 
-use crate::body::Digit;
 use crate::math::{angle, asin_deg, atan2_deg, square_to, unit};
-use crate::rig::{DigitJoints, Joints};
+use crate::model::{Digit, DigitJoints, Joints};
 use glam::Vec3;
 
 #[derive(Debug, Clone, Copy, Default)]

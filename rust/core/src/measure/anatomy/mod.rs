@@ -8,9 +8,8 @@ pub use arm::{ArmAngles, BENT_ELBOW_DEG, LinkEnd, Twist};
 pub use digits::DigitAngles;
 pub use rules::{Bounded, Breach, Rule};
 
-use crate::body::{Digit, Side};
 use crate::math::rounded;
-use crate::rig::{Posed, Rig};
+use crate::model::{Digit, Posed, Rig, Side};
 use serde_json::{Map, Value, json};
 
 #[derive(Debug, Clone)]
@@ -24,28 +23,35 @@ pub struct Anatomy {
 impl Anatomy {
     pub fn measure(posed: &Posed, side: Side, fingers: bool) -> Self {
         let joints = &posed.joints[side];
-        let digits =
-            joints.digits().filter(|_| fingers).map(|digit| DigitAngles::measure(joints, digit)).collect();
+        let digits = joints
+            .digits()
+            .filter(|_| fingers && joints.has_palm_side)
+            .map(|digit| DigitAngles::measure(joints, digit))
+            .collect();
         Self { side, arm: ArmAngles::measure(posed, side), digits }
     }
 
     pub fn to_json(&self, rig: &Rig) -> Value {
         let whole = |degrees: f32| rounded(degrees, 0) as i64;
         let arm = &self.arm;
-        let mut reply = json!({
-            "elbow_under_shoulder_cm": rounded(arm.elbow_under_shoulder, 1),
-            "upper_arm_raised_deg": whole(arm.upper_arm_raised),
-            "elbow_bend_deg": whole(arm.elbow_bend),
-            "wrist_bend_deg": whole(arm.wrist_bend),
-            "wrist_flexion_deg": whole(arm.wrist_flexion),
-            "wrist_radial_deg": whole(arm.wrist_radial),
-        });
-        if let Some(rotation) = arm.forearm_rotation {
-            reply["forearm_rotation_deg"] = json!(whole(rotation));
+        let mut reply = json!({});
+        if let Some(cm) = arm.elbow_under_shoulder {
+            reply["elbow_under_shoulder_cm"] = json!(rounded(cm, 1));
+        }
+        for (key, degrees) in [
+            ("upper_arm_raised_deg", arm.upper_arm_raised),
+            ("elbow_bend_deg", arm.elbow_bend),
+            ("wrist_bend_deg", arm.wrist_bend),
+            ("wrist_flexion_deg", arm.wrist_flexion),
+            ("wrist_radial_deg", arm.wrist_radial),
+            ("forearm_rotation_deg", arm.forearm_rotation),
+        ] {
+            degrees.into_iter().for_each(|degrees| reply[key] = json!(whole(degrees)));
         }
         match &arm.twist {
-            Twist::AtWrist(twist) => reply["wrist_twist_deg"] = json!(whole(twist.abs())),
-            Twist::Shared(links) => {
+            None => {}
+            Some(Twist::AtWrist(twist)) => reply["wrist_twist_deg"] = json!(whole(twist.abs())),
+            Some(Twist::Shared(links)) => {
                 let named =
                     links.iter().map(|link| (link.end.name(rig).to_string(), json!(whole(link.degrees))));
                 reply["forearm_links_deg"] = named.collect::<Map<_, _>>().into();

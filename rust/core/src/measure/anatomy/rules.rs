@@ -1,10 +1,8 @@
 //! Angles against their limits.
 
 use super::{Anatomy, LinkEnd, Twist};
-use crate::body::{Digit, Side};
-use crate::limits::Limits;
 use crate::math::as_printed;
-use crate::rig::Rig;
+use crate::model::{Digit, Limits, Rig, Side};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Rule {
@@ -48,21 +46,24 @@ impl Anatomy {
         const ANY: f32 = f32::INFINITY;
         let (arm, allowed) = (&self.arm, &limits.arm);
         let mut all = Vec::with_capacity(40);
+        let (of_wrist, of_link) = (allowed.wrist_twist_max_deg, allowed.forearm_link_max_deg);
         let mut add = |rule, value, least, most| all.push(Bounded { rule, value, least, most });
-        add(Rule::ElbowHeight, arm.elbow_under_shoulder, allowed.elbow_under_shoulder_cm, ANY);
-        add(Rule::ElbowBend, arm.elbow_bend, allowed.elbow_bend_min_deg, allowed.elbow_bend_max_deg);
-        add(Rule::WristBend, arm.wrist_bend, -ANY, allowed.wrist_max_deg);
-        add(Rule::WristFlexion, arm.wrist_flexion, -allowed.wrist_extension_deg, allowed.wrist_flexion_deg);
-        add(Rule::WristDeviation, arm.wrist_radial, -allowed.wrist_ulnar_deg, allowed.wrist_radial_deg);
-        if let Some(rotation) = arm.forearm_rotation {
-            add(Rule::ForearmRotation, rotation, -allowed.pronation_deg, allowed.supination_deg);
+        for (rule, value, least, most) in [
+            (Rule::ElbowHeight, arm.elbow_under_shoulder, allowed.elbow_under_shoulder_cm, ANY),
+            (Rule::ElbowBend, arm.elbow_bend, allowed.elbow_bend_min_deg, allowed.elbow_bend_max_deg),
+            (Rule::WristBend, arm.wrist_bend, -ANY, allowed.wrist_max_deg),
+            (Rule::WristFlexion, arm.wrist_flexion, -allowed.wrist_extension_deg, allowed.wrist_flexion_deg),
+            (Rule::WristDeviation, arm.wrist_radial, -allowed.wrist_ulnar_deg, allowed.wrist_radial_deg),
+            (Rule::ForearmRotation, arm.forearm_rotation, -allowed.pronation_deg, allowed.supination_deg),
+        ] {
+            value.into_iter().for_each(|value| add(rule, value, least, most));
         }
-        let link_most = allowed.forearm_link_max_deg;
         match &arm.twist {
-            Twist::AtWrist(twist) => add(Rule::WristTwist, twist.abs(), -ANY, allowed.wrist_twist_max_deg),
-            Twist::Shared(links) => {
-                links.iter().for_each(|l| add(Rule::ForearmLink(l.end), l.degrees, -link_most, link_most))
-            }
+            None => {}
+            Some(Twist::AtWrist(twist)) => add(Rule::WristTwist, twist.abs(), -ANY, of_wrist),
+            Some(Twist::Shared(links)) => links
+                .iter()
+                .for_each(|link| add(Rule::ForearmLink(link.end), link.degrees, -of_link, of_link)),
         }
         for digit in &self.digits {
             if let Some(base) = digit.base {

@@ -1,7 +1,7 @@
 //! What a search for dents keeps.
 
 use super::{Dent, Dents, Overlap};
-use crate::body::Segment;
+use crate::model::Segment;
 
 /// Takes the dents that a search finds, and tells it which are no longer worth finding.
 pub trait Collector {

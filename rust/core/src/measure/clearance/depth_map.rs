@@ -3,10 +3,9 @@
 use super::collectors::Collector;
 use super::skin::weapon_in_skin;
 use super::{Dent, Overlap};
-use crate::body::{Segment, Segments, Side};
 use crate::geometry::Touch;
 use crate::math::least_by;
-use crate::rig::{Posed, PosedSkin};
+use crate::model::{Posed, PosedSkin, Segment, Segments};
 use glam::Vec3;
 
 /// For each point of the whole skin, how deep it is in the weapon or the other arm.
@@ -15,8 +14,8 @@ use glam::Vec3;
 /// deeper than any vertex of that segment, the nearest vertex shows it.
 pub fn skin_depths(posed: &Posed, margin: f32) -> Vec<f32> {
     let mut depths = vec![0.0; posed.rig.skin.vertices.len()];
-    for side in Side::BOTH {
-        let (skin, other) = (posed.skin(side), posed.skin(side.other()).volume());
+    for side in posed.sides() {
+        let (skin, other) = (posed.skin(side), posed.other(side).map(|other| posed.skin(other).volume()));
         let mut own = vec![0.0; skin.points.len()];
         sink(skin, &mut own, |point, reach| posed.weapon().touch(point, reach));
 
@@ -30,7 +29,7 @@ pub fn skin_depths(posed: &Posed, margin: f32) -> Vec<f32> {
             nearest.into_iter().for_each(|at| own[at] = own[at].max(dent.depth));
         }
 
-        sink(skin, &mut own, |point, reach| other.touch(point, reach));
+        sink(skin, &mut own, |point, reach| other?.touch(point, reach));
         skin.arm.skin_points.iter().zip(own).for_each(|(&point, depth)| depths[point as usize] = depth);
     }
     depths

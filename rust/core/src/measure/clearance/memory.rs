@@ -1,10 +1,9 @@
 //! One hand's dents, kept for other poses in which its skin lies on the weapon just as it did.
 
 use super::{Dent, Dents};
-use crate::body::{Segment, Segments, Side};
 use crate::geometry::Bounds;
 use crate::measure::Body;
-use crate::rig::{PlacedPiece, Posed};
+use crate::model::{PlacedPiece, Posed, Segment, Segments, Side};
 use glam::Vec3;
 use std::sync::Arc;
 
@@ -37,6 +36,7 @@ impl Remembered {
         let pieces = &posed.weapon().pieces;
         let is_unmoved = |&(segment, before): &(Segment, &Vec<Vec3>)| {
             among.contains(segment)
+                && posed.shown.0[segment.side]
                 && pieces.len() == self.pieces.len()
                 && pieces.iter().zip(&self.pieces).all(|pieces| lies_alike(posed, segment, before, pieces))
         };

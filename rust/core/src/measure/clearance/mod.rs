@@ -11,9 +11,8 @@ pub use memory::Remembered;
 use self::collectors::{BySegment, Worst};
 use self::skin::{skin_in_weapon, weapon_in_skin};
 use super::{Body, capsule_radius};
-use crate::body::{Digit, Limb, Segment, Segments, Side};
 use crate::math::{share_along, unit};
-use crate::rig::{Joints, LIMBS, Posed};
+use crate::model::{Digit, Joints, LIMBS, Limb, Posed, Segment, Segments, Side};
 use glam::Vec3;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -57,7 +56,7 @@ impl Dents {
             return Self(segments.iter().filter_map(|segment| capsule_dent(posed, segment, floor)).collect());
         }
         let mut found = BySegment::deeper_than(floor);
-        for side in sides_in(segments) {
+        for side in sides_in(posed, segments) {
             skin_in_weapon(posed, side, segments, &mut found);
             weapon_in_skin(posed, side, segments, &mut found);
         }
@@ -89,7 +88,7 @@ impl Dents {
     /// The skin of these segments inside the other arm.
     pub fn between_arms(posed: &Posed, segments: Segments) -> Self {
         let mut dents = Self::default();
-        for side in sides_in(segments) {
+        for side in sides_in(posed, segments).filter(|&side| posed.other(side).is_some()) {
             let (other, hand) = (posed.skin(side.other()), &posed.joints[side]);
             let own = posed.skin(side);
             let meets_other = |&limb: &usize| {
@@ -157,13 +156,13 @@ pub fn worst_with_weapon(posed: &Posed, body: Body, segments: Segments) -> f32 {
         return segments.iter().fold(0.0, deeper);
     }
     let mut worst = Worst(0.0);
-    sides_in(segments).for_each(|side| skin_in_weapon(posed, side, segments, &mut worst));
-    sides_in(segments).for_each(|side| weapon_in_skin(posed, side, segments, &mut worst));
+    sides_in(posed, segments).for_each(|side| skin_in_weapon(posed, side, segments, &mut worst));
+    sides_in(posed, segments).for_each(|side| weapon_in_skin(posed, side, segments, &mut worst));
     worst.0
 }
 
-fn sides_in(segments: Segments) -> impl Iterator<Item = Side> {
-    Side::BOTH.into_iter().filter(move |&side| !(segments & Segments::of_side(side)).is_empty())
+fn sides_in(posed: &Posed, segments: Segments) -> impl Iterator<Item = Side> + use<> {
+    posed.sides().filter(move |&side| !(segments & Segments::of_side(side)).is_empty())
 }
 
 fn capsule_dent(posed: &Posed, segment: Segment, floor: f32) -> Option<Dent> {
@@ -187,6 +186,7 @@ fn capsule_dent(posed: &Posed, segment: Segment, floor: f32) -> Option<Dent> {
 pub fn is_on_pad(hand: &Joints, limb: Limb, point: Vec3) -> bool {
     match (limb, hand.axis(limb)) {
         (Limb::Phalanx(Digit::Thumb, _), _) => true,
+        (Limb::Palm | Limb::Phalanx(..), _) if !hand.has_palm_side => true,
         (Limb::Palm | Limb::Phalanx(..), Some(axis @ [from, to])) => {
             let outward = point - from.lerp(to, share_along(point, from, to));
             crate::math::square_to(outward, unit(to - from)).dot(hand.pad_normal(axis)) >= -0.25

@@ -2,10 +2,9 @@
 
 use super::collectors::Collector;
 use super::{Dent, Overlap, is_on_pad};
-use crate::body::{Limb, Segment, Segments, Side};
 use crate::geometry::Bounds;
 use crate::math::{distance_to_segment, least_by};
-use crate::rig::{LIMBS, PlacedPiece, Posed};
+use crate::model::{LIMBS, Limb, PlacedPiece, Posed, Segment, Segments, Side};
 use glam::{Mat3A, Quat, Vec3, Vec3A};
 use std::cell::LazyCell;
 

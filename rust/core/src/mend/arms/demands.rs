@@ -2,15 +2,13 @@
 
 use super::probes::{Obstacle, Place, Probe, Surroundings};
 use super::shape::{CURVES, Freedom, Limbs, Shape};
-use crate::body::{Limb, Pair, Side};
 use crate::math::{least_by, share_along};
 use crate::measure::anatomy::{BENT_ELBOW_DEG, Rule};
 use crate::mend::edit::HandEdit;
 use crate::mend::program::{Condition, Kind, Program};
 use crate::mend::task::Task;
 use crate::mend::wishes::Ranges;
-use crate::rig::PlacedWeapon;
-use crate::view::Eye;
+use crate::model::{BySide, Eye, Limb, Pair, PlacedWeapon, Side};
 use glam::Vec3;
 
 /// The excess that a cm inside something counts as.
@@ -61,30 +59,31 @@ struct Room {
 pub struct FrameArms<'a> {
     task: &'a Task<'a>,
     frame: usize,
-    probes: &'a Pair<Vec<Probe>>,
+    probes: &'a BySide<Vec<Probe>>,
     hands: Pair<HandEdit>,
-    limbs: Pair<Limbs>,
-    pub before: Pair<Shape>,
+    limbs: BySide<Limbs>,
+    pub before: BySide<Shape>,
     weapon: PlacedWeapon,
     pub eye: Eye,
-    rooms: Pair<Vec<Room>>,
+    rooms: BySide<Vec<Room>>,
 }
 
 impl<'a> FrameArms<'a> {
     pub fn new(
         task: &'a Task<'a>,
         frame: usize,
-        probes: &'a Pair<Vec<Probe>>,
+        probes: &'a BySide<Vec<Probe>>,
         hands: Pair<HandEdit>,
     ) -> Self {
         let posed = task.rig.posed(task.pose(frame));
-        let limbs = Pair::from_fn(|side| Limbs::new(&posed, side));
-        let before = Pair::from_fn(|side| limbs[side].shape(task.rig, &HandEdit::default(), &[0.0; CURVES]));
+        let limbs = task.rig.arms.map(|arm| Limbs::new(&posed, arm.side));
+        let before = limbs.map(|limbs| limbs.shape(task.rig, &HandEdit::default(), &[0.0; CURVES]));
         let (weapon, eye) = (PlacedWeapon::new(&posed), posed.eye());
-        let rooms = Pair::from_fn(|side| {
+        let rooms = task.rig.arms.map(|arm| {
+            let side = arm.side;
             let (wish, around) = (
                 &task.wishes[frame][side],
-                Surroundings { weapon: &weapon, eye: &eye, other: &before[side.other()] },
+                Surroundings { weapon: &weapon, eye: &eye, other: before.get(side.other()) },
             );
             let room = |probe: &Probe| {
                 let is_aimed_at = match (probe.obstacle, probe.place) {
@@ -109,6 +108,10 @@ impl<'a> FrameArms<'a> {
         self.limbs[side].shape(self.task.rig, &self.hands[side], row)
     }
 
+    pub fn shapes(&self, row: &[f32]) -> BySide<Shape> {
+        self.task.rig.arms.map(|arm| self.shape(arm.side, row))
+    }
+
     pub fn has_to_clear(&self, side: Side) -> bool {
         let mut rooms = self.probes[side].iter().zip(&self.rooms[side]);
         rooms.any(|(probe, room)| probe.obstacle == Obstacle::Weapon && room.aim.is_some())
@@ -118,13 +121,13 @@ impl<'a> FrameArms<'a> {
     pub fn tighten(&mut self, side: Side, row: &[f32], limb: Limb, point: Vec3, excess: f32) {
         /// The elbow is not asked to travel further than this for one dent. Near the wrist it has no leverage.
         const FURTHEST_CM: f32 = 15.0;
-        let (shape, other) = (self.shape(side, row), self.shape(side.other(), row));
+        let (shape, shapes) = (self.shape(side, row), self.shapes(row));
         if limb == Limb::Forearm
             && excess + 0.5 > FURTHEST_CM * (1.0 - share_along(point, shape.elbow, shape.wrist))
         {
             return;
         }
-        let around = Surroundings { weapon: &self.weapon, eye: &self.eye, other: &other };
+        let around = Surroundings { weapon: &self.weapon, eye: &self.eye, other: shapes.get(side.other()) };
         let own =
             || self.probes[side].iter().enumerate().filter(|(_, probe)| probe.obstacle == Obstacle::Weapon);
         let nearest = least_by(own(), |(_, probe)| probe.centre(&shape).distance(point - shape.gun))
@@ -143,7 +146,7 @@ impl<'a> FrameArms<'a> {
         }
     }
 
-    pub fn demands(&self, side: Side, shape: &Shape, other: &Shape) -> Vec<Demand> {
+    pub fn demands(&self, side: Side, shape: &Shape, other: Option<&Shape>) -> Vec<Demand> {
         let (mut demands, wish) = (Vec::new(), &self.task.wishes[self.frame][side]);
         let mut add = |kind, excess: f32, margin: f32, gauge| {
             demands.extend((excess > -SLACK).then_some(Demand {
@@ -205,7 +208,7 @@ impl<'a> FrameArms<'a> {
     }
 
     /// The demands on one arm as they are near the program's present values, and how its joints then move.
-    pub fn linearised(&self, side: Side, program: &Program, shapes: &Pair<Shape>) -> Linearised {
+    pub fn linearised(&self, side: Side, program: &Program, shapes: &BySide<Shape>) -> Linearised {
         let (first, shape) = (self.frame * CURVES, &shapes[side]);
         let mut nudged: Vec<(usize, f32, Shape)> = Vec::new();
         for freedom in [Freedom::Swing, Freedom::Slide, Freedom::Turn, Freedom::Gun] {
@@ -231,7 +234,7 @@ impl<'a> FrameArms<'a> {
             ))
         };
         let demands =
-            if nudged.is_empty() { Vec::new() } else { self.demands(side, shape, &shapes[side.other()]) };
+            if nudged.is_empty() { Vec::new() } else { self.demands(side, shape, shapes.get(side.other())) };
         let motion = |joint: fn(&Shape) -> Vec3| JointMotion {
             at: joint(shape),
             slopes: nudged

@@ -15,12 +15,12 @@ use self::speeds::Strides;
 use super::edit::Edit;
 use super::program::{Condition, Kind, Program, widened};
 use super::task::Task;
-use crate::body::{Pair, Segments, Side};
 use crate::findings::held_by;
 use crate::math::{as_printed, runs};
 use crate::measure::anatomy::Anatomy;
 use crate::measure::clearance::Dents;
-use crate::view::near_plane_cut;
+use crate::measure::view::near_plane_cut;
+use crate::model::{BySide, Segments, Side};
 use glam::Vec3;
 use rayon::prelude::*;
 use std::sync::OnceLock;
@@ -29,7 +29,7 @@ use std::sync::OnceLock;
 const FADE_CM_PER_S: f32 = 45.0;
 
 pub fn mend(task: &Task, edits: &mut [Edit]) {
-    let probes = Pair::from_fn(|side| probes::probes(task.rig, side));
+    let probes = task.rig.arms.map(|arm| probes::probes(task.rig, arm.side));
     let mut arms = Arms::new(task, &probes, edits);
     arms.find_dents();
     for round in 0..4 {
@@ -42,22 +42,22 @@ pub fn mend(task: &Task, edits: &mut [Edit]) {
     }
     let mended: Vec<Edit> = (0..task.frames()).map(|frame| arms.edit(frame)).collect();
     edits.copy_from_slice(&mended);
-    Side::BOTH.into_iter().for_each(|side| rolls::mend(task, side, edits));
+    task.rig.sides().for_each(|side| rolls::mend(task, side, edits));
 }
 
 struct Arms<'a> {
     task: &'a Task<'a>,
-    probes: &'a Pair<Vec<probes::Probe>>,
+    probes: &'a BySide<Vec<probes::Probe>>,
     edits: Vec<Edit>,
     frames: Vec<OnceLock<FrameArms<'a>>>,
-    strides: Pair<Strides>,
+    strides: BySide<Strides>,
     /// How far the weapon is through the near plane, where that is to be mended.
     too_near: Vec<f32>,
     program: Program,
 }
 
 impl<'a> Arms<'a> {
-    fn new(task: &'a Task<'a>, probes: &'a Pair<Vec<probes::Probe>>, edits: &[Edit]) -> Self {
+    fn new(task: &'a Task<'a>, probes: &'a BySide<Vec<probes::Probe>>, edits: &[Edit]) -> Self {
         let mut units = vec![0.0; CURVES];
         for (freedom, side) in
             Freedom::ALL.into_iter().flat_map(|freedom| Side::BOTH.map(|side| (freedom, side)))
@@ -74,7 +74,8 @@ impl<'a> Arms<'a> {
             given.gun.write_to_slice(&mut row[Freedom::Gun.curves(side)]);
         }
         let too_near = |frame: usize| {
-            let is_asked = task.options.gun_cm > 0.0 && task.wishes[frame][Side::Right].off_near_plane;
+            let is_asked =
+                task.options.gun_cm > 0.0 && task.wishes[frame][task.rig.main_arm().side].off_near_plane;
             let cut = is_asked.then(|| near_plane_cut(&task.rig.posed(task.pose(frame)))).flatten();
             cut.filter(|cut| cut.is_weapon).map_or(0.0, |cut| cut.depth)
         };
@@ -83,7 +84,7 @@ impl<'a> Arms<'a> {
             probes,
             edits: edits.to_vec(),
             frames: (0..task.frames()).map(|_| OnceLock::new()).collect(),
-            strides: Pair::from_fn(|side| Strides::new(task.rig, task.clip, side)),
+            strides: task.rig.arms.map(|arm| Strides::new(task.rig, task.clip, arm.side)),
             too_near: (0..task.frames()).into_par_iter().map(too_near).collect(),
             program,
         }
@@ -106,8 +107,10 @@ impl<'a> Arms<'a> {
     }
 
     fn most(&self, freedom: Freedom, side: Side) -> f32 {
-        let options = self.task.options;
+        let (options, arm) = (self.task.options, self.task.rig.arms.get(side));
         match freedom {
+            Freedom::Swing if arm.is_none_or(|arm| arm.upper.is_none()) => 0.0,
+            Freedom::Turn if arm.is_none_or(|arm| arm.above_wrist().is_none()) => 0.0,
             Freedom::Swing => options.max_swing_deg,
             Freedom::Slide => options.slide_cm(self.task.rig, side),
             Freedom::Gun => self.task.rig.weapon.as_ref().map_or(0.0, |_| options.gun_cm),
@@ -171,7 +174,7 @@ impl<'a> Arms<'a> {
             || wish.has_arm_rules() && breaks_rule();
         is_of_concern && {
             let arms = self.at(frame);
-            let demands = arms.demands(side, &arms.shape(side, row), &arms.shape(side.other(), row));
+            let demands = arms.demands(side, &arms.shape(side, row), arms.shapes(row).get(side.other()));
             demands.iter().any(|demand| demand.is_broken)
                 || freedom == Freedom::Gun && self.too_near[frame] > 0.0
         }
@@ -201,7 +204,7 @@ impl<'a> Arms<'a> {
 
     fn try_freedom(&mut self, freedom: Freedom, is_first: bool) {
         let mut has_work = false;
-        for side in Side::BOTH {
+        for side in self.task.rig.sides() {
             if self.most(freedom, side) <= 0.0 {
                 continue;
             }
@@ -242,7 +245,7 @@ impl<'a> Arms<'a> {
                 let (arms, mut row) =
                     (self.at(run.start + offset), self.program.row(run.start + offset).to_vec());
                 row[curve] = swing;
-                let demands = arms.demands(side, &arms.shape(side, &row), &arms.before[side.other()]);
+                let demands = arms.demands(side, &arms.shape(side, &row), arms.before.get(side.other()));
                 (swing / unit).powi(2)
                     + demands.iter().map(|demand| demand.kind.cost(demand.excess)).sum::<f32>()
             };
@@ -316,14 +319,14 @@ impl<'a> Arms<'a> {
         let is_needed = widened(&is_free, 1);
         let of_frame = |frame: usize| {
             let arms = is_needed[frame].then(|| self.at(frame))?;
-            let shapes = Pair::from_fn(|side| arms.shape(side, program.row(frame)));
-            Some(Pair::from_fn(|side| arms.linearised(side, program, &shapes)))
+            let shapes = arms.shapes(program.row(frame));
+            Some(self.task.rig.arms.map(|arm| arms.linearised(arm.side, program, &shapes)))
         };
-        let frames: Vec<Option<Pair<Linearised>>> = (0..count).into_par_iter().map(of_frame).collect();
+        let frames: Vec<Option<BySide<Linearised>>> = (0..count).into_par_iter().map(of_frame).collect();
         let mut conditions = Vec::new();
         for (step, ends) in frames.windows(2).enumerate() {
             let [Some(from), Some(to)] = ends else { continue };
-            for side in Side::BOTH {
+            for side in self.task.rig.sides() {
                 conditions.extend(self.strides[side].conditions(
                     step,
                     [&from[side].joints, &to[side].joints],
@@ -332,8 +335,9 @@ impl<'a> Arms<'a> {
             }
         }
         conditions.extend((0..count).filter(|&frame| is_free[frame]).flat_map(|frame| self.bounds(frame)));
-        conditions
-            .extend(frames.into_iter().flatten().flat_map(|pair| pair.0).flat_map(|arm| arm.conditions));
+        conditions.extend(
+            frames.into_iter().flatten().flat_map(|pair| pair.0.0).flatten().flat_map(|arm| arm.conditions),
+        );
         conditions
     }
 

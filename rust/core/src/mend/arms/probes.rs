@@ -1,10 +1,8 @@
 //! Spheres that stand for an arm while it is being moved. Checks measure the real thing afterwards.
 
 use super::shape::Shape;
-use crate::body::{Limb, Side};
 use crate::math::{distance_to_segment, least_by, share_along, unit};
-use crate::rig::{PlacedWeapon, Rig};
-use crate::view::Eye;
+use crate::model::{Eye, Limb, PlacedWeapon, Rig, Side};
 use glam::Vec3;
 
 /// Obstacles further off than this are of no concern.
@@ -36,7 +34,7 @@ pub struct Probe {
 pub struct Surroundings<'a> {
     pub weapon: &'a PlacedWeapon,
     pub eye: &'a Eye,
-    pub other: &'a Shape,
+    pub other: Option<&'a Shape>,
 }
 
 pub fn probes(rig: &Rig, side: Side) -> Vec<Probe> {
@@ -45,7 +43,7 @@ pub fn probes(rig: &Rig, side: Side) -> Vec<Probe> {
     let lower = (0..9u8).map(|station| (Limb::Forearm, f32::from(station) / 9.0));
     let mut probes = Vec::new();
     for (limb, share) in upper.into_iter().chain(lower) {
-        let [from, to] = idle.joints[side].axis(limb).unwrap_or_default();
+        let Some([from, to]) = idle.joints[side].axis(limb) else { continue };
         let round = idle.skin(side).labelled().filter(|&(segment, point)| {
             segment.limb == limb && (share_along(point, from, to) - share).abs() < 0.2
         });
@@ -81,8 +79,10 @@ impl Probe {
                 touch.map(|touch| (touch.distance, touch.outward(centre)))
             }
             Obstacle::OtherArm => {
-                let Shape { shoulder, elbow, wrist, knuckle, .. } = *around.other;
-                let limbs = [(shoulder, elbow, 5.0), (elbow, wrist, 4.0), (wrist, knuckle, 4.0)];
+                let limbs =
+                    around.other.iter().flat_map(|&&Shape { shoulder, elbow, wrist, knuckle, .. }| {
+                        [(shoulder, elbow, 5.0), (elbow, wrist, 4.0), (wrist, knuckle, 4.0)]
+                    });
                 let gaps = limbs.map(|(a, b, own)| from_point(a.lerp(b, share_along(centre, a, b)), own));
                 least_by(gaps, |gap| gap.0)
             }

@@ -1,21 +1,21 @@
 //! Sharing a hand's roll along the forearm, which moves no joint.
 
-use crate::body::Side;
 use crate::measure::anatomy::{ArmAngles, Bounded, Rule, Twist};
 use crate::mend::edit::{Edit, ROLLS};
 use crate::mend::program::{Condition, Kind, Program, widened};
 use crate::mend::task::Task;
 use crate::mend::wishes::Ranges;
-use crate::scene::Pose;
+use crate::model::{Pose, Side};
 use rayon::prelude::*;
 
 /// The twist of each link. Rolling bone `i` adds to link `i` and takes from the next.
 fn links(task: &Task, pose: &Pose, side: Side) -> Vec<Option<Bounded>> {
     let limits = &task.rig.limits.arm;
     let link = |rule, value, most: f32| Some(Bounded { rule, value, least: -most, most });
-    match ArmAngles::measure(&task.rig.posed(pose), side).twist {
-        Twist::AtWrist(twist) => vec![None, link(Rule::WristTwist, twist, limits.wrist_twist_max_deg)],
-        Twist::Shared(links) => links
+    match ArmAngles::measure(&task.rig.posed(pose), side).twist.filter(|_| task.rig.shows_arm(pose, side)) {
+        None => Vec::new(),
+        Some(Twist::AtWrist(twist)) => vec![None, link(Rule::WristTwist, twist, limits.wrist_twist_max_deg)],
+        Some(Twist::Shared(links)) => links
             .iter()
             .map(|each| link(Rule::ForearmLink(each.end), each.degrees, limits.forearm_link_max_deg))
             .collect(),

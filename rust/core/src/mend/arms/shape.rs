@@ -1,12 +1,11 @@
 //! An arm's joints for any values of its curves, without posing the skeleton.
 
-use crate::body::Side;
 use crate::ik::TwoBone;
 use crate::math::{mean, unit};
-use crate::measure::anatomy::{Anatomy, ArmAngles, Bounded, Twist};
+use crate::measure::anatomy::{Anatomy, ArmAngles, Bounded};
 use crate::mend::edit::{Bend, HandEdit};
+use crate::model::{Joints, Limb, Posed, Rig, Side};
 use crate::posing::Poser;
-use crate::rig::{Joints, Posed, Rig};
 use glam::{Affine3A, Quat, Vec3};
 use std::ops::Range;
 
@@ -65,6 +64,8 @@ pub struct Limbs {
     pub joints: Joints,
     bend: Bend,
     hand_axes: Quat,
+    up: Vec3,
+    is_shown: bool,
     sleeve_end: (Vec3, f32),
 }
 
@@ -79,6 +80,8 @@ impl Limbs {
         Self {
             joints,
             bend: Bend::of(&Poser::new(rig, posed.pose), &rig.arms[side]),
+            up: posed.eye().up(),
+            is_shown: posed.shown.0[side],
             hand_axes: posed.pose.axes(rig.arms[side].hand),
             sleeve_end: (centre - joints.shoulder, radius),
         }
@@ -91,17 +94,24 @@ impl Limbs {
             (old.shoulder + Freedom::Slide.vector(side, row), old.wrist + self.hand_axes * hand.shift + gun);
         let (upper_length, lower_length) = (old.shoulder.distance(old.elbow), old.elbow.distance(old.wrist));
         let pole = self.bend.pole(shoulder, wrist, row[Freedom::Swing.curves(side).start]);
-        let elbow = TwoBone { shoulder, target: wrist, pole, upper_length, lower_length }.solve().elbow;
+        let has_shoulder = old.top == Limb::UpperArm && self.is_shown;
+        let (shoulder, elbow) = match has_shoulder {
+            true => (
+                shoulder,
+                TwoBone { shoulder, target: wrist, pole, upper_length, lower_length }.solve().elbow,
+            ),
+            false => [wrist + unit(shoulder - wrist) * lower_length; 2].into(),
+        };
 
         let turn = Quat::from_scaled_axis(self.hand_axes * (hand.turn + Freedom::Turn.vector(side, row)));
         let motion = Affine3A::from_rotation_translation(turn, wrist - turn * old.wrist);
-        let mut joints = Joints { shoulder, elbow, wrist, ..*old };
-        for digit in joints.digits.iter_mut().flatten() {
-            digit.points[0] = motion.transform_point3(digit.points[0]);
-        }
+        let joints = Joints { shoulder, elbow, wrist, ..old.with_hand_moved(motion) };
         // The roll along the forearm is mended afterwards, apart.
-        let arm = ArmAngles::of(&joints, Twist::Shared(Vec::new()));
-        let raised = Quat::from_rotation_arc(unit(old.elbow - old.shoulder), unit(elbow - shoulder));
+        let arm = ArmAngles::of(&joints, self.up);
+        let raised = Quat::from_rotation_arc(
+            (old.elbow - old.shoulder).normalize_or(Vec3::Y),
+            (elbow - shoulder).normalize_or(Vec3::Y),
+        );
         Shape {
             shoulder,
             elbow,
@@ -109,8 +119,12 @@ impl Limbs {
             knuckle: joints.middle_knuckle(),
             sleeve_end: (shoulder + raised * self.sleeve_end.0, self.sleeve_end.1),
             gun,
-            short: shoulder.distance(wrist) - upper_length - lower_length,
-            rules: Anatomy { side, arm, digits: Vec::new() }.bounded(&rig.limits),
+            short: if has_shoulder { shoulder.distance(wrist) - upper_length - lower_length } else { -100.0 },
+            rules: if self.is_shown {
+                Anatomy { side, arm, digits: Vec::new() }.bounded(&rig.limits)
+            } else {
+                Vec::new()
+            },
         }
     }
 }

@@ -1,11 +1,9 @@
 //! How fast a mend may make shoulder, elbow and wrist go.
 
 use super::demands::JointMotion;
-use crate::body::Side;
 use crate::checks::pop::MAX_CM_PER_S;
 use crate::mend::program::{Condition, Kind};
-use crate::rig::Rig;
-use crate::scene::{Clip, NodeId};
+use crate::model::{Clip, NodeId, Rig, Side};
 
 /// On any one step a joint may gain this much.
 const GAIN_CM_PER_S: f32 = 70.0;
@@ -31,11 +29,11 @@ pub struct Strides([Vec<f32>; 3]);
 impl Strides {
     pub fn new(rig: &Rig, clip: &Clip, side: Side) -> Self {
         let arm = &rig.arms[side];
-        Self([arm.upper, arm.lower, arm.hand].map(|node| {
+        Self([arm.root(), arm.lower.unwrap_or(arm.hand), arm.hand].map(|node| {
             let speeds = speeds(clip, node);
             let peak = speeds.iter().copied().fold(0.0, f32::max);
-            let highest = if node == arm.lower { highest_peak(peak, 0.7) } else { f32::MAX };
-            let stride = |(own, ends): (&f32, &[crate::scene::ClipSample])| {
+            let highest = if Some(node) == arm.above_wrist() { highest_peak(peak, 0.7) } else { f32::MAX };
+            let stride = |(own, ends): (&f32, &[crate::model::ClipSample])| {
                 let speed = (own + GAIN_CM_PER_S).min(highest).min(own.max(0.93 * MAX_CM_PER_S));
                 speed * (ends[1].seconds - ends[0].seconds) as f32
             };

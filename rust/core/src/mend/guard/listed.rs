@@ -1,10 +1,9 @@
 //! The caller's own checks, where they fare worse than in the source.
 
 use super::{Change, Harm, Source};
-use crate::body::Segments;
 use crate::checks::{Remedy, Scheduled, schedule};
-use crate::scene::Clip;
-use crate::timeline::moments_of;
+use crate::measure::timeline::moments_of;
+use crate::model::{Clip, Segments};
 use rayon::prelude::*;
 use std::sync::OnceLock;
 

@@ -10,10 +10,8 @@ pub use first_hands::FirstHands;
 use self::listed::Listed;
 use self::motion::Motion;
 use self::poses::Poses;
-use crate::body::{Pair, Segments, Side};
 use crate::findings::Fault;
-use crate::rig::Rig;
-use crate::scene::Clip;
+use crate::model::{Clip, Pair, Rig, Segments, Side};
 use serde_json::{Map, Value};
 
 /// A fault that a mend would add, or make worse.

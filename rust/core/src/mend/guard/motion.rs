@@ -1,11 +1,10 @@
 //! Pops, slips and a racing elbow that the source does not have.
 
 use super::{Change, Harm, Source};
-use crate::body::{Limb, Pair, Segments, Side};
 use crate::checks::{Remedy, Scheduled, schedule};
 use crate::findings::{Fault, pops, slips};
 use crate::mend::arms::speeds::{highest_peak, speeds};
-use crate::scene::Clip;
+use crate::model::{Clip, Limb, Pair, Segments, Side};
 use rayon::prelude::*;
 use std::sync::OnceLock;
 
@@ -32,7 +31,7 @@ impl<'a> Motion<'a> {
             }
             harms
         };
-        harms.par_extend(Side::BOTH.into_par_iter().flat_map_iter(of_side));
+        harms.par_extend(Vec::from_iter(self.source.rig.sides()).into_par_iter().flat_map_iter(of_side));
         harms
     }
 
@@ -61,7 +60,7 @@ impl<'a> Motion<'a> {
     }
 
     fn faster_elbow(&self, clip: &Clip, side: Side) -> Vec<Harm> {
-        let elbow = self.source.rig.arms[side].lower;
+        let Some(elbow) = self.source.rig.arms[side].lower else { return Vec::new() };
         let most = highest_peak(speeds(self.source.clip, elbow).into_iter().fold(0.0, f32::max), 0.95);
         let segments = Segments::of_side(side).filter(|segment| !segment.is_hand());
         let too_fast = speeds(clip, elbow).into_iter().enumerate().filter(|&(_, speed)| speed > most);

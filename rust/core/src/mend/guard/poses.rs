@@ -1,10 +1,9 @@
 //! The default checks' faults in single poses that the source does not have.
 
 use super::{Change, FirstHands, Harm, Source};
-use crate::body::{Segments, Side};
 use crate::findings::{Fault, Known, Topic, faults_at};
-use crate::scene::Clip;
-use crate::timeline::{Grain, Moment, moments_of};
+use crate::measure::timeline::{Grain, Moment, moments_of};
+use crate::model::{Clip, Segments, Side};
 use rayon::prelude::*;
 use std::sync::OnceLock;
 
@@ -42,7 +41,7 @@ impl<'a> Poses<'a> {
         let is_changed = |&side: &Side| {
             fresh.iter().any(|&frame| !(changes[frame].segments & Segments::hand(side)).is_empty())
         };
-        Side::BOTH
+        Vec::from_iter(self.source.rig.sides())
             .into_par_iter()
             .filter(is_changed)
             .for_each(|side| _ = hands.of(self.source.rig, clip, side));
@@ -96,7 +95,7 @@ impl<'a> Poses<'a> {
             if !topics.iter().any(arises) {
                 continue;
             }
-            let asked = Side::BOTH.into_iter().filter(|&side| arises(&Topic::HandInWeapon(side)));
+            let asked = rig.sides().filter(|&side| arises(&Topic::HandInWeapon(side)));
             let hands: Vec<_> = asked.filter_map(|side| hands.of(rig, clip, side)).collect();
             let pose = clip.pose_at(moment.seconds, &rig.skeleton);
             faults.extend(faults_at(&rig.posed(&pose), moment, topics, Known { hands: &hands, is_excused }));

@@ -1,14 +1,13 @@
 //! Where a hand is in the weapon or the other hand, and how deep it may be there.
 
-use crate::body::{Limb, Segment, Segments, Side};
 use crate::findings::{HIDDEN_PRESS_CM, NOTICED_PIXELS, body_of};
 use crate::geometry::Bounds;
 use crate::math::{distance_to_segment, unit};
 use crate::measure::clearance::{Dent, Dents, Overlap as Kind};
+use crate::measure::view::{GIVE_CM, seen_clipping};
 use crate::measure::{Body, capsule_radius};
 use crate::mend::wishes::Wish;
-use crate::rig::Posed;
-use crate::view::{GIVE_CM, seen_clipping};
+use crate::model::{Limb, Posed, Segment, Segments, Side};
 use glam::Vec3;
 
 /// A hand is eased this far inside what is allowed.
@@ -103,7 +102,9 @@ pub fn overlaps(
     }
     if gives_way
         && usual == Body::Skin
-        && posed.joints[side].wrist.distance(posed.joints[side.other()].wrist) < 40.0
+        && posed
+            .other(side)
+            .is_some_and(|other| posed.joints[side].wrist.distance(posed.joints[other].wrist) < 40.0)
     {
         let both = hand | Segments::hand(side.other());
         all.extend(Dents::between_arms(posed, both).0.into_iter().map(|dent| Overlap {
@@ -122,7 +123,7 @@ pub fn overlaps(
 /// Whether a hand is near enough to the other hand or forearm to touch it, on a frame or soon after.
 pub fn is_by_other_arm(posed: &Posed, side: Side) -> bool {
     const NEAR_CM: f32 = 10.0;
-    let other = &posed.joints[side.other()];
+    let Some(other) = posed.other(side).map(|other| &posed.joints[other]) else { return false };
     let other_hand = Bounds::of(other.of_hand());
     posed.joints[side].of_hand().any(|joint| {
         other_hand.distance(joint).min(distance_to_segment(joint, other.elbow, other.wrist)) < NEAR_CM

@@ -1,11 +1,10 @@
 //! The curves of one hand: six for the wrist, and a curl and a sideways bend for each joint of each digit.
 
-use crate::body::{Digit, Limb, Side};
 use crate::math::square_or_any;
 use crate::measure::anatomy::{Anatomy, Bounded, DigitAngles};
 use crate::mend::edit::HandEdit;
+use crate::model::{Digit, Limb, Posed, Rig, Side};
 use crate::posing::about;
-use crate::rig::{Posed, Rig};
 use glam::{Quat, Vec3};
 use std::ops::Range;
 
@@ -97,7 +96,8 @@ impl HandCurves {
     pub fn rules(&self, posed: &Posed, digit: Digit) -> Vec<(Bounded, Vec<(usize, f32)>)> {
         const NUDGE: f32 = 0.01;
         let hand = &posed.joints[self.side];
-        let Some(points) = hand.digits[digit as usize] else { return Vec::new() };
+        let is_measured = hand.has_palm_side && posed.shown.0[self.side];
+        let Some(points) = hand.digits[digit as usize].filter(|_| is_measured) else { return Vec::new() };
         let mut anatomy = Anatomy::measure(posed, self.side, false);
         let mut rules_of = |points| {
             anatomy.digits = vec![DigitAngles::measure(hand, &points)];

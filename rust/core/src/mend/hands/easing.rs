@@ -5,18 +5,17 @@
 
 use super::contacts::{MARGIN_CM, Overlap, Seen, is_by_other_arm, overlaps};
 use super::curves::{self, CURVES, HandCurves, WRIST};
-use crate::body::{Digit, Limb, Segments, Side};
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
 use crate::measure::clearance::Overlap as OverlapKind;
+use crate::measure::timeline::{Grain, moments_of};
+use crate::measure::view::GIVE_CM;
 use crate::mend::edit::{Edit, HandEdit};
 use crate::mend::holding::is_seated_alike;
 use crate::mend::program::{Condition, Kind, Program, widened};
 use crate::mend::task::Task;
 use crate::mend::wishes::{Ranges, Wish};
-use crate::rig::Posed;
-use crate::timeline::{Grain, moments_of};
-use crate::view::GIVE_CM;
+use crate::model::{Digit, Limb, Posed, Segments, Side};
 use rayon::prelude::*;
 use std::collections::VecDeque;
 

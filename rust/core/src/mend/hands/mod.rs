@@ -11,10 +11,8 @@ use super::edit::{Edit, HandEdit};
 use super::holding::{Hold, holds};
 use super::task::Task;
 use super::wishes::Wish;
-use crate::body::{Pair, Segments, Side};
 use crate::math::{runs, smoothstep};
-use crate::rig::Rig;
-use crate::scene::Pose;
+use crate::model::{Pair, Pose, Rig, Segments, Side};
 use rayon::prelude::*;
 
 /// A hand eases onto a pin or a refit at about this speed, if `spread_frames` would make it faster.
@@ -24,12 +22,15 @@ const FASTEST_CM_PER_S: f32 = 20.0;
 
 /// Whether the weapon is skinned to the hand's own bone, and so goes wherever the hand goes.
 pub fn carries_weapon(rig: &Rig, side: Side) -> bool {
-    rig.weapon.as_ref().is_some_and(|weapon| weapon.carriers.contains(&rig.arms[side].hand))
+    rig.weapon
+        .as_ref()
+        .zip(rig.arms.get(side))
+        .is_some_and(|(weapon, arm)| weapon.carriers.contains(&arm.hand))
 }
 
 pub fn mend(task: &Task, refits: &mut Refits, edits: &mut [Edit]) {
     let (first, fixed) = place(task, refits, edits);
-    for side in [first, first.other()] {
+    for side in inner_first(task.rig, first) {
         easing::ease(task, side, side != first, &fixed[side], edits);
     }
 }
@@ -38,9 +39,9 @@ pub fn mend(task: &Task, refits: &mut Refits, edits: &mut [Edit]) {
 pub fn place(task: &Task, refits: &mut Refits, edits: &mut [Edit]) -> (Side, Pair<Vec<Option<HandEdit>>>) {
     let mut fixed =
         Pair::from_fn(|side| task.wishes.iter().map(|wishes| wishes[side].pin).collect::<Vec<_>>());
-    Side::BOTH.into_iter().for_each(|side| set(task, side, &fixed[side], edits));
+    task.rig.sides().for_each(|side| set(task, side, &fixed[side], edits));
     let first = refits::inner_hand(task.rig, task.pose(0));
-    for side in [first, first.other()] {
+    for side in inner_first(task.rig, first) {
         let (fixed, mut last) = (&mut fixed[side], None::<(usize, HandEdit)>);
         for hold in holds_to_keep(task, side, refits, edits) {
             let refits::Carried { edit: carried, fitted } =
@@ -65,6 +66,10 @@ pub fn place(task: &Task, refits: &mut Refits, edits: &mut [Edit]) -> (Side, Pai
         set(task, side, fixed, edits);
     }
     (first, fixed)
+}
+
+fn inner_first(rig: &Rig, inner: Side) -> impl Iterator<Item = Side> {
+    [inner, inner.other()].into_iter().filter(|&side| rig.arms.get(side).is_some())
 }
 
 /// A hand's holds once it is pinned, if anything may move it.

@@ -1,19 +1,17 @@
 //! One refit for each hold, shared by every clip in which the hand comes back to it.
 
 use super::contacts::{Seen, overlaps};
-use crate::body::{Segments, Side};
 use crate::checks::hold::Placement;
 use crate::math::{least_by, mean};
 use crate::measure::Body;
 use crate::measure::grip::remoteness;
+use crate::measure::view::GIVE_CM;
 use crate::mend::edit::{Edit, HandEdit};
 use crate::mend::holding::Hold;
 use crate::mend::task::Task;
 use crate::mend::wishes::Wish;
+use crate::model::{NodeId, Pose, Rig, Segments, Side};
 use crate::posing::Poser;
-use crate::rig::Rig;
-use crate::scene::{NodeId, Pose};
-use crate::view::GIVE_CM;
 use glam::Vec3;
 
 /// Holds nearer to each other than this are one hold.
@@ -120,5 +118,5 @@ fn most_usual(task: &Task, side: Side, frames: &[usize]) -> Option<usize> {
 /// The hand that is closer round the weapon. Where one hand wraps the other, it is the outer that gives way.
 pub fn inner_hand(rig: &Rig, pose: &Pose) -> Side {
     let posed = rig.posed(pose);
-    least_by([Side::Right, Side::Left], |&side| remoteness(&posed, side)).unwrap_or(Side::Right)
+    least_by(rig.arms.iter().rev(), |arm| remoteness(&posed, arm.side)).unwrap_or(rig.main_arm()).side
 }

@@ -1,0 +1,14 @@
+//! What the player sees. Every answer comes from one depth rasteriser.
+
+mod cover;
+mod cuts;
+mod depth_image;
+mod picture;
+mod spoilers;
+mod visible;
+
+pub use cover::{Cover, view_cover};
+pub use cuts::{GIVE_CM, seen_clipping};
+pub use picture::Picture;
+pub use spoilers::{near_plane_cut, sleeve_end_seen};
+pub use visible::{DISC_SAMPLES, facing, visible_share};

@@ -1,0 +1,111 @@
+//! The props' pieces in one pose. What is hidden is left out.
+
+use super::Posed;
+use super::props::{Piece, Shape};
+use crate::geometry::{Touch, lowest_along};
+use crate::math::{inverse_of, uniform_scale};
+use glam::{Affine3A, Vec3};
+use std::sync::Arc;
+
+/// A point's relation to the weapon.
+#[derive(Debug, Clone, Copy)]
+pub struct Contact {
+    pub touch: Touch,
+    pub part: Option<usize>,
+}
+
+/// A piece in one pose: its shape, and the similarity that puts the shape there.
+#[derive(Clone)]
+pub struct PlacedPiece {
+    pub shape: Arc<Shape>,
+    pub part: Option<usize>,
+    pub to_lab: Affine3A,
+    pub from_lab: Affine3A,
+    pub scale: f32,
+}
+
+impl PlacedPiece {
+    #[inline]
+    fn touch(&self, point: Vec3, reach: f32, is_outside: bool) -> Option<Touch> {
+        let (solid, local, reach) =
+            (&self.shape.solid, self.from_lab.transform_point3(point), reach / self.scale);
+        if solid.bounds().distance(local) > reach.max(0.0) {
+            return None;
+        }
+        let exit = if is_outside { None } else { solid.exit(local) };
+        let touch = exit.or_else(|| (reach > 0.0).then(|| solid.touch_from_outside(local, reach))?)?;
+        Some(Touch {
+            distance: touch.distance * self.scale,
+            point: self.to_lab.transform_point3(touch.point),
+            ..touch
+        })
+    }
+}
+
+pub struct PlacedWeapon {
+    pub pieces: Vec<PlacedPiece>,
+}
+
+impl PlacedWeapon {
+    pub(crate) fn new(posed: &Posed) -> Self {
+        /// A piece that bends has no one scale, so its size tells whether it is scaled away.
+        const HIDDEN_CM: f32 = 0.2;
+        let place = |piece: &Piece| {
+            let motion = piece
+                .node
+                .and_then(|node| Some(posed.pose.nodes[node] * inverse_of(&posed.rig.idle.nodes[node])?));
+            let (shape, to_lab, scale) = match motion
+                .and_then(|motion| Some((motion, uniform_scale(motion.matrix3)?)))
+            {
+                Some((motion, scale)) => (piece.at_idle.clone(), motion, scale),
+                None => {
+                    let points = piece.vertices.iter().map(|&vertex| posed.skinner().place(vertex)).collect();
+                    (Shape::new(points, &piece.shells), Affine3A::IDENTITY, 1.0)
+                }
+            };
+            let is_shown = shape.solid.bounds().size().length() * scale > HIDDEN_CM;
+            is_shown.then(|| PlacedPiece {
+                shape,
+                part: piece.part,
+                to_lab,
+                from_lab: to_lab.inverse(),
+                scale,
+            })
+        };
+        let weapon = posed.rig.weapon.as_ref();
+        let pieces = weapon.iter().flat_map(|weapon| &weapon.pieces);
+        Self {
+            pieces: pieces.filter(|piece| piece.is_shown(posed.rig, posed.pose)).filter_map(place).collect(),
+        }
+    }
+
+    /// The nearest surface, if the point is inside the weapon or within `reach` of it.
+    #[inline]
+    pub fn contact(&self, point: Vec3, reach: f32) -> Option<Contact> {
+        self.contact_knowing(point, reach, false)
+    }
+
+    /// The contact of the point of a line segment that is nearest or deepest, if its distance is under `ceiling`.
+    pub fn contact_along(&self, [from, to]: [Vec3; 2], ceiling: f32) -> Option<(Vec3, Contact)> {
+        let contact = |point, reach, is_outside| self.contact_knowing(point, reach, is_outside);
+        lowest_along(from, to, ceiling, contact, |contact| contact.touch.distance)
+    }
+
+    #[inline]
+    fn contact_knowing(&self, point: Vec3, reach: f32, is_outside: bool) -> Option<Contact> {
+        let mut nearest: Option<Contact> = None;
+        for piece in &self.pieces {
+            let reach = nearest.map_or(reach, |contact| contact.touch.distance);
+            let touch = piece
+                .touch(point, reach, is_outside)
+                .filter(|touch| nearest.is_none() || touch.distance < reach);
+            nearest = touch.map(|touch| Contact { touch, part: piece.part }).or(nearest);
+        }
+        nearest
+    }
+
+    #[inline]
+    pub fn touch(&self, point: Vec3, reach: f32) -> Option<Touch> {
+        self.contact(point, reach).map(|contact| contact.touch)
+    }
+}

@@ -1,0 +1,101 @@
+//! One arm's skin in a pose.
+
+use super::skin::{ArmSkin, LIMBS};
+use crate::geometry::{Bounds, Touch, Volume};
+use crate::math::least_by;
+use crate::model::{Segment, Segments, Skinner};
+use glam::Vec3;
+use std::cell::OnceCell;
+
+pub struct PosedSkin<'a> {
+    pub arm: &'a ArmSkin,
+    pub points: Vec<Vec3>,
+    volume: OnceCell<Volume>,
+    limb_bounds: OnceCell<[Bounds; 3]>,
+}
+
+impl<'a> PosedSkin<'a> {
+    pub fn new(arm: &'a ArmSkin, skinner: &Skinner) -> Self {
+        Self {
+            arm,
+            points: skinner.place_each(&arm.vertices),
+            volume: OnceCell::new(),
+            limb_bounds: OnceCell::new(),
+        }
+    }
+
+    pub fn volume(&self) -> &Volume {
+        self.volume.get_or_init(|| self.arm.at_idle.moved(&self.points, &self.arm.shell))
+    }
+
+    /// The segment that a touch of [`Self::volume`] is on.
+    pub fn segment_at(&self, touch: &Touch) -> Segment {
+        let corners = self.arm.shell.triangles[touch.triangle as usize].map(|corner| corner as usize);
+        self.arm.segments[least_by(corners, |&corner| self.points[corner].distance_squared(touch.point))
+            .unwrap_or(corners[0])]
+    }
+
+    /// The corners of all triangles that are even partly of these segments.
+    pub fn points_round(&self, segments: Segments) -> impl Iterator<Item = Vec3> {
+        let corners = segments.iter().flat_map(|segment| &self.arm.surrounds[segment.index()]);
+        corners.map(|&corner| self.points[corner as usize])
+    }
+
+    /// Whether a point is near enough to be inside, by the boxes of upper arm, forearm and hand.
+    #[inline]
+    pub fn may_contain(&self, point: Vec3) -> bool {
+        self.limb_bounds().iter().any(|bounds| bounds.contains(point))
+    }
+
+    /// Of each of [`LIMBS`].
+    pub fn limb_bounds(&self) -> &[Bounds; 3] {
+        let of_limb =
+            |limb| Bounds::of(self.points_round(Segments::ALL.filter(|own| own.limb.or_hand() == limb)));
+        self.limb_bounds.get_or_init(|| LIMBS.map(of_limb))
+    }
+
+    /// The points of one of [`LIMBS`], by its index.
+    pub fn of_limb(&self, limb: usize) -> impl Iterator<Item = (Segment, Vec3)> {
+        self.arm.limbs[limb]
+            .iter()
+            .map(|&point| (self.arm.segments[point as usize], self.points[point as usize]))
+    }
+
+    pub fn patches(&self) -> impl Iterator<Item = Patch<'_>> {
+        let patches = self.arm.patches.iter();
+        patches.map(|members| Patch {
+            segment: self.arm.segments[members[0] as usize],
+            members,
+            points: &self.points,
+        })
+    }
+
+    pub fn labelled(&self) -> impl Iterator<Item = (Segment, Vec3)> {
+        self.arm.segments.iter().copied().zip(self.points.iter().copied())
+    }
+}
+
+/// A few points of one segment that lie close together, so that one query can rule them all out.
+pub struct Patch<'a> {
+    pub segment: Segment,
+    pub members: &'a [u32],
+    points: &'a [Vec3],
+}
+
+impl Patch<'_> {
+    #[inline]
+    pub fn centre(&self) -> Vec3 {
+        self.points[self.members[0] as usize]
+    }
+
+    #[inline]
+    pub fn radius(&self) -> f32 {
+        let centre = self.centre();
+        self.points().map(|point| point.distance_squared(centre)).fold(0.0, f32::max).sqrt()
+    }
+
+    #[inline]
+    pub fn points(&self) -> impl Iterator<Item = Vec3> {
+        self.members.iter().map(|&member| self.points[member as usize])
+    }
+}

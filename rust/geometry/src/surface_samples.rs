@@ -1,0 +1,97 @@
+//! Points spread over a surface, grouped so that whole patches can be ruled out at once.
+
+use crate::math::least_by;
+use crate::{Bounds, Triangle, area_vector, corners};
+use glam::{IVec3, Vec3};
+use rustc_hash::FxHashSet;
+
+const SPACING_CM: f32 = 0.2;
+/// A surface too large for this many samples gets them further apart.
+const MAX_SAMPLES: f32 = 400_000.0;
+
+/// A patch: one of its samples, and how far the others lie from it.
+#[derive(Debug, Clone, Copy)]
+struct Patch {
+    point: Vec3,
+    radius: f32,
+    /// This patch and those inside it.
+    count: u32,
+}
+
+/// Patches in depth-first order.
+#[derive(Debug)]
+pub struct SurfaceSamples {
+    patches: Vec<Patch>,
+}
+
+impl SurfaceSamples {
+    pub fn new(points: &[Vec3], triangles: &[Triangle]) -> Self {
+        let mut samples = scatter(points, triangles);
+        let mut patches = Vec::with_capacity(samples.len());
+        group(&mut samples, &mut patches);
+        Self { patches }
+    }
+
+    /// Calls `look(point, radius)` on ever smaller patches, going into those for which it returns true.
+    pub fn descend(&self, mut look: impl FnMut(Vec3, f32) -> bool) {
+        let mut next = 0;
+        while let Some(patch) = self.patches.get(next) {
+            next += if look(patch.point, patch.radius) { 1 } else { patch.count as usize };
+        }
+    }
+}
+
+/// Corners first, then edges, then faces: the sharper a feature, the deeper it tends to reach.
+fn scatter(points: &[Vec3], triangles: &[Triangle]) -> Vec<Vec3> {
+    let faces = || triangles.iter().map(|&triangle| corners(points, triangle));
+    let area: f32 = faces().map(|face| area_vector(face).length()).sum();
+    let spacing = SPACING_CM.max((area / MAX_SAMPLES).sqrt());
+    let (mut samples, mut taken) = (Vec::new(), FxHashSet::<IVec3>::default());
+    let mut add_line = |from: Vec3, to: Vec3| {
+        let steps = (from.distance(to) / spacing).ceil().min(4096.0);
+        for step in 0..=steps as u32 {
+            let point = from.lerp(to, step as f32 / steps.max(1.0));
+            if taken.insert((point / spacing).floor().as_ivec3()) {
+                samples.push(point);
+            }
+        }
+    };
+    faces().flatten().for_each(|corner| add_line(corner, corner));
+    faces().flat_map(|[a, b, c]| [(a, b), (b, c), (c, a)]).for_each(|(from, to)| add_line(from, to));
+    for [a, b, c] in faces() {
+        let turns = [[a, b, c], [b, c, a], [c, a, b]];
+        let [a, b, apex] = least_by(turns, |[a, b, _]| -a.distance(*b)).unwrap_or([a, b, c]);
+        let rows = (2.0 * area_vector([a, b, apex]).length() / a.distance(b) / spacing).ceil().min(4096.0);
+        for row in 1..rows as u32 {
+            add_line(a.lerp(apex, row as f32 / rows), b.lerp(apex, row as f32 / rows));
+        }
+    }
+    samples
+}
+
+fn group(samples: &mut [Vec3], patches: &mut Vec<Patch>) {
+    let bounds = Bounds::of(samples.iter().copied());
+    let Some(central) =
+        least_by(0..samples.len(), |&sample| samples[sample].distance_squared(bounds.centre()))
+    else {
+        return;
+    };
+    samples.swap(0, central);
+    let (point, count) = (samples[0], samples.len() as u32);
+    let radius = samples.iter().map(|sample| sample.distance_squared(point)).fold(0.0, f32::max).sqrt();
+    patches.push(Patch { point, radius, count });
+    for half in halves(&mut samples[1..]) {
+        for quarter in halves(half) {
+            group(quarter, patches);
+        }
+    }
+}
+
+fn halves(samples: &mut [Vec3]) -> [&mut [Vec3]; 2] {
+    let middle = samples.len() / 2;
+    if middle > 0 {
+        let axis = Bounds::of(samples.iter().copied()).size().max_position();
+        samples.select_nth_unstable_by(middle, |a, b| a[axis].total_cmp(&b[axis]));
+    }
+    samples.split_at_mut(middle).into()
+}
