@@ -125,10 +125,3 @@ pub fn frame_along(along: Vec3, toward: Vec3) -> Quat {
     let toward = square_or_any(toward, along);
     Quat::from_rotation_axes(along, toward, along.cross(toward)).normalize()
 }
-
-/// A bone's rotation with its Y axis kept, which is how Blender parts rotation from shear.
-pub fn heading_of(axes: Mat3A) -> Quat {
-    let along = Vec3::from(axes.y_axis).normalize_or(Vec3::Y);
-    let up = Vec3::from(axes.x_axis).cross(along).normalize_or(along.any_orthonormal_vector());
-    Quat::from_rotation_axes(along.cross(up), along, up)
-}

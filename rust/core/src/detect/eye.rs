@@ -186,6 +186,7 @@ fn behind_hands(idle: &Pose, arms: &Arms) -> (Vec3, &'static str) {
     let foremost = joints.iter().map(|arm| arm.shoulder.y).fold(f32::MIN, f32::max);
     let foremost = joints
         .iter()
+        .filter(|arm| arm.wrist.z > arm.shoulder.z - NEAREST_WRIST_CM)
         .map(|arm| arm.wrist.y - NEAREST_WRIST_CM)
         .fold(foremost, f32::min)
         .max(foremost - NEAREST_WRIST_CM);

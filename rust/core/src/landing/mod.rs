@@ -12,9 +12,9 @@ pub use reduce::Samples;
 
 use crate::Result;
 use crate::error::refuse;
-use crate::math::{heading_of, inverse_of, rotation_of, turn_between};
+use crate::math::{inverse_of, rotation_of, turn_between};
 use crate::model::{Channels, Clip, NodeId, Pose, Rig, RotationMode};
-use glam::{Affine3A, Mat3A, Quat};
+use glam::Affine3A;
 use rayon::prelude::*;
 use step::{Basis, Secant, Step};
 
@@ -110,11 +110,7 @@ impl Landing {
                 let has_turn = goal.control.is_some()
                     && [now, wanted].iter().all(|m| m.matrix3.determinant().abs() > 1e-12);
                 let degrees = if has_turn {
-                    // Shear leaves a turn open to two readings.
-                    let apart = |turn_of: fn(Mat3A) -> Quat| {
-                        turn_between(turn_of(now.matrix3), turn_of(wanted.matrix3))
-                    };
-                    apart(rotation_of).min(apart(heading_of))
+                    turn_between(rotation_of(now.matrix3), rotation_of(wanted.matrix3))
                 } else {
                     0.0
                 };

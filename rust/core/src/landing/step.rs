@@ -1,7 +1,7 @@
 //! One round of correction on one frame: from where Blender has things to the channels that should put them right.
 
 use super::plan::{Control, IkArm, Location, Plan};
-use crate::math::{frame_along, heading_of, inverse_of, rotation_of, unit};
+use crate::math::{frame_along, inverse_of, rotation_of, unit};
 use crate::model::{Channels, NodeId, Pose, Skeleton};
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
@@ -101,8 +101,9 @@ impl<'a> Step<'a> {
         for (node, wanted) in exact {
             let Some((unposed, undo)) = self.unposed(node) else { continue };
             let local = undo.matrix3 * wanted.matrix3;
-            let scale = lengths(local) * Vec3::new(1.0, 1.0, local.determinant().signum());
-            let matrix3 = unposed.matrix3 * Mat3A::from_quat(heading_of(local)) * Mat3A::from_diagonal(scale);
+            let scale = lengths(local) * Vec3::new(local.determinant().signum(), 1.0, 1.0);
+            let matrix3 =
+                unposed.matrix3 * Mat3A::from_quat(rotation_of(local)) * Mat3A::from_diagonal(scale);
             self.next[node] = Some(Affine3A { matrix3, ..wanted });
         }
     }
@@ -222,7 +223,7 @@ impl<'a> Step<'a> {
             !scale.abs_diff_eq(present.scale, if self.plan.ik_arms.is_empty() { 1e-4 } else { 0.02 });
         Some(Basis {
             location: (undo * (wanted.translation - unposed.translation)).into(),
-            turn: if lengths.min_element() > 1e-6 { heading_of(local) } else { present.turn },
+            turn: if lengths.min_element() > 1e-6 { rotation_of(local) } else { present.turn },
             scale: if is_rescaled { scale } else { present.scale },
         })
     }

@@ -1,7 +1,7 @@
 //! Vertices in a pose, as Blender's Armature modifier places them.
 
 use super::{Meshes, Pose, Skeleton};
-use crate::math::{heading_of, inverse_of};
+use crate::math::inverse_of;
 use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 use std::sync::Arc;
 
@@ -100,4 +100,11 @@ fn weighted_sum(weights: &[(u32, f32)], matrix: impl Fn(usize) -> Affine3A) -> A
             translation: sum.translation + translation * weight,
         }
     })
+}
+
+/// A bone's rotation with its Y axis kept, which is how Blender parts rotation from shear.
+fn heading_of(axes: Mat3A) -> Quat {
+    let along = Vec3::from(axes.y_axis).normalize_or(Vec3::Y);
+    let up = Vec3::from(axes.x_axis).cross(along).normalize_or(along.any_orthonormal_vector());
+    Quat::from_rotation_axes(along.cross(up), along, up)
 }
