@@ -172,6 +172,10 @@ class Rig:
     def mount(self, pose: Pose, corners: _Floats, args: str) -> tuple[_Floats, Any]:
         """The move that stands a loose weapon's triangles before the eye, and the reply."""
     def scan(self, clip: Clip, tool: str, args: str) -> Any: ...
+    def findings(
+        self, clip: Clip, others: Sequence[tuple[str, Pose, Pose, bool]], between_frames: bool
+    ) -> Any:
+        """`others` are the set's other clips: name, first pose, last pose, and whether it is a witness."""
     def rework(self, clip: Clip, tool: str, args: str) -> tuple[Clip, list[int], Any]:
         """The new clip, the nodes that were moved in their own right, and the reply."""
     def mend(self, clips: Sequence[Clip], asked: str, options: str) -> list[tuple[Clip, list[int], Any]]:

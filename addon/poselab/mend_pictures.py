@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from poselab import pictures, reasons, sheets
+from poselab import causes, pictures, reasons, sheets
 from poselab.pictures import Checked
 from poselab.plain import Reply
 from poselab.scene.live_rig import LiveRig
@@ -13,12 +13,14 @@ from poselab.scene.live_rig import LiveRig
 def before_and_after(
     rig: LiveRig, pairs: Sequence[tuple[Checked, Checked]], top: int, path: Path, title: str
 ) -> None:
-    """A sheet of the highest-ranked findings that the clips had, each beside the same moment now."""
-    rows = [(finding, before, after) for before, after in pairs for finding in before.findings]
+    """A sheet of the worst causes that the clips had, each beside the same moment now."""
+    by_name = {str(before.name): (before, after) for before, after in pairs}
+    groups = causes.grouped({name: before.findings for name, (before, _) in by_name.items()})
+    rows = [(finding, *by_name[name]) for name, finding in (group[0] for group in groups)]
     if not rows:
         pictures.worst_moments(rig, [before for before, _ in pairs], top, path, title)
         return
-    changes = [_change(rig, *rows[index]) for index in pictures.worth_showing([row[0] for row in rows], top)]
+    changes = [_change(rig, *row) for row in rows[:top]]
     counts = "; ".join(f"{old.name}: {len(old.findings)} → {len(new.findings)}" for old, new in pairs)
     sheets.changes_sheet(changes, path, title, f"Findings before and after the mend. {counts}")
 

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from poselab import _core, sheets
+from poselab import _core, causes, sheets
 from poselab.plain import Floats, Indices, Reply, plural
 from poselab.scene.live_rig import LiveRig
+from poselab.stored_findings import POSE
 
 # How much of the rig a close-up shows round a finding, in cm, by the start of its subject.
 _SIZES = {
@@ -35,6 +36,8 @@ class Checked:
     clip: _core.Clip
     findings: list[Reply]
     accepted: Sequence[Reply] = ()
+    cuts: Sequence[Sequence[float]] = ()
+    """In a long take, the times of the frames before and after each cut."""
 
 
 def stage(rig: LiveRig, pose: _core.Pose, heat: bool, close_up: bool = False) -> sheets.Stage:
@@ -65,35 +68,34 @@ def _colours(rig: LiveRig, triangles: Indices) -> Floats | None:
     return colours[[row_of[tuple(corners)] for corners in triangles.tolist()]]
 
 
-def worst_moments(rig: LiveRig, checked: Sequence[Checked], top: int, path: Path, title: str) -> None:
-    """A sheet of the highest-ranked findings of these clips, or of the first pose if they have none."""
-    rows = [(finding, one) for one in checked for finding in one.findings]
-    moments = [moment(rig, *rows[index]) for index in worth_showing([finding for finding, _ in rows], top)]
+def worst_moments(
+    rig: LiveRig, checked: Sequence[Checked], top: int, path: Path, title: str, by_cause: bool = True
+) -> None:
+    """A sheet of the worst causes in these clips, or of the first pose if they have none.
+
+    Where there are errors, warnings are only counted.
+    """
+    by_name = {one.name or POSE: one for one in checked}
+    groups = causes.grouped({name: one.findings for name, one in by_name.items()})
+    errors = [group for group in groups if causes.is_error(group[0][1])]
+    rows = (
+        [group[0] for group in errors or groups] if by_cause else [row for group in groups for row in group]
+    )
+    moments = [moment(rig, finding, by_name[name]) for name, finding in rows[:top]]
     if not moments:
         start = stage(rig, checked[0].clip.pose_at(rig.core, 0.0), heat=False)
         moments = [sheets.Moment(start, checked[0].name or "The pose", "No findings.")]
     names = (
         ", ".join(one.name or "the pose" for one in checked) if len(checked) < 5 else f"{len(checked)} clips"
     )
-    count = f"{top} of " * (top < len(rows)) + plural(len(rows), "finding")
-    sheets.moments_sheet(moments, path, title, f"{names}: {count}")
-
-
-def worth_showing(findings: list[Reply], top: int) -> list[int]:
-    """Indices, worst first. A second finding on one body part tells less than the first on another."""
-    ranked = sorted(
-        range(len(findings)), key=lambda i: (not findings[i]["on_screen"], -findings[i]["excess"])
-    )
-    first_on = {findings[index]["subject"]: index for index in reversed(ranked)}
-    chosen = sorted(
-        ranked, key=lambda i: (not findings[i]["on_screen"], first_on[findings[i]["subject"]] != i)
-    )
-    return sorted(chosen[:top], key=ranked.index)
+    counts = f"{plural(len(errors), 'cause')} of errors, {len(groups) - len(errors)} of warnings"
+    shown = f"; the worst {len(moments)} shown" * (len(moments) < len(groups))
+    sheets.moments_sheet(moments, path, title, f"{names}: {counts}{shown}")
 
 
 def moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:
     pose = checked.clip.pose_at(rig.core, finding["worst_at_s"])
-    is_clipping, is_joint = finding["check"] == "clearance", finding["check"] == "anatomy"
+    is_clipping, is_joint = finding["check"] in ("clearance", "grip"), finding["check"] == "anatomy"
     axes = rig.core.sketch(pose)["axes"]
     left, forward, up = finding["place_arms_cm"]
     when = f"{checked.name}  {finding['worst_at_s']:.2f} s  frame {finding['worst_frame']:g}"
@@ -104,6 +106,7 @@ def moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:
         place=(-left, forward, up),
         size_cm=_SIZES.get(finding["subject"].split("_")[0], _DIGIT_SIZE if finding["side"] else 12),
         on_screen=finding["on_screen"],
+        severity=finding["severity"],
         bones=[tuple(axes[name]) for name in finding["segments"] if name in axes and is_joint],
         seen_mask=rig.core.seen_cuts(pose, finding["segments"]) if finding.get("seen_pixels") else None,
     )

@@ -4,7 +4,7 @@ import json
 import shlex
 from collections.abc import Iterator, Sequence
 
-from poselab import stored_findings
+from poselab import causes, first_edition, stored_findings
 from poselab.animation.catalogue import resolve_name
 from poselab.errors import PoseLabError
 from poselab.exporting.proof import worst_drift
@@ -15,6 +15,8 @@ from poselab.stored_findings import POSE
 SPEC = "poselab-report/1"
 # A clip's lists of findings that fail nothing.
 _QUIET = {"known": "in the baseline", "accepted": "accepted", "mended": "mended"}
+# Of a rig's warnings, the text lists this many causes and counts the rest.
+_WARNINGS_LISTED = 3
 _LISTS = ("findings", "checks", *_QUIET)
 
 
@@ -32,6 +34,7 @@ def check_rig(lab: Lab, clips: Sequence[str] = (), checks: Sequence[Reply] | Non
         timing = {key: rig["clips"][name][key] for key in ("frames", "fps")}
         checked[name] = timing | _found(lab, name) | scanned
     checked = checked or {POSE: {"frames": 1, "fps": None} | _found(lab, None)}
+    rig["doubts"] += lab.review(names)["doubts"] if names else []
     return {"rig": rig, "clips": {name: clip | {"skipped": rig["skipped"]} for name, clip in checked.items()}}
 
 
@@ -42,7 +45,13 @@ def played_clips(rig: Reply) -> list[str]:
 
 def _found(lab: Lab, clip: str | None) -> Reply:
     findings, accepted = lab.findings(clip), lab.accepted_findings(clip)
-    return {"findings": findings} | ({"accepted": accepted} if accepted else {})
+    entries, known = lab.settings().get("accepted", []), []
+    if any(map(first_edition.is_of_first_edition, entries)):
+        known = [each for each in findings if not first_edition.change(clip or POSE, each, entries)]
+    lists = {"accepted": accepted, "known": known}
+    return {"findings": [each for each in findings if each not in known]} | {
+        k: v for k, v in lists.items() if v
+    }
 
 
 def entry_of_mend(rig: Reply, mended: Reply) -> Reply:
@@ -61,12 +70,18 @@ def entry_of_mend(rig: Reply, mended: Reply) -> Reply:
     return {"rig": rig, "clips": clips}
 
 
-def _failed_checks(clip: Reply) -> list[Reply]:
+def failed_checks(clip: Reply) -> list[Reply]:
     return [row for row in clip.get("checks", ()) if not row["passed"] and not row.get("known")]
 
 
 def passes(clip: Reply) -> bool:
-    return not clip["findings"] and not _failed_checks(clip)
+    is_lenient = clip.get("fail_on") == "error"
+    failing = [finding for finding in clip["findings"] if not is_lenient or causes.is_error(finding)]
+    return not failing and not failed_checks(clip)
+
+
+def causes_of(entry: Reply) -> list[Reply]:
+    return list(causes.review_of({name: clip["findings"] for name, clip in entry["clips"].items()})["causes"])
 
 
 def report_of(rigs: list[Reply], errors: list[Reply], skipped: list[Reply]) -> Reply:
@@ -84,7 +99,7 @@ def summary_of(result: Reply) -> str:
 
 
 def verdict(clip: Reply) -> str:
-    failed = _failed_checks(clip)
+    failed = failed_checks(clip)
     found = "no new findings" if clip.get("known") and not clip["findings"] else counted(clip["findings"])
     parts = [found, *([f"{plural(len(failed), 'check')} failed"] if failed else [])]
     return "; ".join(parts + [f"{len(clip[key])} {words}" for key, words in _QUIET.items() if clip.get(key)])
@@ -98,8 +113,8 @@ def frames_of(finding: Reply) -> str:
 def counted(findings: Sequence[Reply]) -> str:
     if not findings:
         return "no findings"
-    seen = sum(finding["on_screen"] for finding in findings)
-    return f"{plural(len(findings), 'finding')}, {seen} on screen"
+    errors = sum(map(causes.is_error, findings))
+    return f"{plural(errors, 'error')}, {plural(len(findings) - errors, 'warning')}"
 
 
 def skips_of(skipped: dict[str, str]) -> Iterator[str]:
@@ -126,28 +141,56 @@ def _flag(setting: tuple[str, object]) -> str:
     return f"--set {shlex.quote(f'{key}={text}')}"
 
 
-def text_of(entry: Reply) -> Iterator[str]:
-    """One rig's entry, line by line."""
+def text_of(entry: Reply, unfolded: bool = False) -> Iterator[str]:
+    """One rig's entry, line by line. Unfolded, it lists every finding under its clip."""
     rig = entry["rig"]
     yield rig["rig"]
     yield from (f"  {line}" for doubt in rig["doubts"] for line in text_of_doubt(doubt))
     yield from (f"  {line}" for line in skips_of(rig["skipped"]))
+    yield from _text_of_causes(entry, unfolded)
     for name, clip in entry["clips"].items():
         title = name if clip.get("mended_as", name) == name else f"{name} -> {clip['mended_as']}"
         changed = f", {clip['changed_frames']} changed" if "changed_frames" in clip else ""
         yield f"  {title} ({plural(clip['frames'], 'frame')}{changed}): {verdict(clip)}"
-        yield from lines_of(clip)
+        listed = [finding for finding in clip["findings"] if unfolded or "change" in finding]
+        yield from lines_of(clip | {"findings": listed})
     if "saved" in entry:
         yield from text_of_saved(entry["saved"])
     if "sheet" in entry:
         yield f"{'Before and after' if 'saved' in entry else 'Sheet'}: {entry['sheet']}"
 
 
+def _text_of_causes(entry: Reply, unfolded: bool) -> Iterator[str]:
+    every = causes_of(entry)
+    errors = sum(map(causes.is_error, every))
+    listed = every if unfolded else every[: errors + _WARNINGS_LISTED]
+    for cause in listed:
+        yield f"  {cause['severity'].capitalize()}: {cause['message']}"
+        yield f"    {where_of(cause)}. {remedy_of(entry, cause)}"
+    if len(listed) < len(every):
+        yield f"  And {plural(len(every) - len(listed), 'more cause')} of warnings, which --warnings lists."
+
+
+def where_of(cause: Reply) -> str:
+    worst, count = cause["worst"], sum(map(len, cause["findings"].values()))
+    others = [clip for clip in cause["clips"] if clip != worst["clip"]]
+    also = f"; also in {', '.join(others) if len(others) < 4 else plural(len(others), 'other clip')}"
+    return f"{worst['clip']}, frame {round(worst['worst_frame'])}{also * bool(others)}" + (
+        f" ({count} findings)" * (count > 1)
+    )
+
+
+def remedy_of(entry: Reply, cause: Reply) -> str:
+    """After a mend, why the cause stayed."""
+    findings = entry["clips"][cause["worst"]["clip"]]["findings"]
+    worst = next(finding for finding in findings if finding["id"] == cause["worst"]["id"])
+    return str(worst.get("reason", cause["advice"]))
+
+
 def lines_of(clip: Reply) -> Iterator[str]:
     for rank, finding in enumerate(clip["findings"], 1):
-        sight, text = "on screen" if finding["on_screen"] else "unseen", finding["message"]
-        if "reason" in finding:
-            text = f"{text.split('. ')[0]}. {finding['reason']}"
+        sight = "error" if causes.is_error(finding) else "on screen" if finding["on_screen"] else "unseen"
+        text = f"{finding['summary']} {finding['reason']}" if "reason" in finding else finding["message"]
         change = f"({finding['change']}) " if "change" in finding else ""
         yield f"  {rank:4}. {frames_of(finding):15} {sight:9}  {change}{text}"
     yield from (f"    {line_of_check(row)}" for row in clip.get("checks", ()))

@@ -11,12 +11,14 @@ POSE = "(pose)"
 
 # Times are stored to the millisecond.
 _ROUNDING_S = 0.001
+_KEPT = ("rule", "subject", "from_s", "to_s")
 _SHAPE = '{"clip": NAME, "rule": RULE, "subject": SUBJECT, "from_s": SECONDS, "to_s": SECONDS}'
 
 
 def stored(clip: str | None, finding: Reply) -> Reply:
     """What is kept of a finding."""
-    return {"clip": clip or POSE} | {key: finding[key] for key in ("rule", "subject", "from_s", "to_s")}
+    kept = {key: finding[key] for key in _KEPT}
+    return {"clip": clip or POSE} | kept | {"severity": finding.get("severity", "warning")}
 
 
 def validated(entries: Any, source: str) -> list[Reply]:

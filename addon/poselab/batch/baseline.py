@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from poselab import stored_findings
+from poselab import first_edition, stored_findings
 from poselab.batch.inputs import Input
 from poselab.errors import PoseLabError
 from poselab.files import full_path, name_from, write_whole
@@ -26,7 +26,7 @@ class Baseline:
         if must_exist and not self.path.exists():
             raise PoseLabError(f"{self.path} does not exist. Make it with --write-baseline.")
         is_new = not must_exist and not (self.path.exists() and self.path.stat().st_size)
-        self._rigs = {} if is_new else _read(self.path)
+        self._rigs, self._current = ({}, set()) if is_new else _read(self.path)
 
     def _key(self, rig: Input) -> str:
         """A file is named from the baseline's folder, so that any checkout and working folder will do."""
@@ -50,8 +50,13 @@ class Baseline:
     def entries_of(self, rig: Input) -> list[Reply] | None:
         return self._rigs.get(self._stored_key(rig))
 
+    def predates_severity(self, rig: Input) -> bool:
+        return self._stored_key(rig) in self._rigs.keys() - self._current
+
     def accept(self, rig: Input, clips: dict[str, Reply], is_whole: bool) -> None:
         """Takes a rig's clips from a report. Unless that has them all, the other clips keep their entries."""
+        if is_whole or not self.predates_severity(rig):
+            self._current.add(self._key(rig))
         before = self._rigs.pop(self._stored_key(rig), [])
         kept = [] if is_whole else before
         kept = [entry for entry in kept if not any(stored_findings.is_of_clip(entry, name) for name in clips)]
@@ -68,10 +73,14 @@ class Baseline:
             return f"\n    {json.dumps(key)}: [{lines}\n    ]" if lines else f"\n    {json.dumps(key)}: []"
 
         rigs = ",".join(map(rig, sorted(self._rigs)))
-        write_whole(self.path, f'{{\n  "spec": "{_SPEC}",\n  "rigs": {{{rigs}\n  }}\n}}\n'.encode())
+        current = ",".join(f"\n    {json.dumps(key)}" for key in sorted(self._current & self._rigs.keys()))
+        text = (
+            f'{{\n  "spec": "{_SPEC}",\n  "rigs": {{{rigs}\n  }},\n  "with_severity": [{current}\n  ]\n}}\n'
+        )
+        write_whole(self.path, text.encode())
 
 
-def _read(path: Path) -> dict[str, list[Reply]]:
+def _read(path: Path) -> tuple[dict[str, list[Reply]], set[str]]:
     file = read_json(path)
     refuse_newer_spec(path, file)
     if not isinstance(file, dict) or file.get("spec") != _SPEC or not isinstance(file.get("rigs"), dict):
@@ -80,7 +89,10 @@ def _read(path: Path) -> dict[str, list[Reply]]:
         for number, entry in enumerate(stored_findings.validated(entries, f"{path}, rig '{rig}'"), 1):
             for key in (k for k in ("value", "excess") if not is_finite_number(entry.get(k, 0))):
                 raise PoseLabError(f"{path}, rig '{rig}', entry {number}: '{key}' must be a number.")
-    return dict(file["rigs"])
+    current = file.get("with_severity", [])
+    if not isinstance(current, list):
+        raise PoseLabError(f"{path}: 'with_severity' must be a list of its rigs.")
+    return dict(file["rigs"]), set(map(str, current))
 
 
 def _faults_of(row: Reply) -> Iterator[Reply]:
@@ -100,10 +112,12 @@ def entries_for(name: str, clip: Reply) -> list[Reply]:
     ]
 
 
-def judged(name: str, clip: Reply, entries: list[Reply]) -> Reply:
+def judged(name: str, clip: Reply, entries: list[Reply], predates_severity: bool = False) -> Reply:
     """The clip's part of a report, with only what is new or worse under `findings`."""
 
     def change(finding: Reply) -> str | None:
+        if predates_severity and finding["rule"] != "check":
+            return first_edition.change(name, finding, entries)
         return _change(
             finding, [e for e in entries if stored_findings.matches(e, name, finding)], clip["fps"]
         )
@@ -111,7 +125,7 @@ def judged(name: str, clip: Reply, entries: list[Reply]) -> Reply:
     changes = [(finding, change(finding)) for finding in clip["findings"]]
     clip = clip | {
         "findings": [finding | {"change": how} for finding, how in changes if how],
-        "known": [finding for finding, how in changes if not how],
+        "known": [*clip.get("known", ()), *(finding for finding, how in changes if not how)],
     }
     if "checks" in clip:
         clip["checks"] = [
@@ -127,6 +141,8 @@ def _change(finding: Reply, matched: list[Reply], fps: float | None) -> str | No
         return "new"
     if finding["on_screen"] and not any(entry.get("on_screen", True) for entry in matched):
         return "now on screen"
+    if finding.get("severity") == "error" and all(entry.get("severity") == "warning" for entry in matched):
+        return "worse"
     before = max(float(entry.get("excess", math.inf)) for entry in matched)
     if finding["excess"] > before + max(_NOISE_EXCESS, _NOISE_SHARE * abs(before)):
         return "worse"

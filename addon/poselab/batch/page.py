@@ -4,15 +4,15 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from poselab import report
+from poselab import causes, report
 from poselab._core import VERSION
 from poselab.batch.markup import Content, Markup, tag
-from poselab.plain import Reply
+from poselab.plain import Reply, plural
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
 _LEGEND = {
-    "seen": "on screen",
-    "unseen": "unseen",
+    "seen": "error",
+    "unseen": "warning",
     "known": "in the baseline, or accepted",
     "mended": "mended",
 }
@@ -73,10 +73,12 @@ def _overview(result: Reply) -> Markup:
 def _rig(entry: Reply, anchor: str) -> Markup:
     rig = entry["rig"]
     notes = [rig["title"], *report.skips_of(rig["skipped"]), *rig["warnings"]]
+    notes += [f"Doubt: {doubt['message']}" for doubt in rig["doubts"]]
     notes += [f"Written to {entry['saved']['path']}", *entry["saved"]["notes"]] if "saved" in entry else []
     return tag(
         "section",
         tag("h2", rig["rig"]),
+        _causes(entry, anchor),
         (tag("p.quiet", note) for note in notes if note),
         (
             _clip(name, clip, f"{anchor}-{place}")
@@ -87,13 +89,33 @@ def _rig(entry: Reply, anchor: str) -> Markup:
     )
 
 
+def _causes(entry: Reply, anchor: str) -> Content:
+    def row(cause: Reply) -> Markup:
+        link = f"#{anchor}-{list(entry['clips']).index(cause['worst']['clip']) + 1}"
+        where = tag(
+            "div.quiet", tag("a", report.where_of(cause), href=link), f". {report.remedy_of(entry, cause)}"
+        )
+        return tag("tr", tag("td", _badge(cause["severity"])), tag("td", cause["message"], where))
+
+    every = report.causes_of(entry)
+    errors, warnings = ([row(c) for c in every if causes.is_error(c) == wanted] for wanted in (True, False))
+    return _folded(errors, warnings, f"{plural(len(warnings), 'cause')} of warnings")
+
+
+def _folded(shown: list[Markup], folded: list[Markup], title: str) -> Content:
+    return (
+        tag("table.findings", shown) if shown else None,
+        tag("details.folded", tag("summary.quiet", title), tag("table.findings", folded)) if folded else None,
+    )
+
+
 def _picture(holder: Reply, what: str) -> Content:
     return tag("img", src=holder["picture"], alt=what) if "picture" in holder else None
 
 
 def _clip(name: str, clip: Reply, anchor: str) -> Markup:
     kinds = {"known": [*clip.get("known", ()), *clip.get("accepted", ())], "mended": clip.get("mended", ())}
-    rows = [("seen" if finding["on_screen"] else "unseen", finding) for finding in clip["findings"]]
+    rows = [("seen" if causes.is_error(finding) else "unseen", finding) for finding in clip["findings"]]
     rows += [(kind, finding) for kind, findings in kinds.items() for finding in findings]
     timing = f"{clip['frames']} frames at {clip['fps']:g} fps" if clip["fps"] else "one pose"
     passes = report.passes(clip)
@@ -113,7 +135,9 @@ def _clip(name: str, clip: Reply, anchor: str) -> Markup:
             _picture(clip, f"The worst moments of {name}"),
             id=anchor,
         ),
-        open=None if passes else "",
+        open=""
+        if not passes and (report.failed_checks(clip) or any(kind == "seen" for kind, _ in rows))
+        else None,
     )
 
 
@@ -164,22 +188,22 @@ def _ticks(seconds: float) -> Iterator[float]:
     return (round(count * step, 2) for count in range(int(seconds / step + 1e-6) + 1))
 
 
-def _findings(rows: list[tuple[str, Reply]], anchor: str) -> Markup:
-    return tag(
-        "table.findings",
-        (
+def _findings(rows: list[tuple[str, Reply]], anchor: str) -> Content:
+    def row(number: int, kind: str, finding: Reply) -> Markup:
+        return tag(
+            "tr.quiet" if kind in ("known", "mended") else "tr",
+            tag("td.number", str(number)),
+            tag("td.when", tag(f"i.{kind}", title=_LEGEND[kind]), report.frames_of(finding)),
             tag(
-                "tr.quiet" if kind in ("known", "mended") else "tr",
-                tag("td.number", str(number)),
-                tag("td.when", tag(f"i.{kind}", title=_LEGEND[kind]), report.frames_of(finding)),
-                tag(
-                    "td",
-                    tag("span.badge.failed", finding["change"]) if "change" in finding else None,
-                    finding["message"],
-                    tag("div.quiet", finding["reason"]) if "reason" in finding else None,
-                ),
-                id=f"{anchor}-{number}",
-            )
-            for number, (kind, finding) in enumerate(rows, 1)
-        ),
-    )
+                "td",
+                tag("span.badge.failed", finding["change"]) if "change" in finding else None,
+                finding["message"],
+                tag("div.quiet", finding["reason"]) if "reason" in finding else None,
+            ),
+            id=f"{anchor}-{number}",
+        )
+
+    shown, folded = list[Markup](), list[Markup]()
+    for number, (kind, finding) in enumerate(rows, 1):
+        (shown if kind == "seen" or "change" in finding else folded).append(row(number, kind, finding))
+    return _folded(shown, folded, f"{plural(len(folded), 'more finding' if shown else 'finding')}")

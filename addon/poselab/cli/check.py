@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from poselab import report
+from poselab import causes, first_edition, report
 from poselab.batch import baseline, snapshots
 from poselab.batch.inputs import expand
 from poselab.cli import gate
@@ -49,7 +49,14 @@ def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     def options_for(place: int) -> Reply:
         sheet = batch.numbered(named_sheet, place)
         entries = (known.entries_of(inputs[place]) or []) if known else None
-        return {"checks": checks, "sheet": sheet, "known": entries, "accept": bool(accepting)}
+        is_old = bool(known and known.predates_severity(inputs[place]))
+        return {
+            "checks": checks,
+            "sheet": sheet,
+            "known": entries,
+            "is_old": is_old,
+            "accept": bool(accepting),
+        }
 
     # A file that was a rig when the baseline was made has broken if it now has no arms.
     batch.run(check_rig, options_for, lambda rig: bool(known and known.entries_of(rig) is not None))
@@ -69,9 +76,13 @@ def check_rig(rig: str, options: Reply) -> Reply:
     names = [name for name in clips if name in entry["rig"]["clips"]]
     for name, clip in clips.items():
         known = baseline.entries_for(name, clip) if options["accept"] else options["known"]
-        clips[name] = clip if known is None else baseline.judged(name, clip, known)
+        if known is not None:
+            known = first_edition.with_ranges(known, lab._rig().player.clips)
+            clips[name] = baseline.judged(name, clip, known, options["is_old"])
         if options["html"]:
-            shown = [finding["id"] for finding in clips[name]["findings"]] or None
+            groups = causes.grouped({name: clips[name]["findings"]})
+            errors = [group for group in groups if causes.is_error(group[0][1])]
+            shown = [group[0][1]["id"] for group in errors or groups] or None
             with scratch_folder() as folder:
                 sheet = folder / "sheet.png"
                 lab.render_findings(name if names else None, _MOMENTS_ON_PAGE, sheet, ids=shown)

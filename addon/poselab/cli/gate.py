@@ -31,6 +31,13 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--pack", metavar="FOLDER", action="append", default=[], help=f"{PACK_HELP}; may be repeated")
     settings.add_arguments(parser)
     add("--clip", metavar="NAME", action="append", default=[], help="may be repeated (default: all)")
+    add(
+        "--fail-on",
+        choices=("warning", "error"),
+        default="warning",
+        help="the least severity that fails (default: warning, so any finding)",
+    )
+    add("--warnings", action="store_true", help="list every finding, not only the worst causes")
     add("--json", metavar="F", help="write the report as JSON")
     add("--junit", metavar="F", help="write the report as JUnit XML")
     add("--html", metavar="F", help="write the report as one page, with timelines and pictures")
@@ -116,13 +123,15 @@ class Gate:
         for warning in outcome.warnings:
             self._console.warn(warning if is_alone else f"{name}: {warning}")
         is_prop = _NO_ARMS in outcome.error and not must_have_arms
-        reply = {"skipped": "It has no arms."} if is_prop else outcome.reply
+        reply: Reply | None = {"skipped": "It has no arms."} if is_prop else outcome.reply
         if reply and "skipped" in reply:
             self._skipped.append({"rig": name, "message": reply["skipped"]})
             self._console.say(f"{name}\n  Skipped. {reply['skipped']}")
         elif reply:
-            self.entries[place] = reply
-            self._console.say("\n".join(report.text_of(reply)))
+            for clip in reply["clips"].values():
+                clip["fail_on"] = self._arguments.fail_on
+            self.entries[place] = reply | {"causes": report.causes_of(reply)}
+            self._console.say("\n".join(report.text_of(reply, self._arguments.warnings)))
         else:
             self._errors.append({"rig": name, "message": outcome.error})
             self._is_unreadable |= not outcome.was_refused

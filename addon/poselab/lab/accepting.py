@@ -21,12 +21,12 @@ class AcceptingTools(CheckingTools):
 
     def accepted_findings(self, clip: str | None = None) -> list[Reply]:
         """The findings of a clip, or of the present pose, that `findings` leaves out."""
-        return copy.deepcopy(list(self._checked(clip, reuse=True).accepted))
+        return copy.deepcopy(list(self._checked(clip).accepted))
 
     def _finding(self, clip: str | None, wanted: str | Reply) -> tuple[str | None, Reply]:
         if isinstance(wanted, dict) and {"rule", "subject", "from_s", "to_s"} <= wanted.keys():
             return None if clip is None else self._rig().clip_source(clip).name, wanted
-        checked = self._checked(clip, reuse=True)
+        checked = self._checked(clip)
         by_id = {finding["id"]: finding for finding in (*checked.findings, *checked.accepted)}
         if str(wanted) not in by_id:
             raise unknown("finding", wanted, list(by_id))

@@ -8,7 +8,7 @@ from typing import Any
 
 import bpy
 
-from poselab import pictures, work
+from poselab import work
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.files import PathLike, full_path
 from poselab.loading.rig_list import RigList
@@ -30,7 +30,7 @@ class LabBase:
         self._idle_file: Path | None = None
         self._recording: Recording | None = None
         self._snapshots: dict[str, Callable[[], None]] = {}
-        self._last_checked: dict[str | None, pictures.Checked] = {}
+        self._last_checked: dict[str | None, tuple[object, Reply]] = {}
         self._adopted_groups: dict[str, list[str]] = {}
 
     def _use(self, rig: LiveRig, name: str, adopted_groups: dict[str, list[str]]) -> None:

@@ -6,10 +6,14 @@ from typing import Any
 
 import bpy
 
-from poselab import _core, pictures, stored_findings, work
+from poselab import _core, causes, first_edition, pictures, stored_findings, work
+from poselab.animation import cuts
 from poselab.animation.catalogue import ClipSource, scene_fps
+from poselab.errors import PoseLabError
 from poselab.lab.base import LabBase
-from poselab.plain import Names, Reply, to_json
+from poselab.plain import Names, Reply, as_list, to_json
+from poselab.scene.siblings import is_range_of, siblings_of
+from poselab.stored_findings import POSE
 
 
 class CheckingTools(LabBase):
@@ -45,6 +49,23 @@ class CheckingTools(LabBase):
         """What the default checks find in a clip or the present pose, worst first, less what was accepted."""
         return copy.deepcopy(self._checked(clip, between_frames).findings)
 
+    def review(self, clips: Names | None = None) -> Reply:
+        """The causes of the findings of some clips, or of all, worst first."""
+        sources = self._sources(clips)
+        checked = [self._checked(source.name) for source in sources]
+        if clips is not None and not sources:
+            raise PoseLabError(
+                "The list of clips is empty, so nothing would be reviewed. Leave it out for all."
+            )
+        found = {one.name or POSE: one.findings for one in checked or [self._checked(None)]}
+        listed = self._rig().player.clips.values()
+        doubts = [
+            cuts.doubt(source, one.cuts, self._rig().setup.get("clips", {}))
+            for source, one in zip(sources, checked, strict=True)
+            if one.cuts and not any(is_range_of(other, source) for other in listed)
+        ]
+        return copy.deepcopy(causes.review_of(found) | {"doubts": doubts})
+
     def _scan(self, tool: str, clip: str | ClipSource, **args: Any) -> Any:
         rig = self._rig()
         source = clip if isinstance(clip, ClipSource) else rig.clip_source(clip)
@@ -52,23 +73,32 @@ class CheckingTools(LabBase):
         read = rig.clip(source) if _looks_between_frames(asked) else rig.reading(source).clip
         return work.compute(rig.core, (tool, source.name, asked), lambda: rig.core.scan(read, tool, asked))
 
-    def _checked(
-        self, clip: str | None, between_frames: bool = True, reuse: bool = False
-    ) -> pictures.Checked:
-        """With `reuse`, a clip that has not changed since it was last checked is not checked again."""
+    def _checked(self, clip: str | None, between_frames: bool = True) -> pictures.Checked:
+        """A clip is not checked again while it, its siblings and the question stay the same."""
         rig = self._rig()
         if clip is None:
             frame = bpy.context.scene.frame_current_final
             name, read = None, _core.Clip("pose", scene_fps(), frame, scene_fps(), [(0.0, rig.pose())])
+            others = []
         else:
             source = rig.clip_source(clip)
-            name, read = source.name, rig.clip(source)
-        last = self._last_checked.get(name)
-        if not (reuse and last and last.clip is read):
-            asked = to_json({"between_frames": between_frames})
-            findings = work.compute(rig.core, (name, asked), lambda: rig.core.scan(read, "findings", asked))
-            last = self._last_checked[name] = pictures.Checked(name, read, findings)
-        return pictures.Checked(name, read, *stored_findings.split(rig.accepted, name, last.findings))
+            name, read, others = source.name, rig.clip(source), siblings_of(rig, [source])
+        asked = (read, between_frames, [other for other in others if other[-1]])
+        if name not in self._last_checked or self._last_checked[name][0] != asked:
+            found = work.compute(
+                rig.core, (name, between_frames), lambda: rig.core.findings(read, others, between_frames)
+            )
+            self._last_checked[name] = asked, found
+        found = self._last_checked[name][1]
+        entries = first_edition.with_ranges(rig.accepted, rig.player.clips)
+        findings, accepted = stored_findings.split(entries, name, found["findings"])
+        return pictures.Checked(name, read, findings, accepted, found["cuts"])
+
+    def _sources(self, clips: Names | None) -> list[ClipSource]:
+        rig = self._rig()
+        rig.player.refresh()
+        names = rig.player.played if clips is None else as_list(clips)
+        return list(dict.fromkeys(map(rig.clip_source, names)))
 
 
 def _looks_between_frames(asked: str) -> bool:

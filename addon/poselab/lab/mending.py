@@ -73,7 +73,9 @@ class MendingTools(AcceptingTools, PicturingTools):
     ) -> Reply:
         """Mend what the default checks find in some clips, or in all; or only the findings with these ids."""
         rig, sources = self._rig(), self._sources(clips)
-        before = [self._checked(source.name, reuse=True).findings for source in sources]
+        if not sources:
+            raise PoseLabError("There is no clip to mend. To mend a pose, use fit_hold or reach.")
+        before = [self._checked(source.name).findings for source in sources]
         chosen = before if findings is None else _with_ids(before, findings)
         mended = self._mended(
             sources,
@@ -92,7 +94,7 @@ class MendingTools(AcceptingTools, PicturingTools):
                     rig, made, placed, f"{name}_{_SUFFIX}", source, additive, is_checked_next=True
                 ).name
                 self._carry_accepted(source.name, name)
-            after = self._checked(name, reuse=True).findings
+            after = self._checked(name).findings
             stayed = [each for each in after if findings is None or reasons.lasts(each, asked)]
             entries[source.name] = {
                 "clip": name,
@@ -109,7 +111,7 @@ class MendingTools(AcceptingTools, PicturingTools):
         if not isinstance(mended, Mapping) or not isinstance(mended.get("clips"), Mapping):
             raise PoseLabError("render_mend takes the reply of mend().")
         pairs = [
-            (self._checked(name, reuse=True), self._checked(entry["clip"], reuse=True))
+            (self._checked(name), self._checked(entry["clip"]))
             for name, entry in mended["clips"].items()
         ]
         target = self._picture_path(path, "mend")
@@ -120,15 +122,6 @@ class MendingTools(AcceptingTools, PicturingTools):
         self, source: ClipSource, checks: Sequence[Mapping[str, Any]], between_frames: bool
     ) -> list[Reply]:
         return list(self._scan("scan_clip", source, checks=checks, between_frames=between_frames)["checks"])
-
-    def _sources(self, clips: Names | None) -> list[ClipSource]:
-        rig = self._rig()
-        rig.player.refresh()
-        names = rig.player.played if clips is None else as_list(clips)
-        sources = list(dict.fromkeys(map(rig.clip_source, names)))
-        if not sources:
-            raise PoseLabError("There is no clip to mend. To mend a pose, use fit_hold or reach.")
-        return sources
 
     def _mended(
         self, sources: Sequence[ClipSource], asked: Sequence[Reply], **options: Any
@@ -141,8 +134,8 @@ class MendingTools(AcceptingTools, PicturingTools):
 
     def _carry_accepted(self, source: str, mended: str) -> None:
         """What a team has accepted in a clip is still accepted in its mend."""
-        accepted = self._checked(source, reuse=True).accepted
-        for finding in self._checked(mended, reuse=True).findings if accepted else ():
+        accepted = self._checked(source).accepted
+        for finding in self._checked(mended).findings if accepted else ():
             if reasons.lasts(finding, accepted):
                 self.accept_finding(mended, finding["id"], f"As in '{source}'.")
 

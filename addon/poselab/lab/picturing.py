@@ -32,7 +32,7 @@ class PicturingTools(CheckingTools):
         """A sheet of the worst moments of some clips, or of the present pose, each marked and captioned."""
         top = checked_top(top)
         names = [] if clips is None else as_list(clips)
-        checked = [self._checked(name, reuse=True) for name in names] or [self._checked(None)]
+        checked = [self._checked(name) for name in names] or [self._checked(None)]
         if ids is not None:
             wanted = set(as_list(ids))
             known = [finding["id"] for one in checked for finding in one.findings]
@@ -40,7 +40,7 @@ class PicturingTools(CheckingTools):
                 raise unknown("finding", name, known)
             checked = [replace(c, findings=[f for f in c.findings if f["id"] in wanted]) for c in checked]
         target = self._picture_path(path, names[0] if len(names) == 1 else "findings")
-        pictures.worst_moments(self._rig(), checked, top, target, self._title())
+        pictures.worst_moments(self._rig(), checked, top, target, self._title(), by_cause=ids is None)
         return {"path": str(target), "findings": sum(len(one.findings) for one in checked)}
 
     def _picture_path(self, path: PathLike | None, subject: str) -> Path:

@@ -54,6 +54,7 @@ class LiveRig:
         self.setup = setup
         stored_setup.validate(setup)
         self._read_clips: dict[ClipSource, Reading] = {}
+        self._read_ends: dict[ClipSource, tuple[list[int], _core.Pose, _core.Pose]] = {}
         self._vouched_for: set[ClipSource] | None = None
         self._in_play: tuple[ClipSource, Seek] | None = None
         with changes.own_work():
@@ -170,6 +171,7 @@ class LiveRig:
         edits = changes.edits()
         if edits != self._edits:
             self._read_clips.clear()
+            self._read_ends.clear()
             self.player.path_lists.forget()
         if self._idle and (edits != self._edits or action_names() != self._action_names):
             self._action_names = action_names()
@@ -227,6 +229,15 @@ class LiveRig:
                     ]
             reading.clip, reading.frames = clip, []
         return reading.clip
+
+    def ends(self, source: ClipSource) -> tuple[_core.Pose, _core.Pose]:
+        """A clip's first and last pose, which are the same objects for as long as its keys stay."""
+        keys, known = source.checksums(), self._read_ends.get(source)
+        if known is None or known[0] != keys:
+            with self.playing(source) as seek:
+                read = dict(self._sampled(source, seek, [0.0, source.seconds], self.pose))
+            known = self._read_ends[source] = keys, read[0.0], read[source.seconds]
+        return known[1:]
 
     @contextmanager
     def keys_kept(self) -> Iterator[None]:

@@ -63,11 +63,12 @@ def heading(number: int, moment: Moment, verdict: tuple[str, Colour] | None = No
     badge = (_MARGIN + 14, middle)
     strip.line(badge, badge, 28, QUIET_TEXT if moment.place is None else MARK)
     strip.text(str(number), badge[0] - text_width(str(number), 17) / 2, middle, 17, INK)
-    strip.text(shorten(moment.title, 19, _TEXT_WIDTH - 200), _MARGIN + 40, middle, 19, TEXT)
+    strip.text(shorten(moment.title, 19, _TEXT_WIDTH - 240), _MARGIN + 40, middle, 19, TEXT)
     if moment.place is not None:
-        words, colour = verdict or (
-            ("On screen", MARK) if moment.on_screen else ("Not on screen", QUIET_TEXT)
-        )
+        sight = "on screen" if moment.on_screen else "not on screen"
+        is_loud = moment.on_screen and moment.severity != "warning"
+        own = ", ".join(filter(None, (moment.severity, sight))).capitalize()
+        words, colour = verdict or (own, MARK if is_loud else QUIET_TEXT)
         strip.text(words, _WIDTH - _MARGIN - text_width(words, 16), middle, 16, colour)
     return strip
 

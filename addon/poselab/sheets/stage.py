@@ -99,6 +99,7 @@ class Moment:
     """The limb lines that the fault concerns, drawn over the close-up."""
     seen_mask: NDArray[np.bool_] | None = None
     """The eye's whole frame, top row first: where surfaces visibly cut through each other."""
+    severity: str = ""
 
     def __post_init__(self) -> None:
         if self.place is not None and not (np.isfinite(self.place).all() and 0 < self.size_cm < np.inf):

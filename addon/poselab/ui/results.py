@@ -8,13 +8,20 @@ from poselab.plain import Reply
 KINDS = {
     "clipping": ("Clipping", "Skin in the weapon, or one arm in the other"),
     "joints": ("Joints", "Elbows, wrists and digits past their limits"),
-    "motion": ("Slips and Pops", "A hand that slides on its hold, or something that jumps"),
+    "motion": ("Slips and Pops", "A hand that slides or floats on its grip, or something that jumps"),
     "view": ("View", "An open sleeve on screen, or a mesh through the near plane"),
 }
 OWN = "own"
 """The kind of a span over which one of the rig's own checks fails."""
 
-_KIND_OF_CHECK = {"clearance": "clipping", "anatomy": "joints", "hold": "motion", "pop": "motion", OWN: OWN}
+_KIND_OF_CHECK = {
+    "clearance": "clipping",
+    "anatomy": "joints",
+    "hold": "motion",
+    "grip": "motion",
+    "pop": "motion",
+    OWN: OWN,
+}
 _RULE_WORDS = {"hand_in_hand": "overlap", "near_plane": "too near", "sleeve_end": "end", "clipping": "clips"}
 
 
@@ -66,6 +73,7 @@ def failing_spans(row: Reply, title: str, first_frame: float, fps: float) -> lis
             "side": None,
             "subject": title,
             "on_screen": True,
+            "severity": "error",
             "message": f"Your check '{title}' fails here. Its worst value in the clip is {row['worst']:g}.",
         } | {f"{name}_frame": first_frame + seconds * fps for name, seconds in times.items()}
 

@@ -32,6 +32,7 @@ def fill(state: Any, bench: Bench | None) -> None:
         row.name, row.identifier, row.kind = headline(finding), finding["id"], kind_of(finding)
         row.frames, row.span = report.frames_of(finding), (finding["from_frame"], finding["to_frame"])
         row.message = " ".join(filter(None, (finding["message"], finding.get("reason"))))
+        row.is_error = finding["severity"] == "error"
         row.on_screen, row.is_accepted = finding["on_screen"], is_accepted
     choose(state, identifier)
 

@@ -24,6 +24,7 @@ class POSELAB_finding(bpy.types.PropertyGroup):
         message: StringProperty(name="Message", description="What is wrong, and what to do")
         frames: StringProperty(name="Frames", description="When it happens")
         span: FloatVectorProperty(name="Span", description="Its first and last frame", size=2)
+        is_error: BoolProperty(name="Error", description="Whether a player would notice it")
         on_screen: BoolProperty(name="On Screen", description="Whether the player sees it")
         is_accepted: BoolProperty(name="Accepted", description="Whether it is to stay as it is")
 

@@ -46,8 +46,8 @@ pub fn require_within<T: PartialOrd + Display>(
 }
 
 /// Reads arguments or settings, naming the key at fault.
-pub fn parse<T: serde::de::DeserializeOwned>(what: &str, value: serde_json::Value) -> Result<T> {
-    serde_path_to_error::deserialize(value).map_err(|error| {
+pub fn parse<'de, T: serde::Deserialize<'de>>(what: &str, input: impl serde::Deserializer<'de>) -> Result<T> {
+    serde_path_to_error::deserialize(input).map_err(|error| {
         let path = error.path().to_string();
         let cause =
             error.into_inner().to_string().replace("f64", "f32").replace("f32", "a number").replace('`', "'");

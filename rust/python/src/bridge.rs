@@ -36,7 +36,7 @@ pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> poselab_core::Result<
 }
 
 pub fn from_json<T: DeserializeOwned>(what: &str, text: &str) -> PyResult<T> {
-    let value =
+    let value: serde_json::Value =
         serde_json::from_str(text).map_err(|error| PoseLabError::new_err(format!("{what}: {error}.")))?;
     poselab_core::parse(what, value).map_err(refusal)
 }

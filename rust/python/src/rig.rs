@@ -3,9 +3,10 @@
 use crate::bridge::{
     Array, Floats, Shot, array, from_json, matrix_array, point_array, points, refusal, run, shot, to_python,
 };
+use poselab_core::contacts::ClipEnds;
 use poselab_core::measure::timeline;
 use poselab_core::model::{self, ClipSample, IdleSource};
-use poselab_core::{drawing, tools};
+use poselab_core::{api, drawing};
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "poselab._core")]
@@ -19,6 +20,14 @@ pub struct Rig(pub poselab_core::model::Rig);
 
 fn samples(timed: Vec<(f64, PyRef<Pose>)>) -> Vec<ClipSample> {
     timed.into_iter().map(|(seconds, pose)| ClipSample { seconds, pose: pose.0.clone() }).collect()
+}
+
+/// A clip's name, its first and last pose, and whether it shows how the set is posed.
+type Ends<'py> = (String, PyRef<'py, Pose>, PyRef<'py, Pose>, bool);
+
+fn clip_ends(ends: Vec<Ends>) -> Vec<ClipEnds> {
+    let own = |(name, first, last, is_witness): Ends| ClipEnds { name, poses: [first.0.clone(), last.0.clone()], is_witness };
+    ends.into_iter().map(own).collect()
 }
 
 /// The new clip, the nodes that were moved in their own right, and the reply.
@@ -175,7 +184,7 @@ impl Rig {
         args: &str,
     ) -> PyResult<Bound<'py, PyAny>> {
         let args = from_json(tool, args)?;
-        to_python(py, &run(py, || tools::on_pose(&self.0.posed(&pose.0), tool, args))?)
+        to_python(py, &run(py, || api::on_pose(&self.0.posed(&pose.0), tool, args))?)
     }
 
     fn repose<'py>(
@@ -186,7 +195,7 @@ impl Rig {
         args: &str,
     ) -> PyResult<(Pose, Vec<usize>, Bound<'py, PyAny>)> {
         let args = from_json(tool, args)?;
-        let (poser, reply) = run(py, || tools::repose(&self.0.posed(&pose.0), tool, args))?;
+        let (poser, reply) = run(py, || api::repose(&self.0.posed(&pose.0), tool, args))?;
         Ok((Pose(poser.pose), poser.placed, to_python(py, &reply)?))
     }
 
@@ -200,12 +209,23 @@ impl Rig {
 
     fn scan<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> PyResult<Bound<'py, PyAny>> {
         let args = from_json(tool, args)?;
-        to_python(py, &run(py, || tools::on_clip(&self.0, &clip.0, tool, args))?)
+        to_python(py, &run(py, || api::on_clip(&self.0, &clip.0, tool, args))?)
+    }
+
+    fn findings<'py>(
+        &self,
+        py: Python<'py>,
+        clip: &Clip,
+        others: Vec<Ends>,
+        between_frames: bool,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        let others = clip_ends(others);
+        to_python(py, &run(py, || Ok(api::findings(&self.0, &clip.0, &others, between_frames)))?)
     }
 
     fn rework<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> Reworked<'py> {
         let args = from_json(tool, args)?;
-        reworked(py, run(py, || tools::rework(&self.0, &clip.0, tool, args))?)
+        reworked(py, run(py, || api::rework(&self.0, &clip.0, tool, args))?)
     }
 
     fn mend<'py>(

@@ -27,7 +27,8 @@ class POSELAB_UL_findings(bpy.types.UIList):
     ) -> None:
         row = layout.split(factor=0.72)
         row.active = not item.is_accepted
-        sight = "CHECKMARK" if item.is_accepted else "HIDE_OFF" if item.on_screen else "HIDE_ON"
+        sight = "ERROR" if item.is_error else "HIDE_OFF" if item.on_screen else "HIDE_ON"
+        sight = "CHECKMARK" if item.is_accepted else sight
         row.label(text=item.name, icon=sight, translate=False)
         frames = row.row()
         frames.alignment = "RIGHT"
@@ -101,7 +102,9 @@ def _draw_main_buttons(layout: Any, state: Any, bench: Bench) -> None:
 
 
 def _draw_summary(layout: Any, state: Any, bench: Bench) -> None:
-    found = [{"on_screen": row.on_screen} for row in state.findings if not row.is_accepted]
+    found = [
+        {"severity": "error" if row.is_error else "warning"} for row in state.findings if not row.is_accepted
+    ]
     if bench.result and bench.result.is_stale:
         layout.label(text="Changed since this check", icon="FILE_REFRESH")
     else:

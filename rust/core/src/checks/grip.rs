@@ -18,7 +18,7 @@ pub fn split_sides(
     mut keys: Map<String, Value>,
 ) -> crate::Result<(Sides, GripRules)> {
     let sides = keys.shift_remove("side").map_or(Ok(Sides::BOTH), |side| crate::parse(title, side))?;
-    let rules: GripRules = crate::parse(title, keys.into())?;
+    let rules: GripRules = crate::parse(title, Value::from(keys))?;
     rules.body.require(rig)?;
     not_negative(title, "friction", rules.friction)?;
     Ok((rig.require_sides(sides)?, rules))

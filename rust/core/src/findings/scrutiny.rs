@@ -66,7 +66,7 @@ impl<'a, 'rig> Scrutiny<'a, 'rig> {
     /// Whether the eye sees any of these segments. With no skin to draw, their place decides.
     pub fn shows(&self, segments: Segments, place: Vec3) -> bool {
         if self.is_ranked && self.posed.rig.skin.is_measurable() {
-            !(self.picture().shown & segments).is_empty()
+            !segments.is_empty() && self.picture().shows(place, 5.0)
         } else {
             self.posed.eye().frames(place)
         }

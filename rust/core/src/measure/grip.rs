@@ -3,7 +3,7 @@
 use super::clearance::is_on_pad;
 use super::{Body, capsule_radius};
 use crate::math::{angle, as_printed, least_by, most_by, unit};
-use crate::model::{Contact, Digit, Limb, Patch, Posed, Segment, Segments, Side};
+use crate::model::{Contact, Digit, Limb, Patch, Posed, Rig, Segment, Segments, Side, Sides};
 use glam::Vec3;
 use serde::Deserialize;
 use std::cell::LazyCell;
@@ -12,6 +12,8 @@ use std::cell::LazyCell;
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct GripRules {
+    /// The hands that a check or a tool asks about.
+    pub side: Sides,
     pub body: Body,
     pub back_max_cm: f32,
     pub palm_max_cm: f32,
@@ -28,6 +30,7 @@ pub struct GripRules {
 impl Default for GripRules {
     fn default() -> Self {
         Self {
+            side: Sides::BOTH,
             body: Body::Capsules,
             back_max_cm: 0.1,
             palm_max_cm: 1.0,
@@ -38,6 +41,12 @@ impl Default for GripRules {
             hold: false,
             grasp: false,
         }
+    }
+}
+
+impl GripRules {
+    pub fn for_rig(rig: &Rig) -> Self {
+        Self { body: Body::of(rig), ..Self::default() }
     }
 }
 

@@ -3,6 +3,7 @@
 pub mod anatomy;
 pub mod clearance;
 pub mod grip;
+pub mod motion;
 pub mod silhouette;
 pub mod timeline;
 pub mod view;
@@ -21,6 +22,11 @@ pub enum Body {
 }
 
 impl Body {
+    /// The skin, if the rig has one.
+    pub fn of(rig: &crate::model::Rig) -> Self {
+        if rig.skin.is_measurable() { Self::Skin } else { Self::Capsules }
+    }
+
     /// Refuses a rig that lacks what this measure needs.
     pub fn require(self, rig: &crate::model::Rig) -> crate::Result<Self> {
         rig.require_weapon()?;

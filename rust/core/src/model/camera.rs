@@ -24,6 +24,13 @@ pub struct EyeMount {
     pub is_estimate: bool,
 }
 
+impl EyeMount {
+    /// What to add to a sentence that depends wholly on where the eye is.
+    pub fn caveat(&self) -> &'static str {
+        if self.is_estimate { " The eye is an estimate: set 'eye' to be sure." } else { "" }
+    }
+}
+
 impl Eye {
     pub fn up(&self) -> Vec3 {
         self.turn * Vec3::Z

@@ -25,6 +25,12 @@ pub struct PlacedPiece {
 }
 
 impl PlacedPiece {
+    /// Some of its vertices, from all over it.
+    pub fn spread_points(&self) -> impl Iterator<Item = Vec3> {
+        let points = &self.shape.points;
+        points.iter().step_by(points.len().div_ceil(256).max(1)).map(|&point| self.to_lab.transform_point3(point))
+    }
+
     #[inline]
     fn touch(&self, point: Vec3, reach: f32, is_outside: bool) -> Option<Touch> {
         let (solid, local, reach) =

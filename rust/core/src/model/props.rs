@@ -82,7 +82,7 @@ impl Piece {
 #[derive(Debug)]
 pub struct Shape {
     pub solid: Solid,
-    points: Vec<Vec3>,
+    pub(super) points: Vec<Vec3>,
     triangles: Vec<Triangle>,
     samples: OnceLock<SurfaceSamples>,
 }

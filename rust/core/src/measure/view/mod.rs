@@ -9,6 +9,6 @@ mod visible;
 
 pub use cover::{Cover, view_cover};
 pub use cuts::{GIVE_CM, seen_clipping};
-pub use picture::Picture;
+pub use picture::{Buried, Picture};
 pub use spoilers::{near_plane_cut, sleeve_end_seen};
 pub use visible::{DISC_SAMPLES, facing, visible_share};

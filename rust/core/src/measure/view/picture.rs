@@ -1,32 +1,79 @@
 //! A small picture of everything the eye sees, to tell what is on screen from what is hidden.
 
-use super::depth_image::{DepthImage, WEAPON, Window};
-use crate::model::{Posed, Segments};
+use super::depth_image::{DepthImage, Window};
+use crate::geometry::{area_vector, corners};
+use crate::math::unit;
+use crate::measure::clearance::is_on_pad;
+use crate::model::{Posed, Segment, Segments};
 use glam::Vec3;
 
+const WIDTH: u32 = 384;
+
+/// Skin and props are drawn apart, so that it also tells which skin lies just behind a prop's surface.
 pub struct Picture {
-    image: DepthImage,
-    /// The segments that some pixel shows.
-    pub shown: Segments,
+    skin: DepthImage,
+    props: DepthImage,
+}
+
+/// A pixel's worth of skin that the eye would see if it were not inside a prop.
+#[derive(Debug, Clone, Copy)]
+pub struct Buried {
+    pub segment: Segment,
+    /// The point of the prop that is seen in its place.
+    pub seen_point: Vec3,
+    pub area_cm2: f32,
+    /// Under the prop's nearest surface.
+    pub depth: f32,
+    /// Along the line of sight.
+    pub behind: f32,
+    /// The cosine between the skin's normal and the way out of the prop. Flesh that only presses on it has -1.
+    pub alignment: f32,
+    pub on_pad: bool,
 }
 
 impl Picture {
     pub fn new(posed: &Posed) -> Self {
-        let image = DepthImage::new(Window::screen(&posed.eye(), 384)).with_skin(posed).with_weapon(posed);
-        let skin = &posed.rig.skin;
-        let triangles =
-            (0..image.window.pixels()).filter_map(|pixel| image.tag(pixel)).filter(|&tag| tag != WEAPON);
-        let shown = triangles
-            .filter_map(|triangle| skin.segments[skin.triangles[triangle as usize][0] as usize])
-            .collect();
-        Self { image, shown }
+        let window = Window::screen(&posed.eye(), WIDTH);
+        Self { skin: DepthImage::new(window).with_skin(posed), props: DepthImage::new(window).with_weapon(posed) }
     }
 
     /// Whether a point is in view and at most `behind_cm` behind what is drawn there.
     pub fn shows(&self, point: Vec3, behind_cm: f32) -> bool {
-        self.image
-            .window
-            .locate(point)
-            .is_some_and(|(pixel, depth)| depth <= self.image.depth(pixel) + behind_cm)
+        let is_in_front = |(pixel, depth)| depth <= self.skin.depth(pixel).min(self.props.depth(pixel)) + behind_cm;
+        self.skin.window.locate(point).is_some_and(is_in_front)
+    }
+
+    /// The segment whose skin is seen where a point is.
+    pub fn segment_over(&self, posed: &Posed, point: Vec3) -> Option<Segment> {
+        let (pixel, _) = self.skin.window.locate(point)?;
+        self.segment_at(posed, pixel).filter(|_| self.skin.depth(pixel) < self.props.depth(pixel))
+    }
+
+    fn segment_at(&self, posed: &Posed, pixel: usize) -> Option<Segment> {
+        let skin = &posed.rig.skin;
+        skin.segments[skin.triangles[self.skin.tag(pixel)? as usize][0] as usize]
+    }
+
+    pub fn buried(&self, posed: &Posed, segments: Segments) -> Vec<Buried> {
+        /// Skin further behind a prop's near side would be hidden by it anyway.
+        const BEHIND_CM: f32 = 4.0;
+        let pixel_cm = 2.0 * posed.eye().half_screen().x / WIDTH as f32;
+        let buried = |pixel: usize| {
+            let behind = self.skin.depth(pixel) - self.props.depth(pixel);
+            let segment = (0.0..BEHIND_CM).contains(&behind).then(|| self.segment_at(posed, pixel))??;
+            let point = segments.contains(segment).then(|| self.skin.point(pixel))?;
+            let exit = posed.weapon().touch(point, 0.0)?;
+            let triangle = posed.rig.skin.triangles[self.skin.tag(pixel)? as usize];
+            Some(Buried {
+                segment,
+                seen_point: self.props.point(pixel),
+                area_cm2: (pixel_cm * self.skin.depth(pixel)).powi(2),
+                depth: -exit.distance,
+                behind,
+                alignment: unit(area_vector(corners(posed.drawn_skin(), triangle))).dot(exit.outward(point)),
+                on_pad: is_on_pad(&posed.joints[segment.side], segment.limb, point),
+            })
+        };
+        (0..self.skin.window.pixels()).filter_map(buried).collect()
     }
 }

@@ -6,7 +6,7 @@ use crate::math::{least_by, mean};
 use crate::model::{Posed, Side};
 use glam::Vec3;
 
-/// The share of the rim round an arm's cut end that the eye sees, and the middle of that stretch.
+/// The share of the rim round an arm's cut end that the eye sees, and a point in the middle of that stretch.
 pub fn sleeve_end_seen(posed: &Posed, side: Side) -> Option<(f32, Vec3)> {
     let (skin, eye) = (&posed.rig.skin, posed.eye());
     let rim =
@@ -16,7 +16,8 @@ pub fn sleeve_end_seen(posed: &Posed, side: Side) -> Option<(f32, Vec3)> {
         let picture = Picture::new(posed);
         seen.retain(|&point| picture.shows(point, 1.0));
     }
-    Some((seen.len() as f32 / skin.sleeve_ends[side].len() as f32, mean(seen)?))
+    let (share, middle) = (seen.len() as f32 / skin.sleeve_ends[side].len() as f32, mean(seen.iter().copied())?);
+    Some((share, least_by(seen, |point| point.distance(middle))?))
 }
 
 #[derive(Debug, Clone, Copy)]

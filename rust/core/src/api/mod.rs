@@ -1,18 +1,20 @@
-//! The Lab's measuring tools: JSON arguments in, JSON replies out.
+//! The Lab's tools. Requests and replies become JSON here, and nowhere else.
 
 mod body;
+mod checks;
 mod describe;
 mod moves;
 mod picking;
 mod places;
 mod sight;
 
+pub use checks::findings;
+
 use crate::model::{Clip, Posed, Rig};
 use crate::posing::{self, Poser};
 use crate::rework::Reworked;
-use crate::{Error, Result, checks, findings, parse};
-use serde::Deserialize;
-use serde_json::Value;
+use crate::{Error, Result, parse, rules};
+use serde_json::{Value, json};
 
 /// Runs a tool on one pose.
 pub fn on_pose(posed: &Posed, tool: &str, args: Value) -> Result<Value> {
@@ -52,23 +54,11 @@ pub fn repose<'a>(posed: &Posed<'a>, tool: &str, args: Value) -> Result<(Poser<'
     Ok((poser, reply))
 }
 
-#[derive(Deserialize)]
-struct FindingsArgs {
-    between_frames: bool,
-}
-
 /// Runs a tool on a whole clip.
 pub fn on_clip(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Value> {
     match tool {
         "scan_clip" => checks::scan_clip(rig, clip, parse(tool, args)?),
-        "check_set" => checks::check_set(rig, clip, parse(tool, args)?),
-        "findings" => {
-            let FindingsArgs { between_frames } = parse(tool, args)?;
-            Ok(findings::findings(rig, clip, between_frames)
-                .iter()
-                .map(|finding| finding.to_json(rig, clip))
-                .collect())
-        }
+        "check_set" => Ok(json!(rules::check_set(rig, clip, parse(tool, args)?)?)),
         _ => Err(Error(format!("There is no tool '{tool}' for a clip."))),
     }
 }

@@ -64,7 +64,7 @@ impl Rig {
             "poles": self.sides().map(|side| (side.to_string(), json!(rounded_vec(arms.point(self.poles[side]), 2)))).collect::<Map<_, _>>(),
             "guessed": self.guessed.notes,
         "doubts": self.guessed.doubts,
-            "skipped": crate::findings::skipped(self),
+            "skipped": crate::rules::Skips::of(self),
             "warnings": self.warnings,
         })
     }

@@ -1,7 +1,8 @@
 //! The tools that ask what the eye sees.
 
 use crate::Result;
-use crate::checks::{Surface, not_negative};
+use crate::rules::faces_eye::Surface;
+use crate::rules::not_negative;
 use crate::math::rounded;
 use crate::measure::{Body, view};
 use crate::model::{Frame, PointRef, Posed, Segments};

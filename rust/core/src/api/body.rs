@@ -1,6 +1,6 @@
 //! `anatomy`, `clearance` and `grip`.
 
-use crate::checks::{select_segments, split_sides};
+use crate::rules::{self, select_segments};
 use crate::math::{as_printed, rounded, rounded_vec};
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
@@ -94,8 +94,8 @@ pub fn clearance(posed: &Posed, args: ClearanceArgs) -> Result<Value> {
 
 pub fn grip(posed: &Posed, mut args: Map<String, Value>) -> Result<Value> {
     let frame: Frame = parse("grip, 'frame'", args.shift_remove("frame").unwrap_or(json!("gun")))?;
-    let (sides, rules) = split_sides(posed.rig, "grip", args)?;
-    Ok(by_side(sides, |side| {
+    let rules = rules::grip::validated(posed.rig, "grip", &parse("grip", args)?)?;
+    Ok(by_side(rules.side, |side| {
         let grip = Grip::measure(posed, side, &rules);
         let mut reply = json!({
             "holding": grip.is_holding(),

@@ -1,0 +1,40 @@
+"""What one clip is compared with: the first and last poses of the set's other clips."""
+
+from collections.abc import Iterable
+
+from poselab import _core
+from poselab.animation.catalogue import ClipSource
+from poselab.scene.live_rig import LiveRig
+
+Sibling = tuple[str, _core.Pose, _core.Pose, bool]
+"""A clip's name, its ends, and whether it is a witness to how the set is posed."""
+
+_COPIES = ("mended", "shifted")
+
+
+def siblings_of(rig: LiveRig, sources: Iterable[ClipSource]) -> list[Sibling]:
+    """An artist's clip is compared with the artist's others, and a mended one with their latest mends."""
+    sources = list(sources)
+    clips = [rig.player.clips[name] for name in rig.player.played]
+    is_mended = any(source.source in _COPIES for source in sources)
+    latest = {original_of(clip, clips): clip for clip in clips if clip.source not in _COPIES}
+    if is_mended:
+        latest |= {original_of(clip, clips): clip for clip in clips if clip.source == "mended"}
+    own = {original_of(source, clips) for source in sources}
+    witnesses = [
+        clip
+        for original, clip in latest.items()
+        if original not in own and not any(is_range_of(clip, source) for source in sources)
+    ]
+    return [(clip.name, *rig.ends(clip), clip in witnesses) for clip in clips if clip not in sources]
+
+
+def original_of(clip: ClipSource, clips: Iterable[ClipSource]) -> str:
+    """A copy's name extends that of its original."""
+    originals = (other.name for other in clips if other.source not in _COPIES and clip.source in _COPIES)
+    return max((name for name in originals if clip.name.startswith(name)), key=len, default=clip.name)
+
+
+def is_range_of(clip: ClipSource, take: ClipSource) -> bool:
+    is_within = take.first <= clip.first and clip.last <= take.last and clip.seconds < take.seconds
+    return is_within and clip.bindings == take.bindings

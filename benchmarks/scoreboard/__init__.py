@@ -1,0 +1,1 @@
+"""Damaged copies of published clips, and the measures that the scoreboard takes of them."""

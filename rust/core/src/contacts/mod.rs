@@ -1,0 +1,13 @@
+//! Which hand holds or touches which part, with which pads, and when. Slips, mends and retargets all read this.
+
+mod ends;
+mod placement;
+mod seating;
+mod touching;
+mod track;
+
+pub use ends::{ClipEnds, UsualGrip};
+pub use placement::{Drift, GripPose, Placement, STILL_CM, STILL_DEG};
+pub use seating::Seating;
+pub use touching::{Pad, Touching};
+pub use track::{HandTrack, Hold, Track};

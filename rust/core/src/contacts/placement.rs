@@ -1,0 +1,113 @@
+//! Where a hand is on a prop.
+
+use crate::math::{rotation_of, turn_between};
+use crate::model::{NodeId, Posed, Rig, Side};
+use glam::{Affine3A, Quat, Vec3};
+
+/// A hand that has moved no further than this on a prop has kept its place.
+pub const STILL_CM: f32 = 0.5;
+pub const STILL_DEG: f32 = 10.0;
+
+/// A hand as it would lie if what it holds were at idle.
+#[derive(Debug, Clone, Copy)]
+pub struct Placement {
+    pub wrist: Vec3,
+    /// The middle knuckle.
+    pub knuckle: Vec3,
+    pub turn: Quat,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Drift {
+    /// Of the wrist.
+    pub cm: f32,
+    pub degrees: f32,
+    /// Of the knuckles, which lie by the contact. A hand that only rocks on its grip keeps this small.
+    pub knuckle_cm: f32,
+}
+
+impl Drift {
+    /// Up to 1, the hand has kept its place.
+    pub fn size(&self) -> f32 {
+        (self.cm / STILL_CM).max(self.degrees / STILL_DEG)
+    }
+}
+
+impl Placement {
+    pub fn of(posed: &Posed, side: Side, against: NodeId) -> Self {
+        let (undo, joints) = (posed.carried(Some(against)).inverse(), &posed.joints[side]);
+        Self {
+            wrist: undo.transform_point3(joints.wrist),
+            knuckle: undo.transform_point3(joints.middle_knuckle()),
+            turn: rotation_of(undo.matrix3) * posed.rig.skeleton.turn(posed.pose, posed.rig.arms[side].hand),
+        }
+    }
+
+    pub fn drift_from(&self, other: &Self) -> Drift {
+        Drift {
+            cm: self.wrist.distance(other.wrist),
+            degrees: turn_between(self.turn, other.turn),
+            knuckle_cm: self.knuckle.distance(other.knuckle),
+        }
+    }
+
+    /// After a rigid motion in lab space.
+    pub fn moved(&self, posed: &Posed, against: NodeId, motion: Affine3A) -> Self {
+        let motion = posed.carried(Some(against)).inverse() * motion * posed.carried(Some(against));
+        let [wrist, knuckle] = [self.wrist, self.knuckle].map(|point| motion.transform_point3(point));
+        Self { wrist, knuckle, turn: rotation_of(motion.matrix3) * self.turn }
+    }
+
+    /// The rigid motion, in lab space, that brings a hand to this placement.
+    pub fn motion_from(&self, posed: &Posed, side: Side, against: NodeId) -> Affine3A {
+        let frame = |at: &Self| {
+            posed.carried(Some(against)) * Affine3A::from_rotation_translation(at.turn, at.wrist)
+        };
+        frame(self) * frame(&Self::of(posed, side, against)).inverse()
+    }
+}
+
+/// A hand's place on a prop, and the shape of its fingers.
+#[derive(Debug, Clone)]
+pub struct GripPose {
+    pub side: Side,
+    pub node: NodeId,
+    pub placement: Placement,
+    tips: Vec<Vec3>,
+}
+
+impl GripPose {
+    const SAME_CM: f32 = 1.0;
+
+    pub fn of(posed: &Posed, side: Side, node: NodeId) -> Self {
+        Self { side, node, placement: Placement::of(posed, side, node), tips: posed.tips_on_hand(side) }
+    }
+
+    /// The mean travel of the fingertips against the hand.
+    pub fn reshaped_cm(&self, other: &Self) -> f32 {
+        let travel = self.tips.iter().zip(&other.tips).map(|(own, other)| own.distance(*other));
+        travel.sum::<f32>() / self.tips.len().max(1) as f32
+    }
+
+    pub fn is_same(&self, other: &Self) -> bool {
+        (self.side, self.node) == (other.side, other.node)
+            && self.placement.drift_from(&other.placement).size() <= Self::SAME_CM / STILL_CM
+            && self.reshaped_cm(other) <= Self::SAME_CM
+    }
+
+    /// The same in every clip that has this grip, whichever others are looked at. A part has one grip besides idle.
+    pub fn id(&self, rig: &Rig) -> String {
+        const CELL_CM: f32 = 4.0;
+        let is_of = |idle| self.is_same(&Self::of(&rig.posed(idle), self.side, self.node));
+        let place = match rig.stances.iter().position(|stance| is_of(&stance.idle)) {
+            Some(0) => "idle".to_string(),
+            Some(stance) => format!("idle{}", stance + 1),
+            None if Some(self.node) != rig.weapon.as_ref().map(|weapon| weapon.node) => "held".to_string(),
+            None => {
+                let cell = ((self.placement.knuckle - rig.idle.at(self.node)) / CELL_CM).round().as_ivec3();
+                format!("{},{},{}", cell.x, cell.y, cell.z)
+            }
+        };
+        format!("hand_{}:{}:{place}", self.side, rig.skeleton.name(self.node))
+    }
+}

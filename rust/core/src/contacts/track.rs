@@ -1,0 +1,155 @@
+//! Each hand's contacts over a clip.
+//!
+//! A hold starts once a hand has settled on a prop or by it. It lasts through any drift, unless the hand is leaving
+//! on purpose: it goes far, or its fingers open. Then it ends where the hand last was at rest.
+
+use super::{Drift, GripPose, Placement, Touching};
+use crate::math::least_by;
+use crate::model::{Clip, NodeId, Pair, Posed, Rig, Side};
+use rayon::prelude::*;
+use std::ops::Range;
+
+const SETTLED_S: f64 = 0.12;
+const SETTLED_CM: f32 = 0.25;
+const SETTLED_DEG: f32 = 2.0;
+const LEAVES_CM: f32 = 10.0;
+const LEAVES_DEG: f32 = 60.0;
+/// The mean travel of the fingertips, against the hand, that makes another grip of it.
+const REGRIP_CM: f32 = 1.5;
+
+#[derive(Debug, Clone)]
+pub struct Track(pub Pair<HandTrack>);
+
+#[derive(Debug, Clone, Default)]
+pub struct HandTrack {
+    /// On each frame.
+    pub touching: Vec<Touching>,
+    /// In order of time.
+    pub holds: Vec<Hold>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Hold {
+    pub frames: Range<usize>,
+    /// As on the first frame, on the part that the hand keeps to best.
+    pub grip: GripPose,
+    /// The hand holds it on that frame. Otherwise it only rests on it, or hovers by it.
+    pub is_firm: bool,
+    /// For each frame, the part that the hand has moved least on since the first, and how far.
+    drifts: Vec<(NodeId, Drift)>,
+}
+
+impl Hold {
+    pub fn drift_at(&self, frame: usize) -> (NodeId, Drift) {
+        self.drifts[frame - self.frames.start]
+    }
+
+    /// The stretches in which the hand is off its place.
+    pub fn slips(&self) -> impl Iterator<Item = Range<usize>> {
+        let runs = crate::math::runs(self.drifts.iter().map(|(_, drift)| drift.size() > 1.0));
+        runs.into_iter().map(|run| self.frames.start + run.start..self.frames.start + run.end)
+    }
+}
+
+impl HandTrack {
+    pub fn hold_at(&self, frame: usize) -> Option<&Hold> {
+        let next = self.holds.partition_point(|hold| hold.frames.end <= frame);
+        self.holds.get(next).filter(|hold| hold.frames.contains(&frame))
+    }
+}
+
+impl Track {
+    pub fn new(rig: &Rig, clip: &Clip) -> Self {
+        let of_frame = |posed: Posed| Pair::from_fn(|side| Touching::of(&posed, side));
+        let touching: Vec<_> = clip.frames.par_iter().map(|frame| of_frame(rig.posed(&frame.pose))).collect();
+        let frames: Vec<Posed> = clip.frames.iter().map(|frame| rig.posed(&frame.pose)).collect();
+        Self(Pair::from_fn(|side| {
+            let touching: Vec<_> = touching.iter().map(|pair| pair[side].clone()).collect();
+            let holds = Hand { clip, frames: &frames, touching: &touching, side }.holds();
+            HandTrack { touching, holds }
+        }))
+    }
+
+    pub fn holds(&self) -> impl Iterator<Item = &Hold> {
+        self.0.0.iter().flat_map(|hand| &hand.holds)
+    }
+}
+
+struct Hand<'a, 'rig> {
+    clip: &'a Clip,
+    frames: &'a [Posed<'rig>],
+    touching: &'a [Touching],
+    side: Side,
+}
+
+impl Hand<'_, '_> {
+    fn holds(&self) -> Vec<Hold> {
+        let (mut holds, mut frame) = (Vec::new(), 0);
+        while frame < self.frames.len() {
+            let starts = frame == 0 && self.touching[0].is_holding || self.is_settled(frame, frame);
+            let hold = starts.then(|| self.hold_from(frame)).flatten();
+            frame = hold.as_ref().map_or(frame + 1, |hold| hold.frames.end);
+            holds.extend(hold);
+        }
+        holds
+    }
+
+    fn hold_from(&self, first: usize) -> Option<Hold> {
+        let (mut drifts, mut end) = (Vec::new(), self.frames.len());
+        for frame in first..self.frames.len() {
+            let (node, drift) = self.least_drift(first, first, frame)?;
+            if self.has_left(first, frame, node, drift) {
+                let is_at_rest = |&at: &usize| {
+                    let (_, drift): (NodeId, Drift) = drifts[at - first];
+                    drift.size() <= 1.0 || self.is_settled(first, at)
+                };
+                end = (first..frame).rfind(is_at_rest)? + 1;
+                break;
+            }
+            drifts.push((node, drift));
+        }
+        drifts.truncate(end - first);
+        let travel = |&node: &NodeId| (first..end).map(|at| self.drift(first, at, node).size()).sum::<f32>();
+        // Parts that all keep still differ only by rounding, and then the body counts.
+        let node = least_by(self.touching[first].nodes.iter().copied(), |node| travel(node).round())?;
+        Some(Hold {
+            frames: first..end,
+            grip: GripPose::of(&self.frames[first], self.side, node),
+            is_firm: self.touching[first].is_holding,
+            drifts,
+        })
+    }
+
+    fn drift(&self, from: usize, to: usize, node: NodeId) -> Drift {
+        let [from, to] = [from, to].map(|frame| Placement::of(&self.frames[frame], self.side, node));
+        to.drift_from(&from)
+    }
+
+    /// Among what the hand touches on the frame `touched`.
+    fn least_drift(&self, touched: usize, from: usize, to: usize) -> Option<(NodeId, Drift)> {
+        let drifts = self.touching[touched].nodes.iter().map(|&node| (node, self.drift(from, to, node)));
+        least_by(drifts, |(_, drift)| drift.size())
+    }
+
+    fn is_settled(&self, touched: usize, frame: usize) -> bool {
+        let until = self.clip.frames[frame].seconds + SETTLED_S.max(1.01 / self.clip.fps);
+        (frame..=self.clip.frame_before(until)).all(|later| {
+            let drift = self.least_drift(touched, frame, later);
+            drift.is_some_and(|(_, drift)| drift.cm < SETTLED_CM && drift.degrees < SETTLED_DEG)
+        })
+    }
+
+    fn has_left(&self, first: usize, frame: usize, node: NodeId, drift: Drift) -> bool {
+        let (posed, rig) = (&self.frames[frame], self.frames[frame].rig);
+        let is_shown = rig.weapon.as_ref().is_some_and(|own| own.shows(rig, posed.pose, own.part_on(node)));
+        let regrips = || {
+            let [before, now] = [first, frame].map(|at| GripPose::of(&self.frames[at], self.side, node));
+            now.reshaped_cm(&before) > REGRIP_CM
+        };
+        !posed.shown.0[self.side]
+            || !is_shown
+            || drift.cm > LEAVES_CM
+            || drift.degrees > LEAVES_DEG
+            || drift.size() > 1.0 && regrips()
+    }
+}

@@ -1,0 +1,112 @@
+//! Where a path breaks. Fast motion builds up and dies away, so speed alone is no break.
+
+use glam::Vec3;
+use std::ops::Range;
+
+/// A jump is this many times the steps beside it, and a stray pose this many times the bends round it.
+const SUDDEN_JUMP: f32 = 5.0;
+const SUDDEN_STRAY: f32 = 2.25;
+const WIDEST_STRAY: usize = 2;
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Break {
+    /// The frames that are off the path. A jump has none, and arrives on the start of this range.
+    pub frames: Range<usize>,
+    /// From where the path was heading to where it goes.
+    pub offset: Vec3,
+}
+
+/// Poses that lie off the path of their neighbours by `least` or more, and jumps from rest to rest of half as much
+/// again. Beyond its ends the path is taken to rest.
+pub fn breaks(path: &[Vec3], least: f32) -> Vec<Break> {
+    let mut strays: Vec<Break> = Vec::new();
+    for width in 1..=WIDEST_STRAY {
+        for first in 1..path.len().saturating_sub(width) {
+            let is_known = |other: &Break| other.frames.start <= first + width && first <= other.frames.end;
+            let offset = stray_offset(path, first..first + width).filter(|offset| offset.length() >= least);
+            if let Some(offset) = offset.filter(|_| !strays.iter().any(is_known)) {
+                strays.push(Break { frames: first..first + width, offset });
+            }
+        }
+    }
+    let step = |to: isize| at(path, to) - at(path, to - 1);
+    let jump = |frame: usize| {
+        let [before, offset, after] = [-1, 0, 1].map(|later| step(frame as isize + later));
+        let is_of_stray = strays.iter().any(|stray| (stray.frames.start..=stray.frames.end).contains(&frame));
+        let is_jump = offset.length() >= (1.5 * least).max(SUDDEN_JUMP * before.length().max(after.length()));
+        (is_jump && !is_of_stray).then_some(Break { frames: frame..frame, offset })
+    };
+    let mut all = Vec::from_iter((1..path.len()).filter_map(jump));
+    all.extend(strays);
+    all.sort_by_key(|each| each.frames.start);
+    all
+}
+
+fn at(path: &[Vec3], frame: isize) -> Vec3 {
+    path[frame.clamp(0, path.len() as isize - 1) as usize]
+}
+
+/// The weight of each of the two frames before a gap, and the two after it, in the cubic that bridges it.
+pub fn bridge(gap: &Range<usize>, frame: usize) -> [(isize, f32); 4] {
+    let knots = [-2, -1].map(|step| gap.start as isize + step);
+    let knots = [knots[0], knots[1], gap.end as isize, gap.end as isize + 1];
+    knots.map(|own| {
+        let others = knots.into_iter().filter(|&other| other != own);
+        (own, others.map(|other| (frame as isize - other) as f32 / (own - other) as f32).product())
+    })
+}
+
+/// The least offset of these frames from the path that bridges them, if that path is much the calmer.
+fn stray_offset(path: &[Vec3], gap: Range<usize>) -> Option<Vec3> {
+    let bridged = |frame: isize| match usize::try_from(frame).ok().filter(|frame| gap.contains(frame)) {
+        Some(frame) => bridge(&gap, frame).map(|(knot, weight)| at(path, knot) * weight).iter().sum(),
+        None => at(path, frame),
+    };
+    let offsets = gap.clone().map(|frame| path[frame] - bridged(frame as isize));
+    let offset = crate::math::least_by(offsets, |offset| offset.length())?;
+    let bend = |frame: isize| (bridged(frame - 1) - 2.0 * bridged(frame) + bridged(frame + 1)).length();
+    let mut bends = Vec::from_iter((gap.start as isize - 2..gap.end as isize + 2).map(bend));
+    bends.sort_by(|a, b| b.total_cmp(a));
+    // One sharp key nearby does not make the motion rough.
+    (offset.length() > (SUDDEN_STRAY * bends[1]).max(bends[0])).then_some(offset)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The broken frames of a path that rests, takes these steps and rests again.
+    fn broken(steps: &[f32]) -> Vec<Range<usize>> {
+        let steps = [&[0.0; 4], steps, &[0.0; 4]].concat();
+        let path = steps.iter().scan(Vec3::ZERO, |at, step| {
+            at.x += step;
+            Some(*at)
+        });
+        breaks(&Vec::from_iter(path), 2.0).into_iter().map(|each| each.frames).collect()
+    }
+
+    #[test]
+    fn a_holster_a_bash_and_a_slash_are_not_broken() {
+        let meant: [&[f32]; 4] =
+            [&[10.0; 5], &[6.7, 17.0, 17.0], &[13.0, 60.0, 50.0, 10.0], &[9.0, 27.0, 37.0, 29.0, 11.0]];
+        meant.iter().for_each(|steps| assert_eq!(broken(steps), [], "{steps:?}"));
+    }
+
+    #[test]
+    fn a_stray_pose_is_found_at_rest_and_at_speed() {
+        assert_eq!(broken(&[5.0, -5.0]), vec![4..5]);
+        assert_eq!(broken(&[5.0, 0.0, -5.0]), vec![4..6]);
+        assert_eq!(broken(&[2.0, 4.0, 6.0, 8.0, 15.0, 1.0, 8.0, 6.0, 4.0, 2.0]), vec![8..9]);
+    }
+
+    #[test]
+    fn a_jump_from_rest_to_rest_is_found() {
+        assert_eq!(broken(&[12.0, -0.5, -1.0, -0.5]), vec![4..4]);
+        assert_eq!(broken(&[2.0]), []);
+    }
+
+    #[test]
+    fn a_path_of_one_frame_or_none_has_no_break() {
+        assert_eq!([breaks(&[], 1.0), breaks(&[Vec3::X], 1.0)], [[], []]);
+    }
+}

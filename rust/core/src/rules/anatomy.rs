@@ -1,0 +1,191 @@
+//! No joint is outside its limits.
+
+use super::{Blame, BodyPart, Built, Check, Fault, Inspection, Keys, Reading, Rule, Skips, Target, parser};
+use crate::measure::anatomy::{Anatomy, Breach, LinkEnd, Rule as Joint};
+use crate::measure::timeline::{Grain, Moment};
+use crate::model::{Arm, Digit, Joints, Limb, NO_WEAPON, Posed, Rig, Segment, Segments, Side, Sides};
+use glam::Vec3;
+use serde::Deserialize;
+
+pub const RULE: Rule = Rule { check: Some((&["anatomy"], parser::<AnatomyCheck>)), at_moment: Some(faults), skips, ..Rule::NONE };
+
+#[derive(Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct AnatomyCheck {
+    side: Sides,
+    fingers: bool,
+}
+
+impl Default for AnatomyCheck {
+    fn default() -> Self {
+        Self { side: Sides::BOTH, fingers: true }
+    }
+}
+
+impl Keys for AnatomyCheck {
+    fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
+Ok(Box::new(Self { side: rig.require_sides(self.side)?, ..*self }))
+    }
+}
+
+impl Check for AnatomyCheck {
+    fn read(&self, posed: &Posed, _: &Moment) -> Reading {
+        let breaches = |side| Anatomy::measure(posed, side, self.fingers).breaches(&posed.rig.limits).len();
+        Reading::count((self.side & posed.shown).iter().map(breaches).sum())
+    }
+}
+
+/// The limits that an arm breaks. A raised elbow is poor style only on an arm that works the gun.
+pub fn breaches(anatomy: &Anatomy, rig: &Rig, is_holding: bool) -> Vec<Breach> {
+    let mut breaches = anatomy.breaches(&rig.limits);
+    breaches.retain(|breach| breach.rule != Joint::ElbowHeight || is_holding);
+    breaches
+}
+
+fn faults(inspection: &Inspection) -> Vec<Fault> {
+    let of_arm = |side: Side| {
+        let (posed, is_holding) = (inspection.posed, inspection.is_holding(side));
+        let mut breaches = breaches(&Anatomy::measure(posed, side, true), posed.rig, is_holding);
+        // A wrist that is off the forearm's line and out of its range too has one fault, with one cure.
+        let is_off_line = breaches.iter().any(|breach| breach.rule == Joint::WristBend);
+        let range = breaches.extract_if(.., |breach| is_off_line && breach.rule.name() == "wrist_range").next();
+        let with_range = |breach: &Breach| fault(inspection, breach, range.filter(|_| breach.rule == Joint::WristBend));
+        Vec::from_iter(breaches.iter().map(with_range))
+    };
+    inspection.posed.sides().filter(|_| inspection.moment.grain <= Grain::Coarse).flat_map(of_arm).collect()
+}
+
+/// 1 where a joint is so far past its limit that a player would notice. A matter of style never gets there.
+fn excess(breach: &Breach) -> f32 {
+    let (over, is_under) = (breach.excess(), breach.value < breach.limit);
+    let style = |scale: f32| over / (over + scale);
+    match breach.rule {
+        Joint::ElbowHeight => style(8.0),
+        Joint::ElbowBend if is_under => style(20.0),
+        Joint::WristBend => style(30.0),
+        // It is measured from the upper arm, which a player hardly sees.
+        Joint::ForearmRotation => style(60.0),
+        Joint::ElbowBend => over / 20.0,
+        Joint::WristFlexion => over / 30.0,
+        Joint::WristDeviation => over / 45.0,
+        Joint::WristTwist => over / 50.0,
+        Joint::ForearmLink(LinkEnd::Wrist) => over / 30.0,
+        // Further up, the twist is spread over a long stretch of sleeve.
+        Joint::ForearmLink(_) => over / 80.0,
+        // The thumb's hinges have no fixed plane, so their angles are the least sure.
+        rule if rule.digit() == Some(Digit::Thumb) => over / 50.0,
+        // A knuckle's limit already allows for the supplest hands.
+        Joint::Curl(_, 0) if is_under => over / 5.0,
+        Joint::Curl(..) if is_under => over / 25.0,
+        // A fingertip that curls too far is lost in the fist.
+        Joint::Curl(_, 2) | Joint::Sideways(_, 2) => style(60.0),
+        Joint::Curl(..) => over / 35.0,
+        _ => over / 60.0,
+    }
+}
+
+fn fault(inspection: &Inspection, breach: &Breach, also: Option<Breach>) -> Fault {
+    let (posed, rig, side) = (inspection.posed, inspection.posed.rig, breach.side);
+    let of = |limbs: [Limb; 2]| Segments::from_iter(limbs.map(|limb| Segment { side, limb }));
+    let digit = |digit: Digit, joint: usize| {
+        let part = BodyPart::digit(side, digit);
+        (part.subject(), Limb::Phalanx(digit, joint as u8), part.segments())
+    };
+    let (subject, limb, segments) = match breach.rule {
+        Joint::ElbowHeight | Joint::ElbowBend => {
+            (format!("elbow_{side}"), Limb::Forearm, of([Limb::UpperArm, Limb::Forearm]))
+        }
+        Joint::ForearmRotation | Joint::ForearmLink(_) => {
+            (format!("forearm_{side}"), Limb::Palm, of([Limb::Forearm, Limb::Palm]))
+        }
+        Joint::Curl(which, joint) | Joint::Sideways(which, joint) => digit(which, joint),
+        Joint::ThumbSpread | Joint::ThumbBehindPalm => digit(Digit::Thumb, 0),
+        _ => (format!("wrist_{side}"), Limb::Palm, of([Limb::Forearm, Limb::Palm])),
+    };
+    let node = rig.arms[side].bone_of(limb).unwrap_or(rig.arms[side].hand);
+    let joint = posed.joints[side].axis(limb).map_or(posed.pose.at(node), |axis| axis[0]);
+    let seen = inspection.first_seen(telling_points(&posed.joints[side], breach.rule, limb, joint), segments);
+    // Near a right angle, the bend's parts can each read as more than the whole.
+    let within_bend = |part: Breach| Breach { value: part.value.clamp(-breach.value, breach.value), ..part };
+    let also = also.map(within_bend).filter(|part| part.value.abs() > part.limit.abs());
+    let also_text = also.map(|also| also.text(rig).replacen("wrist is", " and", 1)).unwrap_or_default();
+    Fault {
+        check: "anatomy",
+        rule: breach.rule.name(),
+        side: Some(side),
+        subject,
+        seconds: inspection.moment.seconds,
+        value: breach.value,
+        limit: breach.limit,
+        unit: if breach.rule == Joint::ElbowHeight { "cm" } else { "deg" },
+        excess: excess(breach).max(also.as_ref().map_or(0.0, excess)),
+        on_screen: seen.is_some(),
+        what: format!("The {} {}{also_text}.", side.word(), breach.text(rig)),
+        advice: advice(breach).to_string(),
+        node,
+        place: seen.unwrap_or(joint),
+        segments,
+        blame: if breach.rule.digit().is_some() { Blame::Hand } else { Blame::Arm },
+        ..Fault::default()
+    }
+}
+
+/// Where a fault of a joint shows: at the joint, and along what it bends or wrings.
+fn telling_points(joints: &Joints, rule: Joint, limb: Limb, joint: Vec3) -> Vec<Vec3> {
+    match (rule, limb) {
+        (_, Limb::Phalanx(digit, first)) => {
+            let bones = (first..3).filter_map(|bone| joints.axis(Limb::Phalanx(digit, bone)));
+            bones.flat_map(|[from, to]| [from, from.midpoint(to)]).collect()
+        }
+        (Joint::ForearmLink(LinkEnd::Elbow), _) => vec![joints.elbow],
+        (Joint::ForearmLink(_) | Joint::WristTwist, _) => vec![joint, joint.lerp(joints.elbow, 0.15)],
+        _ => vec![joint],
+    }
+}
+
+fn advice(breach: &Breach) -> &'static str {
+    let is_under = breach.value < breach.limit;
+    match breach.rule {
+        Joint::ElbowHeight => "Swing the elbow down, or raise the shoulder.",
+        Joint::ElbowBend if is_under => "Bring the shoulder closer to the hand.",
+        Joint::ElbowBend => "Move the shoulder away from the hand.",
+        Joint::WristBend | Joint::WristFlexion | Joint::WristDeviation => {
+            "Swing the elbow or slide the shoulder until the forearm lines up with the hand."
+        }
+        Joint::ForearmRotation => "Swing the elbow round, or roll the hand back.",
+        Joint::WristTwist => "Roll the forearm with the hand.",
+        Joint::ForearmLink(_) => "Share the roll along the twist bones.",
+        Joint::Curl(..) if is_under => "Curl the joint toward the palm.",
+        Joint::Curl(..) => "Open the joint, and curl its neighbours instead.",
+        Joint::Sideways(..) => "Turn the joint back into the plane that it curls in.",
+        Joint::ThumbSpread => "Bring the thumb toward the index finger.",
+        Joint::ThumbBehindPalm => "Bring the thumb round to the palm's side.",
+    }
+}
+
+/// Rules, what an arm needs for them, and the words for that.
+type Need = (&'static [&'static str], fn(&Arm) -> bool, &'static str);
+
+const NEEDS: [Need; 5] = [
+    (&["elbow_height", "elbow_bend", "forearm_rotation"], |arm| arm.upper.is_some(), "upper arm"),
+    (&["wrist_bend", "wrist_range", "wrist_twist"], |arm| arm.above_wrist().is_some(), "wrist joint"),
+    (&["finger_curl", "finger_sideways"], |arm| !arm.fingers().is_empty(), "finger bones"),
+    (&["thumb_base", "thumb_curl", "thumb_sideways"], |arm| arm.thumb().is_some(), "thumb bones"),
+    (
+        &["wrist_range", "forearm_rotation", "finger_curl", "finger_sideways"],
+        |arm| arm.palm.is_none_or(|palm| palm.has_thumb_side),
+        "digit bones that tell the palm's side",
+    ),
+];
+
+/// A rule that one arm lacks the bones for still runs on the other.
+fn skips(rig: &Rig, skips: &mut Skips) {
+    skips.add(rig.weapon.is_none(), &["elbow_height"], NO_WEAPON);
+    for (rules, is_met, needed) in NEEDS {
+        match Vec::from_iter(rig.arms.iter().filter(|arm| !is_met(arm)))[..] {
+            [] => {}
+            [arm] => skips.add(true, rules, &format!("The {} arm has no {needed}.", arm.side.word())),
+            _ => skips.add(true, rules, &format!("The arms have no {needed}.")),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! The arms stay out of the weapon.
+
+use super::{Blame, BodyPart, Built, Check, Fault, Inspection, Keys, Reading, Rule, Target, parser, select_segments};
+use crate::measure::Body;
+use crate::math::{as_printed, least_by, mean, most_by};
+use crate::measure::clearance::{Dent, Dents, worst_with_weapon};
+use crate::measure::view::{Buried, GIVE_CM, seen_clipping};
+use crate::measure::timeline::{Grain, Moment};
+use crate::model::{Limb, NO_WEAPON, Names, Posed, Segments, Sides};
+use indexmap::IndexMap;
+use serde::Deserialize;
+
+pub const RULE: Rule = Rule { check: Some((&["clearance"], parser::<Given>)), at_moment: Some(faults), skips: |rig, skips| skips.add(rig.weapon.is_none(), &["clearance"], NO_WEAPON), ..Rule::NONE };
+
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Given {
+    parts: Sides,
+    ignore: Names,
+    max_cm: f32,
+    body: Body,
+}
+
+struct Clearance {
+    segments: Segments,
+    max_cm: f32,
+    body: Body,
+}
+
+impl Keys for Given {
+    fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
+let segments = select_segments(rig, self.body, self.parts, &self.ignore)?;
+Ok(Box::new(Clearance { segments, max_cm: self.max_cm, body: self.body.require(rig)? }))
+    }
+}
+
+impl Check for Clearance {
+    fn read(&self, posed: &Posed, moment: &Moment) -> Reading {
+        Reading::at_most(
+            worst_with_weapon(posed, self.body, self.segments & moment.moving),
+            self.max_cm,
+            2,
+            2.0,
+        )
+    }
+
+    fn grain(&self) -> Grain {
+        Grain::Fine
+    }
+}
+
+/// Artists sink the palm and pads into a grip, as flesh would give.
+pub const PRESS_CM: f32 = 1.0;
+/// Fewer pixels of seam than this, of 1920 by 1080, cannot be made out.
+const NOTICED_PIXELS: usize = 40;
+/// This much skin gone into a prop, in plain view, is noticed.
+const NOTICED_CM2: f32 = 1.5;
+/// A fifth of that is, if the digit's bone is this deep under the surface too.
+const BONE_DEPTH_CM: f32 = 0.3;
+
+/// Skin that faces out of the prop has not pressed on it but passed into it: the body is in past its middle.
+/// Nobody expects to see the hollow of a palm that is round a grip.
+fn is_swallowed(skin: &Buried) -> bool {
+    let is_under_near_side = skin.depth > GIVE_CM / 2.0 && skin.behind < 3.0 * skin.depth + GIVE_CM;
+    skin.alignment > 0.3 && is_under_near_side && !(skin.on_pad && skin.segment.limb == Limb::Palm)
+}
+
+/// 1 where a player would notice.
+fn plainness(inspection: &Inspection, part: BodyPart, swallowed_cm2: f32) -> f32 {
+    let (posed, by_area) = (inspection.posed, swallowed_cm2 / NOTICED_CM2);
+    let bones = part.segments().iter().filter(|segment| by_area > 0.0 && segment.limb > Limb::Palm);
+    let axes = bones.filter_map(|segment| posed.axis(segment));
+    let points = axes.flat_map(|[from, to]| (0..8).map(move |step| from.lerp(to, (step as f32 + 0.5) / 8.0)));
+    let exits = points.filter_map(|point| posed.weapon().touch(point, 0.0));
+    let seen = exits.filter(|exit| inspection.picture().shows(exit.point, 1.5));
+    let bone_depth = seen.map(|exit| -exit.distance).fold(0.0, f32::max);
+    (by_area * (5.0 * bone_depth / BONE_DEPTH_CM).max(1.0)).sqrt()
+}
+
+fn faults(inspection: &Inspection) -> Vec<Fault> {
+    let (posed, body) = (inspection.posed, Body::of(inspection.posed.rig));
+    let mut by_part: IndexMap<BodyPart, Vec<Dent>> = IndexMap::new();
+    let segments = if posed.rig.weapon.is_some() { inspection.moment.moving } else { Segments::NONE };
+    for dent in Dents::with_weapon(posed, body, segments, GIVE_CM).0 {
+        by_part.entry(BodyPart::of(dent.segment)).or_default().push(dent);
+    }
+    let sunk = Segments::from_iter(by_part.keys().flat_map(|part| part.segments().iter()));
+    let is_drawn = body == Body::Skin && inspection.moment.grain == Grain::Frame && !sunk.is_empty();
+    let buried = if is_drawn { inspection.picture().buried(posed, sunk) } else { Vec::new() };
+    let fault = |(part, dents): (BodyPart, Vec<Dent>)| {
+        let own = Vec::from_iter(buried.iter().filter(|skin| part.segments().contains(skin.segment)).copied());
+        fault(inspection, part, &dents, &own)
+    };
+    by_part.into_iter().filter_map(fault).collect()
+}
+
+fn fault(inspection: &Inspection, part: BodyPart, dents: &[Dent], buried: &[Buried]) -> Option<Fault> {
+    let (posed, weapon) = (inspection.posed, inspection.posed.rig.weapon.as_ref()?);
+    let swallowed = Vec::from_iter(buried.iter().filter(|skin| is_swallowed(skin)));
+    let plainness = plainness(inspection, part, swallowed.iter().map(|skin| skin.area_cm2).sum());
+    let limit = |dent: &Dent| if dent.on_pad && plainness < 0.8 { PRESS_CM } else { GIVE_CM };
+    let dent = most_by(dents.iter().filter(|dent| as_printed(dent.depth, 2) > limit(dent)), |dent| dent.depth)?;
+    let shown = if swallowed.is_empty() { buried.iter().filter(|skin| skin.behind < 0.3).collect() } else { swallowed };
+    let middle = mean(shown.iter().map(|skin| skin.seen_point)).unwrap_or_default();
+    let seen = least_by(shown.iter().map(|skin| skin.seen_point), |point| point.distance(middle));
+    let has_skin = posed.rig.skin.is_measurable();
+    let seen = seen.or(Some(dent.other_point).filter(|&point| !has_skin && inspection.picture().shows(point, 0.5)));
+    let over = dent.depth - limit(dent);
+    let arm = &posed.rig.arms[dent.segment.side];
+    Some(Fault {
+        check: "clearance",
+        rule: "clipping",
+        side: Some(arm.side),
+        subject: part.subject(),
+        seconds: inspection.moment.seconds,
+        value: dent.depth,
+        limit: limit(dent),
+        unit: "cm",
+        excess: plainness.max(0.8 * over / (over + 1.0)).min(4.0),
+        on_screen: seen.is_some(),
+        what: format!("The {} overlaps {} by {:.2} cm", part.phrase(), weapon.phrase(dent.part), dent.depth),
+        advice: advice(dent).to_string(),
+        node: arm.bone_of(dent.segment.limb).unwrap_or(arm.hand),
+        place: seen.unwrap_or(dent.other_point.midpoint(dent.body_point)),
+        segments: part.segments(),
+        blame: if dent.segment.is_hand() { Blame::Hand } else { Blame::Arm },
+        look_closer: Some(draw_in_full),
+        ..Fault::default()
+    })
+}
+
+/// Drawing at full size is slow, so it waits for a finding's worst moment.
+fn draw_in_full(posed: &Posed, fault: &mut Fault) {
+    if posed.rig.skin.is_measurable() {
+        let cuts = seen_clipping(posed, fault.segments);
+        fault.seen_pixels = Some(cuts.pixels.len());
+        if !fault.is_plain() {
+            let seen = cuts.centre(fault.segments).filter(|_| cuts.pixels.len() >= NOTICED_PIXELS);
+            (fault.on_screen, fault.place) = (seen.is_some(), seen.unwrap_or(fault.place));
+        }
+    }
+    fault.what += if fault.on_screen { ", and the cut shows." } else { ", out of sight." };
+}
+
+fn advice(dent: &Dent) -> &'static str {
+    match dent.segment.limb {
+        Limb::UpperArm | Limb::Forearm => "Swing the elbow or slide the shoulder clear.",
+        Limb::Palm => "Lift the hand off the surface.",
+        Limb::Phalanx(..) if dent.on_pad => "Open it until it rests on the surface.",
+        Limb::Phalanx(..) => "Move it clear.",
+    }
+}

@@ -1,0 +1,71 @@
+//! What rules are given to look at: a clip, and one moment of it.
+
+use crate::contacts::{ClipEnds, Track};
+use crate::measure::timeline::Moment;
+use crate::measure::view::Picture;
+use crate::model::{Clip, Posed, Rig, Segments, Side};
+use glam::Vec3;
+use std::cell::OnceCell;
+
+pub struct Survey<'a> {
+    pub rig: &'a Rig,
+    pub clip: &'a Clip,
+    pub track: Track,
+    /// The set's other clips.
+    pub others: &'a [ClipEnds],
+    pub between_frames: bool,
+}
+
+impl<'a> Survey<'a> {
+    pub fn new(rig: &'a Rig, clip: &'a Clip, others: &'a [ClipEnds], between_frames: bool) -> Self {
+        Self { rig, clip, track: Track::new(rig, clip), others, between_frames }
+    }
+
+    pub fn posed(&self, frame: usize) -> Posed<'a> {
+        self.rig.posed(&self.clip.frames[frame].pose)
+    }
+
+    pub fn inspect<T>(&self, frame: usize, look: impl FnOnce(&Inspection) -> T) -> T {
+        let moment = Moment { seconds: self.clip.frames[frame].seconds, frame, ..Moment::STILL };
+        look(&Inspection::new(self, &self.posed(frame), &moment))
+    }
+}
+
+pub struct Inspection<'a, 'rig> {
+    pub survey: &'a Survey<'a>,
+    pub posed: &'a Posed<'rig>,
+    pub moment: &'a Moment,
+    picture: OnceCell<Picture>,
+}
+
+impl<'a, 'rig> Inspection<'a, 'rig> {
+    pub fn new(survey: &'a Survey<'a>, posed: &'a Posed<'rig>, moment: &'a Moment) -> Self {
+        Self { survey, posed, moment, picture: OnceCell::new() }
+    }
+
+    pub fn picture(&self) -> &Picture {
+        self.picture.get_or_init(|| Picture::new(self.posed))
+    }
+
+    pub fn is_holding(&self, side: Side) -> bool {
+        self.survey.track.0[side].touching[self.moment.nearest_frame(self.survey.clip)].is_holding
+    }
+
+    /// The first of these points over which the eye sees the skin of one of these segments.
+    pub fn first_seen(&self, points: impl IntoIterator<Item = Vec3>, segments: Segments) -> Option<Vec3> {
+        let eye = self.posed.eye();
+        points.into_iter().filter(|&point| eye.frames(point)).find(|&point| {
+            if !self.posed.rig.skin.is_measurable() {
+                return self.picture().shows(point, 0.0);
+            }
+            self.picture().segment_over(self.posed, point).is_some_and(|segment| segments.contains(segment))
+        })
+    }
+
+    /// A place on a hand that the eye sees.
+    pub fn seen_of_hand(&self, side: Side) -> Option<Vec3> {
+        let hand = self.posed.joints.get(side).filter(|_| self.posed.shown.0[side])?;
+        let points = [hand.palm_centre()].into_iter().chain(hand.knuckles).chain(hand.of_hand());
+        self.first_seen(points, Segments::hand(side))
+    }
+}

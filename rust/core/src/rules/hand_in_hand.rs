@@ -1,0 +1,54 @@
+//! One arm stays out of the other.
+
+use super::clearance::PRESS_CM;
+use super::{Blame, BodyPart, Fault, Inspection, Rule};
+use crate::math::{as_printed, most_by};
+use crate::measure::clearance::{Dent, Dents};
+use crate::measure::view::GIVE_CM;
+use crate::model::NO_SKIN;
+
+pub const RULE: Rule = Rule {
+    at_moment: Some(|inspection| Vec::from_iter(fault(inspection))),
+    skips: |rig, skips| {
+        skips.add(!rig.skin.is_measurable(), &["hand_in_hand"], NO_SKIN);
+        let only = format!("This rig has only a {} arm.", rig.main_arm().side.word());
+        skips.add(rig.arms.both().is_none(), &["hand_in_hand"], &only);
+    },
+    ..Rule::NONE
+};
+
+/// Skin on skin leaves no line of another colour, so it takes a digit's whole thickness to be noticed.
+const NOTICED_CM: f32 = 2.0;
+
+/// Both sides give, so each has the allowance.
+pub fn limit(on_pad: bool) -> f32 {
+    if on_pad { PRESS_CM } else { 2.0 * GIVE_CM }
+}
+
+fn fault(inspection: &Inspection) -> Option<Fault> {
+    let posed = Some(inspection.posed).filter(|posed| posed.rig.skin.is_measurable())?;
+    let dents = Dents::between_arms(posed, inspection.moment.moving);
+    let too_deep = dents.0.iter().filter(|dent| as_printed(dent.depth, 2) > limit(dent.on_pad));
+    let is_seen = |dent: &Dent| inspection.picture().shows(dent.other_point, 0.5);
+    let dent = most_by(too_deep, |dent| dent.depth)?;
+    let (part, arm) = (BodyPart::of(dent.segment), &posed.rig.arms[dent.segment.side]);
+    Some(Fault {
+        check: "clearance",
+        rule: "hand_in_hand",
+        side: Some(arm.side),
+        subject: "hands".to_string(),
+        seconds: inspection.moment.seconds,
+        value: dent.depth,
+        limit: limit(dent.on_pad),
+        unit: "cm",
+        excess: (dent.depth - limit(dent.on_pad)) / (NOTICED_CM - limit(false)),
+        on_screen: is_seen(dent),
+        what: format!("The {} is {:.2} cm inside the {} hand or arm.", part.phrase(), dent.depth, arm.side.other().word()),
+        advice: "Move them apart.".into(),
+        node: arm.bone_of(dent.segment.limb).unwrap_or(arm.hand),
+        place: dent.other_point,
+        segments: part.segments(),
+        blame: Blame::Hand,
+        ..Fault::default()
+    })
+}
