@@ -110,7 +110,8 @@ def test_findings_exit_1_and_reach_the_report_and_the_sheet(run, tmp_path):
     clips = report["rigs"][0]["clips"]
     assert {name: len(clip["findings"]) for name, clip in clips.items()} == {"faulty": 5, "fire": 0}
     assert all(finding["message"] in result.stdout for finding in clips["faulty"]["findings"])
-    assert len(result.stdout.splitlines()) == 9
+    kinds = [line.split(":")[0].strip() for line in result.stdout.splitlines()[1:11:2]]
+    assert kinds == [finding["severity"].capitalize() for finding in clips["faulty"]["findings"]]
     assert (tmp_path / "s.png").read_bytes()[:4] == PNG
 
 

@@ -68,7 +68,7 @@ def test_a_child_of_switch_pops_only_with_a_stale_inverse(sample, is_stale):
     bpy.context.scene.frame_set(0)
     sample.attach(parts={"magazine": None})
     pops = [finding for finding in sample.findings("swap") if finding["check"] == "pop"]
-    assert [(pop["subject"], pop["worst_frame"]) for pop in pops] == [(magazine.name, 6)] * is_stale
+    assert [(pop["subject"], pop["to_frame"]) for pop in pops] == [(magazine.name, 6)] * is_stale
     assert all(magazine.name in pop["message"] for pop in pops)
 
 
@@ -102,7 +102,7 @@ def test_a_published_reload_gives_a_short_ranked_list(lab, rig_file, name, recor
     found, seconds = lab.findings(clip), lab.describe()["clips"][clip]["seconds"]
     record_property("worst", str((clip, len(found), sum(f["on_screen"] for f in found))))
     assert 1 <= len(found) <= 99
-    ranks = [(finding["on_screen"], finding["excess"]) for finding in found]
+    ranks = [(finding["severity"] == "error", finding["on_screen"], finding["excess"]) for finding in found]
     assert ranks == sorted(ranks, reverse=True)
     assert len({finding["id"] for finding in found}) == len(found)
     for finding in found:

@@ -78,7 +78,7 @@ def maturin_options(platform: str) -> list[str]:
 
 
 def build_wheel(folder: Path, options: list[str]) -> Path:
-    build = ["build", "--release", "--locked", "--strip", "--out", str(folder), *options]
+    build = ["build", "--release", "--locked", "--out", str(folder), *options]
     run_python("build the wheel", "-m", "maturin", *build)
     return next(folder.glob("*.whl"))
 

@@ -15,7 +15,8 @@ _LATER_RULES = ("floating", "sunken", "loop", "ends")
 _FASTEST_THEN = {"cm/s": 300, "deg/s": 1500}
 # Between two samples a measure can rise by this much.
 _SAMPLING = {"cm": 0.5, "deg": 10, "%": 10}
-_GRAZES_S = 0.1
+# A fault this brief can fall between two samples.
+_GRAZES_S = 0.05
 # How far the ends of a span may have moved.
 _SLACK_S = 0.15
 

@@ -114,7 +114,7 @@ def counted(findings: Sequence[Reply]) -> str:
     if not findings:
         return "no findings"
     errors = sum(map(causes.is_error, findings))
-    return f"{plural(errors, 'error')}, {plural(len(findings) - errors, 'warning')}"
+    return f"{plural(len(findings), 'finding')} ({plural(errors, 'error')})"
 
 
 def skips_of(skipped: dict[str, str]) -> Iterator[str]:
@@ -165,8 +165,8 @@ def _text_of_causes(entry: Reply, unfolded: bool) -> Iterator[str]:
     errors = sum(map(causes.is_error, every))
     listed = every if unfolded else every[: errors + _WARNINGS_LISTED]
     for cause in listed:
-        yield f"  {cause['severity'].capitalize()}: {cause['message']}"
-        yield f"    {where_of(cause)}. {remedy_of(entry, cause)}"
+        yield f"  {cause['severity'].capitalize()}: {cause['message']} {remedy_of(entry, cause)}"
+        yield f"    {where_of(cause)}"
     if len(listed) < len(every):
         yield f"  And {plural(len(every) - len(listed), 'more cause')} of warnings, which --warnings lists."
 

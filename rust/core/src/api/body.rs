@@ -1,12 +1,12 @@
 //! `anatomy`, `clearance` and `grip`.
 
-use crate::rules::{self, select_segments};
 use crate::math::{as_printed, rounded, rounded_vec};
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
 use crate::measure::clearance::{Dent, Dents, Overlap};
 use crate::measure::grip::Grip;
 use crate::model::{Frame, Names, Posed, Side, Sides};
+use crate::rules::{self, select_segments};
 use crate::{Result, parse};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

@@ -1,11 +1,11 @@
 //! The tools that ask what the eye sees.
 
 use crate::Result;
-use crate::rules::faces_eye::Surface;
-use crate::rules::not_negative;
 use crate::math::rounded;
 use crate::measure::{Body, view};
 use crate::model::{Frame, PointRef, Posed, Segments};
+use crate::rules::faces_eye::Surface;
+use crate::rules::not_negative;
 use glam::Vec3;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};

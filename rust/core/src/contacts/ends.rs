@@ -56,7 +56,6 @@ impl UsualGrip {
         let misfit = |at: &GripPose| seating.misfit(at.placement.motion_from(posed, grip.side, grip.node));
         let (name, usual) = least_by(rivals, |(_, place)| misfit(place))?;
         let allowance = if most > votes(grip) { Self::LOOSER } else { 0.0 };
-        (misfit(usual) < misfit(grip) + allowance)
-            .then(|| Self { grip: usual.clone(), clip: name.clone() })
+        (misfit(usual) < misfit(grip) + allowance).then(|| Self { grip: usual.clone(), clip: name.clone() })
     }
 }

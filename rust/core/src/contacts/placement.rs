@@ -60,9 +60,8 @@ impl Placement {
 
     /// The rigid motion, in lab space, that brings a hand to this placement.
     pub fn motion_from(&self, posed: &Posed, side: Side, against: NodeId) -> Affine3A {
-        let frame = |at: &Self| {
-            posed.carried(Some(against)) * Affine3A::from_rotation_translation(at.turn, at.wrist)
-        };
+        let frame =
+            |at: &Self| posed.carried(Some(against)) * Affine3A::from_rotation_translation(at.turn, at.wrist);
         frame(self) * frame(&Self::of(posed, side, against)).inverse()
     }
 }

@@ -13,6 +13,8 @@ pub struct Seating<'a, 'rig> {
 }
 
 impl<'a, 'rig> Seating<'a, 'rig> {
+    /// A hand further than this from its best place is not meant to be there.
+    pub const REACH_CM: f32 = 6.0;
     /// A ball further than this from everything is simply free.
     const FREE_CM: f32 = 2.0;
     /// A snug ball presses in about this far.
@@ -64,18 +66,19 @@ impl<'a, 'rig> Seating<'a, 'rig> {
 
     /// The translation that seats the hand best. Of two that are nearly as good, it is the shorter.
     pub fn best_translation(&self) -> Vec3 {
-        const REACH_CM: f32 = 6.0;
         const COST_A_CM: f32 = 0.02;
         const STARTS: usize = 4;
-        let cost = |&shift: &Vec3| self.misfit(Affine3A::from_translation(shift)) + COST_A_CM * shift.length();
+        let cost =
+            |&shift: &Vec3| self.misfit(Affine3A::from_translation(shift)) + COST_A_CM * shift.length();
         let grid = |steps: i32| {
             let range = move || -steps..=steps;
             range().flat_map(move |x| range().flat_map(move |y| range().map(move |z| IVec3::new(x, y, z))))
         };
         let hand = &self.posed.joints[self.side];
         let axes = crate::math::frame_along(hand.palm_normal(), hand.hand_direction());
-        let shifts = grid(3).map(|cell| axes * cell.as_vec3() * REACH_CM / 3.0);
-        let mut coarse = Vec::from_iter(shifts.filter(|at| at.length() < REACH_CM + 0.1).map(|at| (cost(&at), at)));
+        let shifts = grid(3).map(|cell| axes * cell.as_vec3() * Self::REACH_CM / 3.0);
+        let mut coarse =
+            Vec::from_iter(shifts.filter(|at| at.length() < Self::REACH_CM + 0.1).map(|at| (cost(&at), at)));
         coarse.sort_by(|a, b| a.0.total_cmp(&b.0));
         let refined = coarse.iter().take(STARTS).map(|&(_, start)| {
             [1.0, 0.5, 0.5, 0.25].into_iter().fold(start, |best, step| {

@@ -28,7 +28,10 @@ impl PlacedPiece {
     /// Some of its vertices, from all over it.
     pub fn spread_points(&self) -> impl Iterator<Item = Vec3> {
         let points = &self.shape.points;
-        points.iter().step_by(points.len().div_ceil(256).max(1)).map(|&point| self.to_lab.transform_point3(point))
+        points
+            .iter()
+            .step_by(points.len().div_ceil(256).max(1))
+            .map(|&point| self.to_lab.transform_point3(point))
     }
 
     #[inline]

@@ -7,7 +7,12 @@ use crate::model::{Arm, Digit, Joints, Limb, NO_WEAPON, Posed, Rig, Segment, Seg
 use glam::Vec3;
 use serde::Deserialize;
 
-pub const RULE: Rule = Rule { check: Some((&["anatomy"], parser::<AnatomyCheck>)), at_moment: Some(faults), skips, ..Rule::NONE };
+pub const RULE: Rule = Rule {
+    check: Some((&["anatomy"], parser::<AnatomyCheck>)),
+    at_moment: Some(faults),
+    skips,
+    ..Rule::NONE
+};
 
 #[derive(Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -24,7 +29,7 @@ impl Default for AnatomyCheck {
 
 impl Keys for AnatomyCheck {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-Ok(Box::new(Self { side: rig.require_sides(self.side)?, ..*self }))
+        Ok(Box::new(Self { side: rig.require_sides(self.side)?, ..*self }))
     }
 }
 
@@ -48,8 +53,10 @@ fn faults(inspection: &Inspection) -> Vec<Fault> {
         let mut breaches = breaches(&Anatomy::measure(posed, side, true), posed.rig, is_holding);
         // A wrist that is off the forearm's line and out of its range too has one fault, with one cure.
         let is_off_line = breaches.iter().any(|breach| breach.rule == Joint::WristBend);
-        let range = breaches.extract_if(.., |breach| is_off_line && breach.rule.name() == "wrist_range").next();
-        let with_range = |breach: &Breach| fault(inspection, breach, range.filter(|_| breach.rule == Joint::WristBend));
+        let range =
+            breaches.extract_if(.., |breach| is_off_line && breach.rule.name() == "wrist_range").next();
+        let with_range =
+            |breach: &Breach| fault(inspection, breach, range.filter(|_| breach.rule == Joint::WristBend));
         Vec::from_iter(breaches.iter().map(with_range))
     };
     inspection.posed.sides().filter(|_| inspection.moment.grain <= Grain::Coarse).flat_map(of_arm).collect()

@@ -5,7 +5,13 @@ use crate::measure::timeline::Moment;
 use crate::model::{NO_BARREL, Posed};
 use serde::Deserialize;
 
-pub const RULE: Rule = Rule { check: Some((&["barrel"], parser::<Barrel>)), skips: |rig, skips| skips.add(rig.weapon.as_ref().is_some_and(|own| own.barrel.is_none()), &["barrel"], NO_BARREL), ..Rule::NONE };
+pub const RULE: Rule = Rule {
+    check: Some((&["barrel"], parser::<Barrel>)),
+    skips: |rig, skips| {
+        skips.add(rig.weapon.as_ref().is_some_and(|own| own.barrel.is_none()), &["barrel"], NO_BARREL)
+    },
+    ..Rule::NONE
+};
 
 #[derive(Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -21,8 +27,8 @@ impl Default for Barrel {
 
 impl Keys for Barrel {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-rig.require_barrel()?;
-Ok(Box::new(*self))
+        rig.require_barrel()?;
+        Ok(Box::new(*self))
     }
 }
 

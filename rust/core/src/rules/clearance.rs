@@ -1,16 +1,23 @@
 //! The arms stay out of the weapon.
 
-use super::{Blame, BodyPart, Built, Check, Fault, Inspection, Keys, Reading, Rule, Target, parser, select_segments};
-use crate::measure::Body;
+use super::{
+    Blame, BodyPart, Built, Check, Fault, Inspection, Keys, Reading, Rule, Target, parser, select_segments,
+};
 use crate::math::{as_printed, least_by, mean, most_by};
+use crate::measure::Body;
 use crate::measure::clearance::{Dent, Dents, worst_with_weapon};
-use crate::measure::view::{Buried, GIVE_CM, seen_clipping};
 use crate::measure::timeline::{Grain, Moment};
+use crate::measure::view::{Buried, GIVE_CM, seen_clipping};
 use crate::model::{Limb, NO_WEAPON, Names, Posed, Segments, Sides};
 use indexmap::IndexMap;
 use serde::Deserialize;
 
-pub const RULE: Rule = Rule { check: Some((&["clearance"], parser::<Given>)), at_moment: Some(faults), skips: |rig, skips| skips.add(rig.weapon.is_none(), &["clearance"], NO_WEAPON), ..Rule::NONE };
+pub const RULE: Rule = Rule {
+    check: Some((&["clearance"], parser::<Given>)),
+    at_moment: Some(faults),
+    skips: |rig, skips| skips.add(rig.weapon.is_none(), &["clearance"], NO_WEAPON),
+    ..Rule::NONE
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -29,8 +36,8 @@ struct Clearance {
 
 impl Keys for Given {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-let segments = select_segments(rig, self.body, self.parts, &self.ignore)?;
-Ok(Box::new(Clearance { segments, max_cm: self.max_cm, body: self.body.require(rig)? }))
+        let segments = select_segments(rig, self.body, self.parts, &self.ignore)?;
+        Ok(Box::new(Clearance { segments, max_cm: self.max_cm, body: self.body.require(rig)? }))
     }
 }
 
@@ -88,7 +95,8 @@ fn faults(inspection: &Inspection) -> Vec<Fault> {
     let is_drawn = body == Body::Skin && inspection.moment.grain == Grain::Frame && !sunk.is_empty();
     let buried = if is_drawn { inspection.picture().buried(posed, sunk) } else { Vec::new() };
     let fault = |(part, dents): (BodyPart, Vec<Dent>)| {
-        let own = Vec::from_iter(buried.iter().filter(|skin| part.segments().contains(skin.segment)).copied());
+        let own =
+            Vec::from_iter(buried.iter().filter(|skin| part.segments().contains(skin.segment)).copied());
         fault(inspection, part, &dents, &own)
     };
     by_part.into_iter().filter_map(fault).collect()
@@ -99,12 +107,18 @@ fn fault(inspection: &Inspection, part: BodyPart, dents: &[Dent], buried: &[Buri
     let swallowed = Vec::from_iter(buried.iter().filter(|skin| is_swallowed(skin)));
     let plainness = plainness(inspection, part, swallowed.iter().map(|skin| skin.area_cm2).sum());
     let limit = |dent: &Dent| if dent.on_pad && plainness < 0.8 { PRESS_CM } else { GIVE_CM };
-    let dent = most_by(dents.iter().filter(|dent| as_printed(dent.depth, 2) > limit(dent)), |dent| dent.depth)?;
-    let shown = if swallowed.is_empty() { buried.iter().filter(|skin| skin.behind < 0.3).collect() } else { swallowed };
+    let dent =
+        most_by(dents.iter().filter(|dent| as_printed(dent.depth, 2) > limit(dent)), |dent| dent.depth)?;
+    let shown = if swallowed.is_empty() {
+        buried.iter().filter(|skin| skin.behind < 0.3).collect()
+    } else {
+        swallowed
+    };
     let middle = mean(shown.iter().map(|skin| skin.seen_point)).unwrap_or_default();
     let seen = least_by(shown.iter().map(|skin| skin.seen_point), |point| point.distance(middle));
     let has_skin = posed.rig.skin.is_measurable();
-    let seen = seen.or(Some(dent.other_point).filter(|&point| !has_skin && inspection.picture().shows(point, 0.5)));
+    let seen =
+        seen.or(Some(dent.other_point).filter(|&point| !has_skin && inspection.picture().shows(point, 0.5)));
     let over = dent.depth - limit(dent);
     let arm = &posed.rig.arms[dent.segment.side];
     Some(Fault {

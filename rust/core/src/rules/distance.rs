@@ -25,11 +25,11 @@ struct Distance {
 
 impl Keys for Given {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-let Self { a, b, max_cm, side } = self;
-let ends = [rig.point(a, Frame::Gun)?, rig.point(b, Frame::Gun)?];
-let side = side_of(rig, a).or(*side).or(side_of(rig, b)).unwrap_or(Side::Left);
-let side = rig.arms.get(side).unwrap_or(rig.main_arm()).side;
-Ok(Box::new(Distance { ends, max_cm: max_cm.unwrap_or(0.5), side }))
+        let Self { a, b, max_cm, side } = self;
+        let ends = [rig.point(a, Frame::Gun)?, rig.point(b, Frame::Gun)?];
+        let side = side_of(rig, a).or(*side).or(side_of(rig, b)).unwrap_or(Side::Left);
+        let side = rig.arms.get(side).unwrap_or(rig.main_arm()).side;
+        Ok(Box::new(Distance { ends, max_cm: max_cm.unwrap_or(0.5), side }))
     }
 }
 

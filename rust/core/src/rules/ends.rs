@@ -50,7 +50,10 @@ fn faults(survey: &Survey) -> Vec<Fault> {
             limit: LIMIT_CM,
             unit: "cm",
             excess: (cm - LIMIT_CM) / (NOTICED_CM - LIMIT_CM),
-            what: format!("{} {verb} {cm:.1} cm from its place at idle, so it jumps between the clips.", mover.phrase),
+            what: format!(
+                "{} {verb} {cm:.1} cm from its place at idle, so it jumps between the clips.",
+                mover.phrase
+            ),
             advice: "Copy the idle's keys to that frame.".into(),
             ..survey.inspect(frame, |inspection| mover.fault(inspection))
         })

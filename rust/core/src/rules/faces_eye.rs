@@ -59,7 +59,10 @@ struct FacesEye {
 
 impl Keys for Given {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-Ok(Box::new(FacesEye { surface: Surface::new(rig, &self.point, self.normal)?, min: self.min.unwrap_or(0.5) }))
+        Ok(Box::new(FacesEye {
+            surface: Surface::new(rig, &self.point, self.normal)?,
+            min: self.min.unwrap_or(0.5),
+        }))
     }
 }
 

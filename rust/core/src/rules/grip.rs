@@ -5,7 +5,11 @@ use crate::measure::grip::{Grip, GripRules};
 use crate::measure::timeline::Moment;
 use crate::model::{NO_WEAPON, Posed, Rig, Segments};
 
-pub const RULE: Rule = Rule { check: Some((&["grip"], parser::<GripRules>)), skips: |rig, skips| skips.add(rig.weapon.is_none(), &["grip"], NO_WEAPON), ..Rule::NONE };
+pub const RULE: Rule = Rule {
+    check: Some((&["grip"], parser::<GripRules>)),
+    skips: |rig, skips| skips.add(rig.weapon.is_none(), &["grip"], NO_WEAPON),
+    ..Rule::NONE
+};
 
 /// With only the sides that the rig has.
 pub fn validated(rig: &Rig, title: &str, rules: &GripRules) -> crate::Result<GripRules> {
@@ -16,7 +20,7 @@ pub fn validated(rig: &Rig, title: &str, rules: &GripRules) -> crate::Result<Gri
 
 impl Keys for GripRules {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-Ok(Box::new(validated(rig, "The 'grip' check", self)?))
+        Ok(Box::new(validated(rig, "The 'grip' check", self)?))
     }
 }
 

@@ -43,7 +43,12 @@ fn fault(inspection: &Inspection) -> Option<Fault> {
         unit: "cm",
         excess: (dent.depth - limit(dent.on_pad)) / (NOTICED_CM - limit(false)),
         on_screen: is_seen(dent),
-        what: format!("The {} is {:.2} cm inside the {} hand or arm.", part.phrase(), dent.depth, arm.side.other().word()),
+        what: format!(
+            "The {} is {:.2} cm inside the {} hand or arm.",
+            part.phrase(),
+            dent.depth,
+            arm.side.other().word()
+        ),
         advice: "Move them apart.".into(),
         node: arm.bone_of(dent.segment.limb).unwrap_or(arm.hand),
         place: dent.other_point,

@@ -1,16 +1,21 @@
 //! A hand keeps its place on the weapon.
 
 use super::{Blame, Built, Check, Fault, Keys, Reading, Rule, Survey, Target, parser};
-use crate::error::refuse;
 use crate::contacts::{Drift, GripPose, Hold, Placement, STILL_CM, STILL_DEG};
+use crate::error::refuse;
 use crate::math::most_by;
 use crate::measure::timeline::Moment;
 use crate::model::{NO_WEAPON, NodeId, Posed, Segments, Side};
 use rayon::prelude::*;
-use std::ops::Range;
 use serde::Deserialize;
+use std::ops::Range;
 
-pub const RULE: Rule = Rule { check: Some((&["hold"], parser::<Given>)), over_clip: Some(slips), skips: |rig, skips| skips.add(rig.weapon.is_none(), &["hold"], NO_WEAPON), ..Rule::NONE };
+pub const RULE: Rule = Rule {
+    check: Some((&["hold"], parser::<Given>)),
+    over_clip: Some(slips),
+    skips: |rig, skips| skips.add(rig.weapon.is_none(), &["hold"], NO_WEAPON),
+    ..Rule::NONE
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,16 +38,20 @@ struct Keeps {
 
 impl Keys for Given {
     fn build<'a>(&self, target: Target<'a>) -> Built<'a> {
-let (rig, clip, &Self { side, ref_s, .. }) = (target.rig, target.require_clip("hold")?, self);
-let weapon = rig.require_weapon()?;
-rig.require_arm(side)?;
-let against = weapon.node_of(self.part.as_ref().map(|part| weapon.part_named(part)).transpose()?);
-if ref_s < 0.0 || ref_s > clip.seconds() + 1.0 / clip.fps {
-    refuse!("The 'hold' check's ref_s is {ref_s} s, but '{}' runs from 0 to {:.3} s.", clip.name, clip.seconds());
-}
-let reference = Placement::of(&rig.posed(&clip.pose_at(ref_s, &rig.skeleton)), side, against);
-let (max_cm, max_deg) = (self.max_cm.unwrap_or(STILL_CM), self.max_deg.unwrap_or(STILL_DEG));
-Ok(Box::new(Keeps { side, against, reference, max_cm, max_deg }))
+        let (rig, clip, &Self { side, ref_s, .. }) = (target.rig, target.require_clip("hold")?, self);
+        let weapon = rig.require_weapon()?;
+        rig.require_arm(side)?;
+        let against = weapon.node_of(self.part.as_ref().map(|part| weapon.part_named(part)).transpose()?);
+        if ref_s < 0.0 || ref_s > clip.seconds() + 1.0 / clip.fps {
+            refuse!(
+                "The 'hold' check's ref_s is {ref_s} s, but '{}' runs from 0 to {:.3} s.",
+                clip.name,
+                clip.seconds()
+            );
+        }
+        let reference = Placement::of(&rig.posed(&clip.pose_at(ref_s, &rig.skeleton)), side, against);
+        let (max_cm, max_deg) = (self.max_cm.unwrap_or(STILL_CM), self.max_deg.unwrap_or(STILL_DEG));
+        Ok(Box::new(Keeps { side, against, reference, max_cm, max_deg }))
     }
 }
 
@@ -77,7 +86,8 @@ fn is_stroke(survey: &Survey, hold: &Hold, frames: Range<usize>) -> bool {
 
 fn fault(survey: &Survey, hold: &Hold, frame: usize) -> Fault {
     let (posed, side, (node, drift)) = (survey.posed(frame), hold.grip.side, hold.drift_at(frame));
-    let thing = survey.rig.weapon.as_ref().map(|weapon| weapon.phrase(weapon.part_on(node))).unwrap_or_default();
+    let thing =
+        survey.rig.weapon.as_ref().map(|weapon| weapon.phrase(weapon.part_on(node))).unwrap_or_default();
     let (value, limit, unit, how) = match drift {
         Drift { cm, degrees, .. } if cm / STILL_CM >= degrees / STILL_DEG => {
             (cm, STILL_CM, "cm", format!("slides {cm:.2} cm"))

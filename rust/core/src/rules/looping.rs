@@ -26,7 +26,8 @@ fn faults(survey: &Survey) -> Vec<Fault> {
     let last = frames.len() - 1;
     let mut jumping: Vec<(Mover, f32)> = Vec::new();
     for mover in Mover::all(rig).into_iter().filter(|mover| mover.kind != Kind::Part) {
-        let [first, second, before, end] = [0, 1, last - 1, last].map(|at| mover.place(rig, &frames[at].pose));
+        let [first, second, before, end] =
+            [0, 1, last - 1, last].map(|at| mover.place(rig, &frames[at].pose));
         // A loop may leave out its last frame, which would repeat the first.
         let step = (second.0 - first.0 + end.0 - before.0) / 2.0;
         let swing = (shortest(second.1 * first.1.conjugate()) + shortest(end.1 * before.1.conjugate())) / 2.0;
@@ -36,7 +37,10 @@ fn faults(survey: &Survey) -> Vec<Fault> {
         };
         let cm = gap(0.0).min(gap(1.0));
         let is_shown = [0, last].iter().all(|&at| mover.is_shown(rig, &frames[at].pose));
-        if is_shown && cm > LIMIT_CM.max(step.length()) && !jumping.iter().any(|(by, _)| mover.is_dragged_by(by)) {
+        if is_shown
+            && cm > LIMIT_CM.max(step.length())
+            && !jumping.iter().any(|(by, _)| mover.is_dragged_by(by))
+        {
             jumping.push((mover, cm));
         }
     }
@@ -46,7 +50,8 @@ fn faults(survey: &Survey) -> Vec<Fault> {
         value: cm,
         limit: LIMIT_CM,
         unit: "cm",
-        excess: (cm / NOTICED_CM / if matches!(mover.kind, Kind::Weapon | Kind::Hand) { 1.0 } else { 2.0 }).min(4.0),
+        excess: (cm / NOTICED_CM / if matches!(mover.kind, Kind::Weapon | Kind::Hand) { 1.0 } else { 2.0 })
+            .min(4.0),
         what: format!("{} jumps {cm:.1} cm each time the clip repeats.", mover.phrase),
         advice: "Copy the first frame's keys to the last.".into(),
         ..survey.inspect(last, |inspection| mover.fault(inspection))

@@ -6,7 +6,11 @@ use crate::measure::view::near_plane_cut;
 use crate::model::Posed;
 use serde::Deserialize;
 
-pub const RULE: Rule = Rule { check: Some((&["near_plane"], parser::<NearPlane>)), at_moment: Some(|inspection| Vec::from_iter(fault(inspection))), ..Rule::NONE };
+pub const RULE: Rule = Rule {
+    check: Some((&["near_plane"], parser::<NearPlane>)),
+    at_moment: Some(|inspection| Vec::from_iter(fault(inspection))),
+    ..Rule::NONE
+};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -14,24 +18,22 @@ struct NearPlane {}
 
 impl Keys for NearPlane {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-rig.require_skin().or(rig.require_weapon().map(drop))?;
-Ok(Box::new(Self {}))
+        rig.require_skin().or(rig.require_weapon().map(drop))?;
+        Ok(Box::new(Self {}))
     }
 }
 
 impl Check for NearPlane {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
-        Reading::at_most(
-            near_plane_cut(posed).map_or(0.0, |cut| cut.depth),
-            0.0,
-            2,
-            2.0,
-        )
+        Reading::at_most(near_plane_cut(posed).map_or(0.0, |cut| cut.depth), 0.0, 2, 2.0)
     }
 }
 
 fn fault(Inspection { posed, moment, .. }: &Inspection) -> Option<Fault> {
-    let (rig, cut) = (posed.rig, (moment.grain <= Grain::Coarse).then(|| near_plane_cut(posed))?.filter(|cut| cut.depth >= 0.005)?);
+    let (rig, cut) = (
+        posed.rig,
+        (moment.grain <= Grain::Coarse).then(|| near_plane_cut(posed))?.filter(|cut| cut.depth >= 0.005)?,
+    );
     let (subject, phrase, node) = match (cut.side, rig.gun) {
         (Some(side), _) => (format!("arm_{side}"), format!("{} arm", side.word()), rig.arms[side].root()),
         (None, Some(gun)) if cut.is_weapon => ("weapon".to_string(), "weapon".to_string(), gun),

@@ -17,7 +17,7 @@ struct OnScreen(Point);
 
 impl Keys for Given {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-Ok(Box::new(OnScreen(rig.point(&self.point, Frame::Gun)?)))
+        Ok(Box::new(OnScreen(rig.point(&self.point, Frame::Gun)?)))
     }
 }
 

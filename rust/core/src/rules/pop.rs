@@ -1,9 +1,9 @@
 //! Nothing jumps from one frame to the next.
 
 use super::{Built, Check, Fault, Keys, Kind, Mover, Reading, Rule, Survey, Target, parser};
-use crate::error::refuse;
 use crate::contacts::{Placement, STILL_CM};
 use crate::detect::Words;
+use crate::error::refuse;
 use crate::math::{most_by, rounded, shortest, turn_between};
 use crate::measure::motion::{Break, breaks};
 use crate::measure::timeline::{Grain, Moment};
@@ -12,7 +12,8 @@ use glam::{Quat, Vec3};
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 
-pub const RULE: Rule = Rule { check: Some((&["pop"], parser::<Given>)), over_clip: Some(faults), ..Rule::NONE };
+pub const RULE: Rule =
+    Rule { check: Some((&["pop"], parser::<Given>)), over_clip: Some(faults), ..Rule::NONE };
 
 pub const MAX_CM_PER_S: f32 = 300.0;
 pub const MAX_DEG_PER_S: f32 = 1500.0;
@@ -65,15 +66,25 @@ struct Pop<'a> {
 
 impl Keys for Given {
     fn build<'a>(&self, target: Target<'a>) -> Built<'a> {
-let nodes: Vec<NodeId> = match &self.bones {
-    Some(names) => names.0.iter().map(|name| target.rig.require_node(name)).collect::<crate::Result<_>>()?,
-    None => target.rig.arms.iter().map(|arm| arm.hand).collect(),
-};
-if nodes.is_empty() {
-    refuse!("The 'pop' check lists no bones, so nothing would be measured.");
-}
-let limit = Speed { cm_per_s: self.max_cm_per_s.unwrap_or(MAX_CM_PER_S), deg_per_s: self.max_deg_per_s.unwrap_or(MAX_DEG_PER_S) };
-Ok(Box::new(Pop { clip: target.require_clip("pop")?, nodes, limit, between_frames: target.between_frames }))
+        let nodes: Vec<NodeId> = match &self.bones {
+            Some(names) => {
+                names.0.iter().map(|name| target.rig.require_node(name)).collect::<crate::Result<_>>()?
+            }
+            None => target.rig.arms.iter().map(|arm| arm.hand).collect(),
+        };
+        if nodes.is_empty() {
+            refuse!("The 'pop' check lists no bones, so nothing would be measured.");
+        }
+        let limit = Speed {
+            cm_per_s: self.max_cm_per_s.unwrap_or(MAX_CM_PER_S),
+            deg_per_s: self.max_deg_per_s.unwrap_or(MAX_DEG_PER_S),
+        };
+        Ok(Box::new(Pop {
+            clip: target.require_clip("pop")?,
+            nodes,
+            limit,
+            between_frames: target.between_frames,
+        }))
     }
 }
 
@@ -130,7 +141,9 @@ fn breaks_of(survey: &Survey, mover: &Mover) -> Vec<Found> {
         let places = Vec::from_iter(clip.between[frame - 1].iter().map(place));
         let shifts = Vec::from_iter(places.iter().map(|place| place.0 - path[frame - 1]));
         let swings = Vec::from_iter(places.iter().map(|place| degrees(place.1, turns[frame - 1])));
-        for (is_turn, offsets, path, least) in [(false, shifts, &path, least_cm), (true, swings, &turned, least_deg)] {
+        for (is_turn, offsets, path, least) in
+            [(false, shifts, &path, least_cm), (true, swings, &turned, least_deg)]
+        {
             let least = 2.0 * path[frame].distance(path[frame - 1]).max(least);
             let offset = most_by(offsets, |offset| offset.length()).filter(|offset| offset.length() > least);
             all.extend(offset.map(|offset| found(Break { frames: frame..frame, offset }, is_turn, true)));
@@ -144,7 +157,8 @@ fn breaks_of(survey: &Survey, mover: &Mover) -> Vec<Found> {
 /// The clip's pops, and the frames on which it cuts from one clip of a long take to the next.
 pub fn pops_and_cuts(survey: &Survey) -> (Vec<Found>, Vec<usize>) {
     let mut all = Vec::from_iter(Mover::all(survey.rig).iter().flat_map(|mover| breaks_of(survey, mover)));
-    let mut cuts = Vec::from_iter(all.iter().filter(|found| is_cut(survey, found, &all)).map(|f| f.at.frames.start));
+    let mut cuts =
+        Vec::from_iter(all.iter().filter(|found| is_cut(survey, found, &all)).map(|f| f.at.frames.start));
     cuts.sort_unstable();
     cuts.dedup();
     let meets = |a: &Break, b: &Break| a.frames.start <= b.frames.end && b.frames.start <= a.frames.end;
@@ -165,7 +179,8 @@ pub fn pops_and_cuts(survey: &Survey) -> (Vec<Found>, Vec<usize>) {
 fn is_cut(survey: &Survey, found: &Found, all: &[Found]) -> bool {
     const LONG_TAKE_S: f64 = 2.5;
     const FAR_CM: f32 = 15.0;
-    let is_jump = |each: &&Found| each.at.frames == found.at.frames && each.at.frames.is_empty() && !each.is_between;
+    let is_jump =
+        |each: &&Found| each.at.frames == found.at.frames && each.at.frames.is_empty() && !each.is_between;
     let jumps = || all.iter().filter(is_jump);
     let main = Vec::from_iter(jumps().filter(|each| matches!(each.mover.kind, Kind::Weapon | Kind::Hand)));
     let is_alone = survey.others.iter().all(|other| !other.is_witness);
@@ -176,7 +191,9 @@ fn is_cut(survey: &Survey, found: &Found, all: &[Found]) -> bool {
         1 => is_alone && regrips,
         _ => is_alone || is_far || regrips,
     };
-    is_cut && survey.clip.seconds() >= LONG_TAKE_S && !main.iter().any(|each| each.mover.kind == Kind::Weapon && is_meant(survey, each))
+    is_cut
+        && survey.clip.seconds() >= LONG_TAKE_S
+        && !main.iter().any(|each| each.mover.kind == Kind::Weapon && is_meant(survey, each))
 }
 
 fn is_meant(survey: &Survey, found: &Found) -> bool {
@@ -186,7 +203,8 @@ fn is_meant(survey: &Survey, found: &Found) -> bool {
     let is_short = offset.length() < if found.is_turn { 45.0 } else { LONGEST_STROKE_CM };
     let keeps_hold = |side: Side, node: NodeId| {
         let at = |frame: usize| Placement::of(&survey.posed(frame), side, node).knuckle;
-        let slid = (frames.start..=frames.end).map(|frame| at(frame).distance(at(frame - 1))).fold(0.0, f32::max);
+        let slid =
+            (frames.start..=frames.end).map(|frame| at(frame).distance(at(frame - 1))).fold(0.0, f32::max);
         survey.track.0[side].touching[frames.start - 1].nodes.contains(&node)
             && slid < if found.is_turn { STILL_CM } else { offset.length() / 2.0 }
     };
@@ -197,7 +215,8 @@ fn is_meant(survey: &Survey, found: &Found) -> bool {
         // An elbow is flung about by a fast hand.
         (Kind::Arm, Some(side)) => {
             let hand = |frame: usize| survey.clip.frames[frame].pose.at(rig.arms[side].hand);
-            let step = (frames.start..=frames.end).map(|at| hand(at).distance(hand(at - 1))).fold(0.0, f32::max);
+            let step =
+                (frames.start..=frames.end).map(|at| hand(at).distance(hand(at - 1))).fold(0.0, f32::max);
             step > if found.is_turn { 2.0 * noticed(Kind::Arm)[0] } else { offset.length() / 2.0 }
         }
         // A hand goes with the weapon that it holds, and a part with the hand that holds it.
@@ -207,7 +226,8 @@ fn is_meant(survey: &Survey, found: &Found) -> bool {
         (Kind::Part, _) => is_short && found.mover.against.is_some() && offset.cross(barrel).length() < 0.5,
         // A gun recoils.
         (Kind::Weapon, _) => {
-            let kick = offset.normalize_or_zero().dot(if found.is_turn { barrel.cross(Vec3::Z) } else { -barrel });
+            let kick =
+                offset.normalize_or_zero().dot(if found.is_turn { barrel.cross(Vec3::Z) } else { -barrel });
             let is_shot = Words::of(&survey.clip.name).mention("shot");
             is_short && (kick > 0.85 || is_shot && (kick > 0.3 || frames.start == 1))
         }
@@ -220,7 +240,8 @@ fn faults(survey: &Survey) -> Vec<Fault> {
         let (mover, Break { frames, offset }) = (&found.mover, &found.at);
         let (size, fps) = (offset.length(), survey.clip.fps as f32);
         let least = noticed(mover.kind)[usize::from(found.is_turn)];
-        let [before, after] = [frames.start - 1, frames.start].map(|at| survey.inspect(at, |at| mover.fault(at)));
+        let [before, after] =
+            [frames.start - 1, frames.start].map(|at| survey.inspect(at, |at| mover.fault(at)));
         let jump = if found.is_turn { format!("flips {size:.0}°") } else { format!("jumps {size:.1} cm") };
         let number = rounded(survey.clip.scene_frame(after.seconds) as f32, 1);
         let fault = Fault {

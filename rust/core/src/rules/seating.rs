@@ -45,14 +45,17 @@ pub fn unseated(survey: &Survey, hold: &Hold) -> Option<Unseated> {
         None => return None,
     };
     // A hand that is merely elsewhere along a handguard lies on it as well as before.
-    let changes = Vec::from_iter(seating.gaps(Affine3A::IDENTITY).zip(seating.gaps(motion)).map(|(a, b)| (a - b).abs()));
+    let changes = Vec::from_iter(
+        seating.gaps(Affine3A::IDENTITY).zip(seating.gaps(motion)).map(|(a, b)| (a - b).abs()),
+    );
     let shift = hand.with_hand_moved(motion).hollow() - hand.hollow();
-    (shift.length() > LIMIT_CM && changes.iter().sum::<f32>() > LIES_OTHERWISE_CM * changes.len() as f32).then(|| Unseated {
-        belongs: grip.placement.moved(&posed, grip.node, motion),
-        cm: shift.length(),
-        floats: shift.dot(hand.palm_normal()) > 0.0,
-        witness: usual.map(|usual| usual.clip),
-    })
+    (shift.length() > LIMIT_CM && changes.iter().sum::<f32>() > LIES_OTHERWISE_CM * changes.len() as f32)
+        .then(|| Unseated {
+            belongs: grip.placement.moved(&posed, grip.node, motion),
+            cm: shift.length(),
+            floats: shift.dot(hand.palm_normal()) > 0.0,
+            witness: usual.map(|usual| usual.clip),
+        })
 }
 
 /// With no other clip to go by, only a hand that floats can be told. Artists sink hands deep where it is not seen.
@@ -61,14 +64,16 @@ fn seated_alone(seating: &Seating, hand: &Joints) -> Option<Affine3A> {
     let shift = (seating.palm_gap() > LIMIT_CM).then(|| seating.best_translation())?;
     let motion = Affine3A::from_translation(shift);
     let is_snugger = seating.misfit(motion) < seating.misfit(Affine3A::IDENTITY) - SNUGGER;
-    (is_snugger && shift.dot(hand.palm_normal()) > 0.7 * shift.length()).then_some(motion)
+    let is_before_palm = shift.dot(hand.palm_normal()) > 0.7 * shift.length();
+    (is_snugger && is_before_palm && shift.length() <= Seating::REACH_CM).then_some(motion)
 }
 
 fn faults(survey: &Survey) -> Vec<Fault> {
     let of_hold = |hold: &Hold| {
         let Some(Unseated { cm, floats, witness, .. }) = unseated(survey, hold) else { return Vec::new() };
         let (rig, side) = (survey.rig, hold.grip.side);
-        let thing = rig.weapon.as_ref().map(|own| own.phrase(own.part_on(hold.grip.node))).unwrap_or_default();
+        let thing =
+            rig.weapon.as_ref().map(|own| own.phrase(own.part_on(hold.grip.node))).unwrap_or_default();
         let how = if floats { format!("floats {cm:.1} cm off") } else { format!("is sunk {cm:.1} cm into") };
         let fault = |frame: usize| {
             let seen = survey.inspect(frame, |inspection| inspection.seen_of_hand(side));

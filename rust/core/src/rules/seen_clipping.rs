@@ -6,10 +6,14 @@ use crate::measure::timeline::{Grain, Moment};
 use crate::model::{NO_SKIN, NO_WEAPON, Names, Posed, Segments, Sides};
 use serde::Deserialize;
 
-pub const RULE: Rule = Rule { check: Some((&["seen_clipping"], parser::<Given>)), skips: |rig, skips| {
-skips.add(rig.weapon.is_none(), &["seen_clipping"], NO_WEAPON);
-skips.add(!rig.skin.is_measurable(), &["seen_clipping"], NO_SKIN);
-}, ..Rule::NONE };
+pub const RULE: Rule = Rule {
+    check: Some((&["seen_clipping"], parser::<Given>)),
+    skips: |rig, skips| {
+        skips.add(rig.weapon.is_none(), &["seen_clipping"], NO_WEAPON);
+        skips.add(!rig.skin.is_measurable(), &["seen_clipping"], NO_SKIN);
+    },
+    ..Rule::NONE
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,8 +30,8 @@ struct SeenClipping {
 
 impl Keys for Given {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-let segments = select_segments(rig, Body::Skin.require(rig)?, self.parts, &self.ignore)?;
-Ok(Box::new(SeenClipping { segments, max_pixels: self.max_pixels }))
+        let segments = select_segments(rig, Body::Skin.require(rig)?, self.parts, &self.ignore)?;
+        Ok(Box::new(SeenClipping { segments, max_pixels: self.max_pixels }))
     }
 }
 

@@ -6,10 +6,19 @@ use crate::measure::view::sleeve_end_seen;
 use crate::model::{NO_SKIN, Posed, Segment, Segments, Side, Sides};
 use serde::Deserialize;
 
-pub const RULE: Rule = Rule { check: Some((&["sleeve_end"], parser::<SleeveEnd>)), at_moment: Some(faults), skips: |rig, skips| {
-skips.add(!rig.skin.is_measurable(), &["sleeve_end"], NO_SKIN);
-skips.add(rig.arms.iter().all(|arm| arm.lower.is_none()), &["sleeve_end"], "A hand with no arm has no sleeve to hide.");
-}, ..Rule::NONE };
+pub const RULE: Rule = Rule {
+    check: Some((&["sleeve_end"], parser::<SleeveEnd>)),
+    at_moment: Some(faults),
+    skips: |rig, skips| {
+        skips.add(!rig.skin.is_measurable(), &["sleeve_end"], NO_SKIN);
+        skips.add(
+            rig.arms.iter().all(|arm| arm.lower.is_none()),
+            &["sleeve_end"],
+            "A hand with no arm has no sleeve to hide.",
+        );
+    },
+    ..Rule::NONE
+};
 
 #[derive(Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -19,8 +28,8 @@ struct SleeveEnd {
 
 impl Keys for SleeveEnd {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-rig.require_skin()?;
-Ok(Box::new(Self { side: rig.require_sides(self.side)? }))
+        rig.require_skin()?;
+        Ok(Box::new(Self { side: rig.require_sides(self.side)? }))
     }
 }
 

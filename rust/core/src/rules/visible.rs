@@ -24,9 +24,9 @@ struct Visible {
 
 impl Keys for Given {
     fn build<'a>(&self, Target { rig, .. }: Target<'a>) -> Built<'a> {
-let point = rig.point(&self.point, Frame::Gun)?;
-let radius_cm = not_negative("The 'visible' check", "radius_cm", self.radius_cm.unwrap_or(0.6))?;
-Ok(Box::new(Visible { point, min: self.min.unwrap_or(0.5), radius_cm }))
+        let point = rig.point(&self.point, Frame::Gun)?;
+        let radius_cm = not_negative("The 'visible' check", "radius_cm", self.radius_cm.unwrap_or(0.6))?;
+        Ok(Box::new(Visible { point, min: self.min.unwrap_or(0.5), radius_cm }))
     }
 }
 

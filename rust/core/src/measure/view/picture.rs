@@ -34,12 +34,16 @@ pub struct Buried {
 impl Picture {
     pub fn new(posed: &Posed) -> Self {
         let window = Window::screen(&posed.eye(), WIDTH);
-        Self { skin: DepthImage::new(window).with_skin(posed), props: DepthImage::new(window).with_weapon(posed) }
+        Self {
+            skin: DepthImage::new(window).with_skin(posed),
+            props: DepthImage::new(window).with_weapon(posed),
+        }
     }
 
     /// Whether a point is in view and at most `behind_cm` behind what is drawn there.
     pub fn shows(&self, point: Vec3, behind_cm: f32) -> bool {
-        let is_in_front = |(pixel, depth)| depth <= self.skin.depth(pixel).min(self.props.depth(pixel)) + behind_cm;
+        let is_in_front =
+            |(pixel, depth)| depth <= self.skin.depth(pixel).min(self.props.depth(pixel)) + behind_cm;
         self.skin.window.locate(point).is_some_and(is_in_front)
     }
 

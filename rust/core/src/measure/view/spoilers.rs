@@ -16,7 +16,8 @@ pub fn sleeve_end_seen(posed: &Posed, side: Side) -> Option<(f32, Vec3)> {
         let picture = Picture::new(posed);
         seen.retain(|&point| picture.shows(point, 1.0));
     }
-    let (share, middle) = (seen.len() as f32 / skin.sleeve_ends[side].len() as f32, mean(seen.iter().copied())?);
+    let (share, middle) =
+        (seen.len() as f32 / skin.sleeve_ends[side].len() as f32, mean(seen.iter().copied())?);
     Some((share, least_by(seen, |point| point.distance(middle))?))
 }
 

@@ -18,12 +18,14 @@ pub fn assign(survey: &Survey, findings: &mut [Finding]) {
         let beside = || earlier.clone().find(|other| !leads(finding) && is_beside(survey, other, finding));
         let own = || {
             let kind = kind_of(finding);
-            let subject = finding.worst.side.map_or(finding.worst.subject.clone(), |side| format!("hand_{side}"));
+            let subject =
+                finding.worst.side.map_or(finding.worst.subject.clone(), |side| format!("hand_{side}"));
             format!("{kind}:{subject}:{}:{:.3}", survey.clip.name, finding.from_s)
         };
         let of_grip = || Some(format!("{}:{}", kind_of(finding), grip_of(survey, finding)?));
         let cause = |other: &Finding| other.cause.clone();
-        findings[index].cause = leader.map(cause).or_else(of_grip).or_else(|| beside().map(cause)).unwrap_or_else(own);
+        findings[index].cause =
+            leader.map(cause).or_else(of_grip).or_else(|| beside().map(cause)).unwrap_or_else(own);
     }
 }
 
@@ -56,7 +58,8 @@ fn grip_of(survey: &Survey, finding: &Finding) -> Option<String> {
     let at_ends = [finding.from_s == 0.0, finding.to_s == clip.seconds()];
     match hold {
         Some(hold) => {
-            let is_at_end = at_ends[0] && hold.frames.start == 0 || at_ends[1] && hold.frames.end == clip.frames.len();
+            let is_at_end =
+                at_ends[0] && hold.frames.start == 0 || at_ends[1] && hold.frames.end == clip.frames.len();
             let is_much = shared_s(hold) >= 0.3 * (span(hold)[1] - span(hold)[0]);
             (is_at_end || is_much).then(|| hold.grip.id(survey.rig))
         }

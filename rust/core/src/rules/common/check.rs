@@ -96,7 +96,8 @@ pub struct Listed {
 impl Listed {
     pub fn new<'de>(name: Option<&str>, keys: impl serde::Deserializer<'de>) -> Result<Self> {
         let checks = RULES.iter().filter_map(|rule| rule.check);
-        let mut types = Vec::from_iter(checks.flat_map(|(names, read)| names.iter().map(move |&n| (n, read))));
+        let mut types =
+            Vec::from_iter(checks.flat_map(|(names, read)| names.iter().map(move |&n| (n, read))));
         types.sort_by_key(|(name, _)| *name);
         let names = Vec::from_iter(types.iter().map(|(name, _)| *name));
         let Some(given) = name else { refuse!("A check needs a 'type'. Use one of: {}.", names.join(", ")) };

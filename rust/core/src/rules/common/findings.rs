@@ -67,7 +67,9 @@ fn finding(survey: &Survey, span: &[Fault]) -> Option<Finding> {
         let pose = survey.clip.pose_at(worst.seconds, &survey.rig.skeleton);
         look_closer(&survey.rig.posed(&pose), &mut worst);
     }
-    let plain = Vec::from_iter(span.iter().filter(|fault| fault.on_screen && fault.excess >= 0.5).map(|fault| fault.seconds));
+    let plain = Vec::from_iter(
+        span.iter().filter(|fault| fault.on_screen && fault.excess >= 0.5).map(|fault| fault.seconds),
+    );
     let frame_s = 1.0 / survey.clip.fps;
     let plain_s = frame_s + plain.windows(2).map(|pair| (pair[1] - pair[0]).min(frame_s)).sum::<f64>();
     let lasts = worst.blame == Blame::Motion || plain_s + 1e-3 >= NOTICED_S.min(survey.clip.seconds());

@@ -42,10 +42,12 @@ impl Mover {
                 weapon.outlines().filter(move |(_, part, _)| weapon.node_of(*part) == node)
             });
             let centre = mean(pieces.map(|(_, _, bounds)| bounds.centre()));
-            let point = centre.filter(|_| matches!(kind, Kind::Weapon | Kind::Part)).unwrap_or(rig.idle.at(node));
+            let point =
+                centre.filter(|_| matches!(kind, Kind::Weapon | Kind::Part)).unwrap_or(rig.idle.at(node));
             Self { kind, subject, phrase, side: None, node, against: None, segments: Segments::NONE, point }
         };
-        let weapon = rig.weapon.iter().map(|own| mover(Kind::Weapon, "weapon".into(), "The weapon".into(), own.node));
+        let weapon =
+            rig.weapon.iter().map(|own| mover(Kind::Weapon, "weapon".into(), "The weapon".into(), own.node));
         let mut movers = Vec::from_iter(weapon);
         for arm in rig.arms.iter() {
             let side = arm.side;
@@ -55,18 +57,28 @@ impl Mover {
                     hand if node == arm.hand => (Kind::Hand, hand),
                     hand => (Kind::Arm, Segments::of_side(side).without(hand)),
                 };
-                let plain = mover(kind, format!("{name}_{side}"), format!("The {} {name}", side.word()), node);
+                let plain =
+                    mover(kind, format!("{name}_{side}"), format!("The {} {name}", side.word()), node);
                 movers.push(Self { side: Some(side), segments, ..plain });
             }
             for digit in &arm.digits {
                 let part = BodyPart::digit(side, digit.digit);
-                let plain = mover(Kind::Digit, part.subject(), format!("The {}", part.phrase()), digit.last());
-                movers.push(Self { side: Some(side), segments: part.segments(), against: Some(arm.hand), ..plain });
+                let plain =
+                    mover(Kind::Digit, part.subject(), format!("The {}", part.phrase()), digit.last());
+                movers.push(Self {
+                    side: Some(side),
+                    segments: part.segments(),
+                    against: Some(arm.hand),
+                    ..plain
+                });
             }
         }
         for part in rig.weapon.iter().flat_map(|weapon| &weapon.parts) {
             let phrase = format!("The part '{}'", part.name);
-            movers.push(Self { against: part.of, ..mover(Kind::Part, part.name.clone(), phrase, part.nodes[0]) });
+            movers.push(Self {
+                against: part.of,
+                ..mover(Kind::Part, part.name.clone(), phrase, part.nodes[0])
+            });
         }
         movers
     }
@@ -97,7 +109,8 @@ impl Mover {
     /// Its position and rotation against its own reference, or else against the eye, as if that were at idle.
     pub fn place(&self, rig: &Rig, pose: &Pose) -> (Vec3, Quat) {
         let reference = self.against.or(rig.eye.follows).map(|node| rig.moved_since_idle(pose, node));
-        let motion = reference.unwrap_or(Affine3A::IDENTITY).inverse() * rig.moved_since_idle(pose, self.node);
+        let motion =
+            reference.unwrap_or(Affine3A::IDENTITY).inverse() * rig.moved_since_idle(pose, self.node);
         (motion.transform_point3(self.point), rotation_of(motion.matrix3))
     }
 

@@ -56,7 +56,9 @@ pub fn schedule<'a>(
     between_frames: bool,
 ) -> Result<Vec<Scheduled<'a>>> {
     if checks.is_empty() {
-        refuse!("The list of checks is empty, so nothing would be tested. For the default checks use findings().");
+        refuse!(
+            "The list of checks is empty, so nothing would be tested. For the default checks use findings()."
+        );
     }
     checks.iter().map(|entry| Scheduled::new(rig, clip, entry, between_frames)).collect()
 }
@@ -124,4 +126,3 @@ pub fn failing_frames<'a>(clip: &Clip, failures: impl Iterator<Item = &'a Moment
     }
     failing
 }
-

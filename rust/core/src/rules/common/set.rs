@@ -111,7 +111,11 @@ pub fn check_set(rig: &Rig, clip: &Clip, args: SetArgs) -> Result<SetReport> {
         clearance_cm: is_armed.then(|| rounded(sample.clearance, 2)),
         rules_broken: sample.anatomy.len(),
         grip_rules_broken: is_armed.then_some(sample.grip.len()),
-        holding: args.hold_sides.iter().map(|side| (format!("holding_{side}"), !sample.let_go[side])).collect(),
+        holding: args
+            .hold_sides
+            .iter()
+            .map(|side| (format!("holding_{side}"), !sample.let_go[side]))
+            .collect(),
     };
     let worst = most_by(&samples, |(_, sample)| sample.clearance).filter(|_| is_armed);
     let not_holding = args.hold_sides.iter().map(|side| (side, frames_where(&|sample| sample.let_go[side])));
@@ -120,12 +124,17 @@ pub fn check_set(rig: &Rig, clip: &Clip, args: SetArgs) -> Result<SetReport> {
         frames: clip.frames.len(),
         clearance_worst_cm: worst.map(|(_, sample)| rounded(sample.clearance, 2)),
         clearance_worst_s: worst.map(|(moment, _)| printed_seconds(moment.seconds)),
-        clearance_over_frames: is_armed.then(|| frames_where(&|sample| sample.clearance > args.clearance_max_cm)),
+        clearance_over_frames: is_armed
+            .then(|| frames_where(&|sample| sample.clearance > args.clearance_max_cm)),
         anatomy_break_frames: frames_where(&|sample| !sample.anatomy.is_empty()),
         grip_break_frames: is_armed.then(|| frames_where(&|sample| !sample.grip.is_empty())),
         not_holding_frames: not_holding.collect(),
         rules,
-        skipped: ["clearance", "grip"].into_iter().filter(|_| !is_armed).map(|key| (key, NO_WEAPON)).collect(),
+        skipped: ["clearance", "grip"]
+            .into_iter()
+            .filter(|_| !is_armed)
+            .map(|key| (key, NO_WEAPON))
+            .collect(),
         per_frame: on_frames().map(row).collect(),
     })
 }
