@@ -40,11 +40,18 @@ def test_the_core_knows_no_python():
 
 
 def test_each_folder_of_the_core_uses_only_those_before_it():
-    order = ["model", "measure", "detect"]
+    order = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text().split("| `addon/")[0], re.M)
+    assert sorted(order) == sorted(path.name for path in CORE.iterdir() if path.is_dir())
     for place, folder in enumerate(order):
         text = "".join(path.read_text(encoding="utf-8") for path in (CORE / folder).rglob("*.rs"))
         used = {name for name in re.findall(r"crate::(\w+)", text) if (CORE / name).is_dir()}
         assert used <= set(order[: place + 1]), folder
+
+
+def test_the_core_knows_json_only_where_requests_and_settings_come_in():
+    users = {path.relative_to(CORE) for path in CORE.rglob("*.rs") if "serde_json" in path.read_text("utf-8")}
+    outside = {path.as_posix() for path in users if path.parts[0] != "api"}
+    assert outside == {"model/limits.rs", "detect/names.rs", "detect/setup.rs"}
 
 
 def test_only_one_subpackage_touches_animation_data():

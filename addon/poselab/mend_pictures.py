@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from poselab import causes, pictures, reasons, sheets
+from poselab import causes, pictures, sheets, stored_findings
 from poselab.pictures import Checked
 from poselab.plain import Reply
 from poselab.scene.live_rig import LiveRig
@@ -26,7 +26,7 @@ def before_and_after(
 
 
 def _change(rig: LiveRig, finding: Reply, before: Checked, after: Checked) -> sheets.Change:
-    is_left = reasons.lasts(
+    is_left = stored_findings.lasts(
         finding | dict.fromkeys(("from_s", "to_s"), finding["worst_at_s"]), after.findings
     )
     old, new = (pictures.moment(rig, finding, checked) for checked in (before, after))

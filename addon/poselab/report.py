@@ -17,6 +17,7 @@ SPEC = "poselab-report/1"
 _QUIET = {"known": "in the baseline", "accepted": "accepted", "mended": "mended"}
 # Of a rig's warnings, the text lists this many causes and counts the rest.
 _WARNINGS_LISTED = 3
+_MOVES_LISTED = 4
 _LISTS = ("findings", "checks", *_QUIET)
 
 
@@ -64,6 +65,7 @@ def entry_of_mend(rig: Reply, mended: Reply) -> Reply:
             "skipped": rig["skipped"],
             "mended_as": clip["clip"],
             "changed_frames": clip["changed_frames"],
+            "moved": clip["moved"],
             "before": clip["before"],
             "mended": stored_findings.split(left, name, clip["before"])[0],
         }
@@ -152,12 +154,19 @@ def text_of(entry: Reply, unfolded: bool = False) -> Iterator[str]:
         title = name if clip.get("mended_as", name) == name else f"{name} -> {clip['mended_as']}"
         changed = f", {clip['changed_frames']} changed" if "changed_frames" in clip else ""
         yield f"  {title} ({plural(clip['frames'], 'frame')}{changed}): {verdict(clip)}"
+        yield from _text_of_moved(clip.get("moved", {}))
         listed = [finding for finding in clip["findings"] if unfolded or "change" in finding]
         yield from lines_of(clip | {"findings": listed})
     if "saved" in entry:
         yield from text_of_saved(entry["saved"])
     if "sheet" in entry:
         yield f"{'Before and after' if 'saved' in entry else 'Sheet'}: {entry['sheet']}"
+
+
+def _text_of_moved(moved: Reply) -> Iterator[str]:
+    furthest = sorted(moved, key=lambda subject: -moved[subject]["cm"])[:_MOVES_LISTED]
+    if furthest:
+        yield "    Moved most: " + ", ".join(f"{subject} {moved[subject]['cm']:.1f} cm" for subject in furthest)
 
 
 def _text_of_causes(entry: Reply, unfolded: bool) -> Iterator[str]:

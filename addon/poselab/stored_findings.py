@@ -50,6 +50,11 @@ def is_same_fault(entry: Reply, finding: Reply) -> bool:
     )
 
 
+def lasts(finding: Reply, others: Iterable[Reply]) -> bool:
+    """Whether any of the others is the same fault."""
+    return any(is_same_fault(other, finding) for other in others)
+
+
 def matches(entry: Reply, clip: str | None, finding: Reply) -> bool:
     return is_same_fault(entry, finding) and is_of_clip(entry, clip)
 

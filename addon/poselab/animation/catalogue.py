@@ -20,6 +20,7 @@ from poselab.plain import number, unknown
 FPS_KEY = "poselab_fps"
 SOURCE_KEY = "poselab_source"
 MISMATCH_KEY = "poselab_rest_mismatch_cm"
+STAYED_KEY = "poselab_stayed"
 NAME_KEY = "poselab_clip"
 RANGES_KEY = "poselab_ranges"
 """The name, first frame and last frame of each clip that Unity cuts from the action."""

@@ -16,6 +16,7 @@ from poselab.animation.catalogue import (
     NAME_KEY,
     RANGES_KEY,
     SOURCE_KEY,
+    STAYED_KEY,
     ClipSource,
     scene_fps,
 )
@@ -101,7 +102,7 @@ class Draft:
         main = next(iter(bindings.values())).action
         original: Any = main.get()
         self._action = original.copy()
-        for key in (NAME_KEY, MISMATCH_KEY, RANGES_KEY):
+        for key in (NAME_KEY, MISMATCH_KEY, RANGES_KEY, STAYED_KEY):
             self._action.pop(key, None)
         spare = {slot.handle: slot for slot in self._action.slots}
         for owner, binding in bindings.items():

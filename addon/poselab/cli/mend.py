@@ -15,8 +15,11 @@ from poselab.exporting.presets import preset_for
 from poselab.files import file_stem, full_path
 from poselab.lab import Lab
 from poselab.lab.exporting import RIG_SUFFIXES
+from poselab.lab.mending import SEVERITIES
 from poselab.lab.picturing import sheet_path
 from poselab.plain import Reply
+
+_HOW = ("shoulder_cm", "gun_cm", "additive", "severity", "sides", "during", "strength", "keep")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -35,6 +38,11 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="how far a shoulder may slide (default: 15 for floating arms, 0 on a body)",
     )
     add("--gun-cm", metavar="CM", type=float, default=0, help="how far the weapon may move (default: 0)")
+    add("--severity", choices=SEVERITIES, help="error mends errors only (default: warnings too)")
+    add("--sides", choices=("l", "r", "left", "right", "both"), default="both", help="the arms to change")
+    add("--during", nargs=2, type=float, metavar=("FROM", "TO"), help="change nothing outside these seconds")
+    add("--strength", type=float, default=1, help="the share of the change to make, from 0 to 1 (default: 1)")
+    add("--keep", metavar="NAME", action="append", default=[], help="a bone, role or digit that must not move")
     add("--additive", action="store_true", help="in a .blend, make each mend an NLA layer")
     add("--sheet", metavar="F", help="the PNG of before and after (default: beside the file written)")
 
@@ -48,7 +56,7 @@ def run(lab: Lab, arguments: Namespace, _: Say) -> int:
     outs = [lab._rig_path(path) for path in _outputs(out, inputs, arguments)]
     if arguments.engine and any(path.suffix.lower() == ".blend" for path in outs):
         raise PoseLabError("--engine is for .fbx and .glb files, not for a .blend.")
-    common = {key: getattr(arguments, key) for key in ("engine", "shoulder_cm", "gun_cm", "additive")}
+    common = {key: getattr(arguments, key) for key in ("engine", *_HOW)}
 
     def options_for(place: int) -> Reply:
         path = outs[place]
@@ -97,7 +105,7 @@ def mend_rig(rig: str, options: Reply) -> Reply:
     found, out = lab.load_rig(rig, options["settings"]), lab._rig_path(options["out"])
     if not (found["clips"] or options["clip"] or options["was_named"]):
         return {"skipped": "It has no clips."}
-    how = {key: options[key] for key in ("shoulder_cm", "gun_cm", "additive")}
+    how = {key: options[key] for key in _HOW}
     mended = lab.mend(options["clip"] or None, **how)
     # An engine finds a clip by its old name. A .blend keeps the old clips beside the new.
     renamed = {name: entry["clip"] for name, entry in mended["clips"].items()}

@@ -4,7 +4,11 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from poselab import _core, mend_pictures, reasons, work
+from poselab import _core, mend_pictures, work
+from poselab.animation import stayed
+from poselab.causes import is_error
+from poselab.scene.siblings import siblings_of
+from poselab.stored_findings import is_same_fault, lasts
 from poselab.animation.catalogue import ClipSource
 from poselab.errors import PoseLabError
 from poselab.files import PathLike
@@ -13,7 +17,11 @@ from poselab.lab.picturing import PicturingTools, checked_top
 from poselab.plain import Names, Reply, as_list, to_json, unknown
 from poselab.scene.clip_landing import land_clip
 
+SEVERITIES = ("error", "warning")
+"""The least severity that a mend takes on."""
+
 _SUFFIX = "fixed"
+_GRAZE = "It is a graze that only the written keys have. Move a key there, or accept it."
 
 
 class MendingTools(AcceptingTools, PicturingTools):
@@ -34,15 +42,14 @@ class MendingTools(AcceptingTools, PicturingTools):
         source = rig.clip_source(clip)
         with rig.keys_kept():
             before = self._rows(source, checks, between_frames)
-            ((made, placed, reply),) = self._mended(
-                [source],
-                [{"checks": checks}],
-                max_swing_deg=max_swing_deg,
-                spread_frames=spread_frames,
-                shoulder_cm=shoulder_cm,
-                gun_cm=gun_cm,
-                between_frames=between_frames,
-            )
+            options = {
+                "max_swing_deg": max_swing_deg,
+                "spread_frames": spread_frames,
+                "shoulder_cm": shoulder_cm,
+                "gun_cm": gun_cm,
+                "between_frames": between_frames,
+            }
+            ((made, placed, reply),) = self._mended([source], [{"checks": checks}], options)
             name = f"{source.name}_{_SUFFIX}" if out is None else out
             landed = land_clip(rig, made, placed, name, source, additive, is_checked_next=between_frames)
             after = self._rows(landed, checks, between_frames)
@@ -55,10 +62,11 @@ class MendingTools(AcceptingTools, PicturingTools):
             "out_of_reach": reply["out_of_reach"],
             "after_detail": after,
             "stayed": [
-                {"check": row["check"], "failing_s": row["failing_s"], "reason": reasons.of_check(row, reply)}
-                for row in after
+                {"check": row["check"], "failing_s": row["failing_s"], "reason": reason}
+                for row, reason in zip(after, reply["check_reasons"], strict=True)
                 if not row["passed"]
             ],
+            "moved": reply["moved"],
         }
 
     def mend(
@@ -70,38 +78,64 @@ class MendingTools(AcceptingTools, PicturingTools):
         max_swing_deg: float = 90,
         spread_frames: int = 4,
         additive: bool = False,
+        severity: str | None = None,
+        sides: Names = "both",
+        during: Sequence[float] | None = None,
+        strength: float = 1,
+        keep: Names = (),
     ) -> Reply:
         """Mend what the default checks find in some clips, or in all; or only the findings with these ids."""
         rig, sources = self._rig(), self._sources(clips)
         if not sources:
             raise PoseLabError("There is no clip to mend. To mend a pose, use fit_hold or reach.")
+        if severity not in (None, *SEVERITIES):
+            raise unknown("severity", severity, SEVERITIES)
+        options = {
+            "max_swing_deg": max_swing_deg,
+            "spread_frames": spread_frames,
+            "shoulder_cm": shoulder_cm,
+            "gun_cm": gun_cm,
+            "sides": sides,
+            "during": during,
+            "strength": strength,
+            "keep": keep,
+        }
         before = [self._checked(source.name).findings for source in sources]
         chosen = before if findings is None else _with_ids(before, findings)
-        mended = self._mended(
-            sources,
-            [{"findings": found} for found in chosen],
-            max_swing_deg=max_swing_deg,
-            spread_frames=spread_frames,
-            shoulder_cm=shoulder_cm,
-            gun_cm=gun_cm,
-            between_frames=True,
-        )
+        chosen = [[each for each in found if severity != "error" or is_error(each)] for found in chosen]
+        asked = [
+            {"findings": [each["id"] for each in found if not stayed.reason_noted(source, each, options)], "are_picked": findings is not None}
+            for source, found in zip(sources, chosen, strict=True)
+        ]
+        mended = self._mended(sources, asked, options)
+        # All are written before any is checked, as each is compared with the others' mends.
+        results = [
+            land_clip(rig, made, placed, f"{source.name}_{_SUFFIX}", source, additive, is_checked_next=True)
+            if placed
+            else source
+            for source, (made, placed, _) in zip(sources, mended, strict=True)
+        ]
         entries = {}
-        for source, found, asked, (made, placed, reply) in zip(sources, before, chosen, mended, strict=True):
-            name = source.name
-            if placed:
-                name = land_clip(
-                    rig, made, placed, f"{name}_{_SUFFIX}", source, additive, is_checked_next=True
-                ).name
-                self._carry_accepted(source.name, name)
-            after = self._checked(name).findings
-            stayed = [each for each in after if findings is None or reasons.lasts(each, asked)]
+        for source, result, found, wanted, (_, _, reply) in zip(
+            sources, results, before, chosen, mended, strict=True
+        ):
+            if result != source:
+                self._carry_accepted(source.name, result.name)
+            after = self._checked(result.name).findings
+            left = [
+                each | {"reason": stayed.reason_noted(source, each, options) or _reason(each, reply)}
+                for each in after
+                if wanted == found or lasts(each, wanted)
+            ]
+            if result != source and strength == 1:
+                stayed.note(result, left, options)
             entries[source.name] = {
-                "clip": name,
+                "clip": result.name,
                 "changed_frames": reply["changed_frames"],
                 "before": found,
                 "after": after,
-                "stayed": [each | {"reason": reasons.of_finding(each, reply)} for each in stayed],
+                "stayed": left,
+                "moved": reply["moved"],
             }
         passed = not any(entry["after"] for entry in entries.values())
         return copy.deepcopy({"clips": entries, "all_passed_after": passed})
@@ -124,20 +158,27 @@ class MendingTools(AcceptingTools, PicturingTools):
         return list(self._scan("scan_clip", source, checks=checks, between_frames=between_frames)["checks"])
 
     def _mended(
-        self, sources: Sequence[ClipSource], asked: Sequence[Reply], **options: Any
+        self, sources: Sequence[ClipSource], asked: Sequence[Reply], options: Reply
     ) -> list[tuple[_core.Clip, list[int], Reply]]:
         rig = self._rig()
         clips = [rig.clip(source) for source in sources]
+        others = [siblings_of(rig, [source]) for source in sources]
         texts = to_json(asked), to_json(options)
         key = ("mend", *(source.name for source in sources), *texts)
-        return work.compute(rig.core, key, lambda: rig.core.mend(clips, *texts))
+        return work.compute(rig.core, key, lambda: rig.core.mend(clips, others, *texts))
 
     def _carry_accepted(self, source: str, mended: str) -> None:
         """What a team has accepted in a clip is still accepted in its mend."""
         accepted = self._checked(source).accepted
         for finding in self._checked(mended).findings if accepted else ():
-            if reasons.lasts(finding, accepted):
+            if lasts(finding, accepted):
                 self.accept_finding(mended, finding["id"], f"As in '{source}'.")
+
+
+def _reason(finding: Reply, reply: Reply) -> str:
+    """The core knows the clip as it computed it, whose spans can differ a little from the written one's."""
+    alike = [own for own in reply["reasons"] if all(own[key] == finding[key] for key in ("rule", "subject"))]
+    return str(next((own for own in alike if is_same_fault(own, finding)), {"reason": _GRAZE})["reason"])
 
 
 def _brief(row: Reply) -> Reply:

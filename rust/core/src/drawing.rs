@@ -3,8 +3,6 @@
 use crate::geometry::Triangle;
 use crate::measure::clearance::skin_depths;
 use crate::model::{Limb, Pose, Posed, Rig, Segments};
-use glam::Vec3;
-use serde_json::{Map, Value, json};
 
 /// Without those of the meshes that the pose hides.
 pub fn triangles(rig: &Rig, pose: &Pose, of_weapon: bool) -> Vec<Triangle> {
@@ -43,22 +41,4 @@ pub fn seen_cuts(posed: &Posed, segments: &[String]) -> (Vec<bool>, usize) {
         mask[(place.y * cuts.screen.x + place.x) as usize] = true;
     }
     (mask, cuts.screen.x as usize)
-}
-
-/// The eye, and the ends of each segment.
-pub fn sketch(posed: &Posed) -> Value {
-    let eye = posed.eye();
-    let axes =
-        Segments::ALL.iter().filter_map(|segment| Some((segment.to_string(), json!(posed.axis(segment)?))));
-    json!({
-        "eye": {
-            "position": eye.position,
-            "forward": eye.turn * Vec3::Y,
-            "up": eye.turn * Vec3::Z,
-            "fov_deg": eye.fov_deg,
-            "aspect": eye.aspect,
-            "near_cm": eye.near_cm,
-        },
-        "axes": axes.collect::<Map<_, _>>(),
-    })
 }

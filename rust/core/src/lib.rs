@@ -4,27 +4,23 @@
 //! then measured against that rig by [`api`].
 
 pub mod api;
-pub mod baking;
-pub mod checks;
+pub mod bake;
 pub mod contacts;
 pub mod detect;
 pub mod drawing;
+pub mod edit;
 mod error;
-pub mod findings;
-pub mod holds;
+pub mod grasp;
 pub mod ik;
-pub mod landing;
 pub mod math;
 pub mod measure;
-pub mod mend;
 pub mod model;
 pub mod overlay;
 pub mod posing;
 pub mod progress;
 pub mod recording;
-pub mod retarget;
-pub mod rework;
 pub mod rules;
+pub mod solve;
 pub mod transfer;
 
 pub use error::{Error, Result, parse, require_within};

@@ -1,18 +1,18 @@
 //! Motion on its way into a file, and back out of it.
 
 use crate::bridge::{Array, Floats, array, matrix_array, pose, refusal, run};
-use poselab_core::baking::{self, Drift};
+use poselab_core::bake::engine_motion::{self, Drift};
 use poselab_core::model::{Channels, Pose};
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "poselab._core")]
-pub struct Tree(baking::Tree);
+pub struct Tree(engine_motion::Tree);
 
 #[pymethods]
 impl Tree {
     #[new]
     fn new(parents: Vec<Option<usize>>, euler: bool) -> PyResult<Self> {
-        baking::Tree::new(parents, euler).map(Self).map_err(refusal)
+        engine_motion::Tree::new(parents, euler).map(Self).map_err(refusal)
     }
 
     fn channels<'py>(&self, py: Python<'py>, worlds: Floats) -> Array<'py, f32> {

@@ -46,7 +46,7 @@ pub fn retarget<'py>(
 ) -> Reworked<'py> {
     let (args, hold) = (from_json("retarget_clip", args)?, hold.map_or(&rig.0.idle_as_drawn, |hold| &hold.0));
     let source = source.map(|source| &source.0);
-    reworked(py, run(py, || poselab_core::retarget::retarget(&rig.0, source, &clip.0, hold, args))?)
+    reworked(py, run(py, || poselab_core::edit::retarget::retarget(&rig.0, source, &clip.0, hold, args))?)
 }
 
 #[pyfunction]

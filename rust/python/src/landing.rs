@@ -3,7 +3,7 @@
 use crate::bridge::{Array, Floats, array, from_json, run};
 use crate::rig::{Clip, Rig};
 use numpy::PyArrayDyn;
-use poselab_core::landing::{self, Samples};
+use poselab_core::bake::{self, Samples};
 use poselab_core::model::Channels;
 use pyo3::prelude::*;
 
@@ -11,7 +11,7 @@ use pyo3::prelude::*;
 type Miss = (usize, f32, f32, usize, f32);
 
 #[pyclass(module = "poselab._core")]
-pub struct Landing(landing::Landing);
+pub struct Landing(bake::Landing);
 
 #[pymethods]
 impl Landing {
@@ -25,7 +25,7 @@ impl Landing {
         channels: Floats,
     ) -> PyResult<Self> {
         let (plan, channels) = (from_json("The rig's controls", plan)?, channels.as_slice()?);
-        run(py, || landing::Landing::new(&rig.0, plan, &wanted.0, &start.0, channels).map(Self))
+        run(py, || bake::Landing::new(&rig.0, plan, &wanted.0, &start.0, channels).map(Self))
     }
 
     fn correct(&mut self, py: Python<'_>, rig: &Rig, shown: &Clip, channels: Floats) -> PyResult<()> {

@@ -41,7 +41,7 @@ mod _core {
 
     #[pyfunction]
     fn default_limits(py: Python<'_>) -> PyResult<Bound<'_, PyAny>> {
-        to_python(py, &Limits::DEFAULT.to_json())
+        to_python(py, &poselab_core::api::limits(&Limits::DEFAULT))
     }
 
     #[pyfunction]

@@ -34,7 +34,7 @@ fn clip_ends(ends: Vec<Ends>) -> Vec<ClipEnds> {
 type Made<'py> = (Clip, Vec<usize>, Bound<'py, PyAny>);
 pub type Reworked<'py> = PyResult<Made<'py>>;
 
-pub fn reworked(py: Python<'_>, made: poselab_core::rework::Reworked) -> Reworked<'_> {
+pub fn reworked(py: Python<'_>, made: poselab_core::bake::Reworked<impl serde::Serialize>) -> Reworked<'_> {
     Ok((Clip(made.clip), made.placed, to_python(py, &made.reply)?))
 }
 
@@ -127,7 +127,7 @@ impl Rig {
 
     fn seat<'py>(&self, py: Python<'py>, corners: Floats, args: &str) -> Moved<'py> {
         let (corners, args) = (points(&corners)?, from_json("The weapon's seat", args)?);
-        moved(py, run(py, || poselab_core::holds::seat(&self.0, corners.as_chunks().0, args))?)
+        moved(py, run(py, || poselab_core::grasp::seat(&self.0, corners.as_chunks().0, args))?)
     }
 
     #[getter]
@@ -203,7 +203,7 @@ impl Rig {
         let (corners, args) = (points(&corners)?, from_json("give_weapon", args)?);
         moved(
             py,
-            run(py, || poselab_core::holds::mount(&self.0.posed(&pose.0), corners.as_chunks().0, args))?,
+            run(py, || poselab_core::grasp::mount(&self.0.posed(&pose.0), corners.as_chunks().0, args))?,
         )
     }
 
@@ -232,12 +232,13 @@ impl Rig {
         &self,
         py: Python<'py>,
         clips: Vec<PyRef<Clip>>,
+        others: Vec<Vec<Ends>>,
         asked: &str,
         options: &str,
     ) -> PyResult<Vec<Made<'py>>> {
-        let (asked, options): (Vec<_>, _) = (from_json("The mend", asked)?, from_json("The mend", options)?);
-        let clips: Vec<&model::Clip> = clips.iter().map(|clip| &clip.0).collect();
-        let mended = run(py, || poselab_core::mend::mend(&self.0, &clips, &asked, &options))?;
+        let (asked, options) = (from_json("The mend", asked)?, from_json("The mend", options)?);
+        let clips = clips.iter().map(|clip| &clip.0).zip(others.into_iter().map(clip_ends)).collect();
+        let mended = run(py, || api::mend(&self.0, clips, asked, options))?;
         mended.into_iter().map(|made| reworked(py, made)).collect()
     }
 
@@ -273,6 +274,6 @@ impl Rig {
     }
 
     fn sketch<'py>(&self, py: Python<'py>, pose: &Pose) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &run(py, || Ok(drawing::sketch(&self.0.posed(&pose.0))))?)
+        to_python(py, &run(py, || Ok(api::sketch(&self.0.posed(&pose.0))))?)
     }
 }

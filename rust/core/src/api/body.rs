@@ -2,10 +2,10 @@
 
 use crate::math::{as_printed, rounded, rounded_vec};
 use crate::measure::Body;
-use crate::measure::anatomy::Anatomy;
+use crate::measure::anatomy::{Anatomy, Twist};
 use crate::measure::clearance::{Dent, Dents, Overlap};
 use crate::measure::grip::Grip;
-use crate::model::{Frame, Names, Posed, Side, Sides};
+use crate::model::{Digit, Frame, Limits, Names, Posed, Rig, Side, Sides};
 use crate::rules::{self, select_segments};
 use crate::{Result, parse};
 use serde::Deserialize;
@@ -29,10 +29,15 @@ pub fn anatomy(posed: &Posed, args: AnatomyArgs) -> Result<Value> {
         if !posed.shown.0[side] {
             return json!({"hidden": true, "bad": []});
         }
-        Anatomy::measure(posed, side, args.fingers).to_json(posed.rig)
+        angles(&Anatomy::measure(posed, side, args.fingers), posed.rig)
     });
-    reply["limits"] = posed.rig.limits.to_json();
+    reply["limits"] = limits(&posed.rig.limits);
     Ok(reply)
+}
+
+pub fn limits(limits: &Limits) -> Value {
+    // By way of text, so that an f32 of 0.1 does not come out as 0.10000000149.
+    serde_json::to_string(limits).and_then(|text| serde_json::from_str(&text)).unwrap_or_default()
 }
 
 #[derive(Deserialize)]
@@ -117,3 +122,45 @@ pub fn grip(posed: &Posed, mut args: Map<String, Value>) -> Result<Value> {
         reply
     }))
 }
+
+    fn angles(anatomy: &Anatomy, rig: &Rig) -> Value {
+        let whole = |degrees: f32| rounded(degrees, 0) as i64;
+        let arm = &anatomy.arm;
+        let mut reply = json!({});
+        if let Some(cm) = arm.elbow_under_shoulder {
+            reply["elbow_under_shoulder_cm"] = json!(rounded(cm, 1));
+        }
+        for (key, degrees) in [
+            ("upper_arm_raised_deg", arm.upper_arm_raised),
+            ("elbow_bend_deg", arm.elbow_bend),
+            ("wrist_bend_deg", arm.wrist_bend),
+            ("wrist_flexion_deg", arm.wrist_flexion),
+            ("wrist_radial_deg", arm.wrist_radial),
+            ("forearm_rotation_deg", arm.forearm_rotation),
+        ] {
+            degrees.into_iter().for_each(|degrees| reply[key] = json!(whole(degrees)));
+        }
+        match &arm.twist {
+            None => {}
+            Some(Twist::AtWrist(twist)) => reply["wrist_twist_deg"] = json!(whole(twist.abs())),
+            Some(Twist::Shared(links)) => {
+                let named =
+                    links.iter().map(|link| (link.end.name(rig).to_string(), json!(whole(link.degrees))));
+                reply["forearm_links_deg"] = named.collect::<Map<_, _>>().into();
+                reply["forearm_roll_deg"] = json!(whole(links.iter().map(|link| link.degrees).sum()));
+            }
+        }
+        for digit in &anatomy.digits {
+            let group = &mut reply[if digit.digit == Digit::Thumb { "thumb" } else { "fingers" }];
+            if let Some(base) = digit.base {
+                group["cmc_spread_deg"] = json!(whole(base.spread));
+                group["cmc_palmar_deg"] = json!(whole(base.palmar));
+            }
+            for (joint, angles) in digit.joints() {
+                group[format!("{}_0{}", digit.digit.name(), joint + 1)] =
+                    json!([whole(angles.curl), whole(angles.sideways)]);
+            }
+        }
+        reply["bad"] = anatomy.breaches(&rig.limits).iter().map(|breach| breach.text(rig)).collect();
+        reply
+    }

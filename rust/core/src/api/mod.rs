@@ -3,17 +3,24 @@
 mod body;
 mod checks;
 mod describe;
+mod mend;
 mod moves;
 mod picking;
 mod places;
+mod search;
 mod sight;
+mod sketch;
 
+pub use body::limits;
 pub use checks::findings;
+pub use mend::mend;
+pub use sketch::sketch;
 
 use crate::model::{Clip, Posed, Rig};
-use crate::posing::{self, Poser};
-use crate::rework::Reworked;
-use crate::{Error, Result, parse, rules};
+use crate::posing::Poser;
+use crate::bake::Reworked;
+use crate::edit::retarget;
+use crate::{Error, Result, grasp, parse, rules};
 use serde_json::{Value, json};
 
 /// Runs a tool on one pose.
@@ -44,10 +51,10 @@ pub fn repose<'a>(posed: &Posed<'a>, tool: &str, args: Value) -> Result<(Poser<'
         "move_part" => moves::move_part(&mut poser, parse(tool, args)?),
         "reach" => moves::reach(posed, &mut poser, parse(tool, args)?),
         "turn_bone" => moves::turn_bone(posed, &mut poser, parse(tool, args)?),
-        "fit_hold" => crate::holds::fit_hold(posed, &mut poser, parse(tool, args)?),
-        "wrap_fingers" => crate::holds::wrap_fingers(posed, &mut poser, parse(tool, args)?),
-        "solve_grip" => crate::holds::solve_grip(posed, &mut poser, parse(tool, args)?),
-        "solve" => posing::solve(posed, &mut poser, parse(tool, args)?),
+        "fit_hold" => Ok(json!(grasp::fit_hold(posed, &mut poser, parse(tool, args)?)?)),
+        "wrap_fingers" => Ok(json!(grasp::wrap_fingers(posed, &mut poser, parse(tool, args)?)?)),
+        "solve_grip" => Ok(json!(grasp::solve_grip(posed, &mut poser, parse(tool, args)?)?)),
+        "solve" => search::solve(posed, &mut poser, parse(tool, args)?),
         _ => Err(Error(format!("There is no tool '{tool}' that poses."))),
     }?;
     poser.pose.validate(&posed.rig.skeleton.nodes)?;
@@ -64,9 +71,9 @@ pub fn on_clip(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Value>
 }
 
 /// Runs a tool that makes a new clip of an old one.
-pub fn rework(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Reworked> {
+pub fn rework(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Reworked<retarget::Reply>> {
     match tool {
-        "shift_hand" => crate::retarget::shift_hand(rig, clip, parse(tool, args)?),
+        "shift_hand" => retarget::shift_hand(rig, clip, parse(tool, args)?),
         _ => Err(Error(format!("There is no tool '{tool}' that makes a clip."))),
     }
 }

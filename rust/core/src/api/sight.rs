@@ -46,7 +46,7 @@ pub fn screen(posed: &Posed, args: SightArgs) -> Result<Value> {
 
 pub fn view_cover(posed: &Posed) -> Result<Value> {
     posed.rig.require_skin()?;
-    Ok(view::view_cover(posed).to_json())
+    Ok(json!(view::view_cover(posed).printed()))
 }
 
 pub fn seen_clipping(posed: &Posed) -> Result<Value> {

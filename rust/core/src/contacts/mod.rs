@@ -7,7 +7,7 @@ mod touching;
 mod track;
 
 pub use ends::{ClipEnds, UsualGrip};
-pub use placement::{Drift, GripPose, Placement, STILL_CM, STILL_DEG};
+pub use placement::{Drift, GripPose, Placement, STILL_CM, STILL_DEG, kept_on};
 pub use seating::Seating;
 pub use touching::{Pad, Touching};
-pub use track::{HandTrack, Hold, Track};
+pub use track::{HandTrack, Hold, LEAVES_CM, LEAVES_DEG, Track};

@@ -1,7 +1,7 @@
 //! Where a hand is on a prop.
 
 use crate::math::{rotation_of, turn_between};
-use crate::model::{NodeId, Posed, Rig, Side};
+use crate::model::{NodeId, Pose, Posed, Rig, Side};
 use glam::{Affine3A, Quat, Vec3};
 
 /// A hand that has moved no further than this on a prop has kept its place.
@@ -51,11 +51,9 @@ impl Placement {
         }
     }
 
-    /// After a rigid motion in lab space.
-    pub fn moved(&self, posed: &Posed, against: NodeId, motion: Affine3A) -> Self {
-        let motion = posed.carried(Some(against)).inverse() * motion * posed.carried(Some(against));
-        let [wrist, knuckle] = [self.wrist, self.knuckle].map(|point| motion.transform_point3(point));
-        Self { wrist, knuckle, turn: rotation_of(motion.matrix3) * self.turn }
+    pub fn toward(&self, other: &Self, share: f32) -> Self {
+        let (wrist, knuckle) = (self.wrist.lerp(other.wrist, share), self.knuckle.lerp(other.knuckle, share));
+        Self { wrist, knuckle, turn: self.turn.slerp(other.turn, share) }
     }
 
     /// The rigid motion, in lab space, that brings a hand to this placement.
@@ -64,6 +62,16 @@ impl Placement {
             |at: &Self| posed.carried(Some(against)) * Affine3A::from_rotation_translation(at.turn, at.wrist);
         frame(self) * frame(&Self::of(posed, side, against)).inverse()
     }
+}
+
+/// The node of the weapon or of a part on which a hand has the same place in both poses.
+pub fn kept_on(rig: &Rig, side: Side, poses: [&Pose; 2]) -> Option<NodeId> {
+    let (weapon, posed) = (rig.weapon.as_ref()?, poses.map(|pose| rig.posed(pose)));
+    let is_kept = |&node: &NodeId| {
+        Placement::of(&posed[0], side, node).drift_from(&Placement::of(&posed[1], side, node)).size() <= 1.0
+    };
+    let mut nodes = [weapon.node].into_iter().chain(weapon.parts.iter().map(|part| part.nodes[0]));
+    nodes.find(is_kept).filter(|_| posed.iter().all(|posed| posed.shown.0[side]))
 }
 
 /// A hand's place on a prop, and the shape of its fingers.

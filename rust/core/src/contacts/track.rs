@@ -12,8 +12,8 @@ use std::ops::Range;
 const SETTLED_S: f64 = 0.12;
 const SETTLED_CM: f32 = 0.25;
 const SETTLED_DEG: f32 = 2.0;
-const LEAVES_CM: f32 = 10.0;
-const LEAVES_DEG: f32 = 60.0;
+pub const LEAVES_CM: f32 = 10.0;
+pub const LEAVES_DEG: f32 = 60.0;
 /// The mean travel of the fingertips, against the hand, that makes another grip of it.
 const REGRIP_CM: f32 = 1.5;
 

@@ -60,7 +60,18 @@ pub fn sweep<T: Send>(
     finest: Grain,
     read: impl Fn(&Posed, &Moment) -> T + Sync,
 ) -> Vec<(Moment, T)> {
-    let of_frame = |frame: usize| {
+    sweep_frames(rig, clip, &Vec::from_iter(0..clip.frames.len()), finest, read)
+}
+
+/// The same on some frames, each with the step after it.
+pub fn sweep_frames<T: Send>(
+    rig: &Rig,
+    clip: &Clip,
+    frames: &[usize],
+    finest: Grain,
+    read: impl Fn(&Posed, &Moment) -> T + Sync,
+) -> Vec<(Moment, T)> {
+    let of_frame = |&frame: &usize| {
         let answer = |moment: Moment| {
             (moment, read(&rig.posed(&clip.pose_at(moment.seconds, &rig.skeleton)), &moment))
         };
@@ -68,12 +79,12 @@ pub fn sweep<T: Send>(
         rig.progress.step();
         answers
     };
-    rig.progress.expect(clip.frames.len());
-    (0..clip.frames.len()).into_par_iter().with_max_len(1).flat_map_iter(of_frame).collect()
+    rig.progress.expect(frames.len());
+    frames.par_iter().with_max_len(1).flat_map_iter(of_frame).collect()
 }
 
 /// A frame, and the moments up to `finest` between it and the next.
-pub fn moments_of(rig: &Rig, clip: &Clip, frame: usize, finest: Grain) -> Vec<Moment> {
+fn moments_of(rig: &Rig, clip: &Clip, frame: usize, finest: Grain) -> Vec<Moment> {
     let mut moments = vec![Moment { seconds: clip.frames[frame].seconds, frame, ..Moment::STILL }];
     if finest > Grain::Frame && frame + 1 < clip.frames.len() {
         moments.extend(moments_after(rig, clip, frame).into_iter().filter(|moment| moment.grain <= finest));

@@ -51,6 +51,15 @@ impl Eye {
         (view.y > 0.0).then(|| Vec2::new(view.x, view.z) / view.y / self.half_screen())
     }
 
+    /// How far a point is inside the nearest edge of the view, and the way further in.
+    pub fn inset(&self, point: Vec3) -> (f32, Vec3) {
+        let (view, half) = (self.to_view(point), self.half_screen());
+        let across = Vec3::new(-view.x.signum(), half.x, 0.0).normalize();
+        let upright = Vec3::new(0.0, half.y, -view.z.signum()).normalize();
+        let inward = if view.dot(across) < view.dot(upright) { across } else { upright };
+        (view.dot(inward), self.turn * inward)
+    }
+
     pub fn frames(&self, point: Vec3) -> bool {
         self.screen(point).is_some_and(|place| place.abs().max_element() <= 1.0)
     }

@@ -3,9 +3,12 @@
 use super::{Pose, Skeleton};
 use crate::Result;
 use crate::error::refuse;
+use crate::math::PRINTED_S;
 use std::borrow::Cow;
 
 pub const MAX_FRAMES: usize = 100_000;
+/// The most poses that one search may try.
+pub const MAX_SAMPLES: usize = 1_000_000;
 
 #[derive(Debug, Clone)]
 pub struct ClipSample {
@@ -58,6 +61,12 @@ impl Clip {
     /// The last frame at or before a time.
     pub fn frame_before(&self, seconds: f64) -> usize {
         self.frames.partition_point(|frame| frame.seconds <= seconds).saturating_sub(1)
+    }
+
+    /// The frames that lie in a span of time, or else the two round it.
+    pub fn frames_during(&self, [from, to]: [f64; 2]) -> std::ops::Range<usize> {
+        let (first, end) = (self.frames.partition_point(|frame| frame.seconds < from - PRINTED_S), self.frame_before(to + PRINTED_S) + 1);
+        if first < end { first..end } else { end - 1..(end + 1).min(self.frames.len()) }
     }
 
     /// A frame, the samples after it, and the next frame if there is one.

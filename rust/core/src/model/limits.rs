@@ -119,11 +119,6 @@ impl Limits {
     pub fn thumb_joint(&self, joint: usize) -> JointRange {
         [self.thumb.knuckle, self.thumb.end][joint - 1]
     }
-
-    pub fn to_json(&self) -> Value {
-        // By way of text, so that an f32 of 0.1 does not come out as 0.10000000149.
-        serde_json::to_string(self).and_then(|text| serde_json::from_str(&text)).unwrap_or_default()
-    }
 }
 
 fn merged<T: Serialize + DeserializeOwned>(

@@ -29,7 +29,7 @@ mod skinning;
 pub use arm::{Arm, Arms, DigitBones, RigidPalm};
 pub use camera::{Eye, EyeMount};
 pub use channels::{Channels, RotationMode};
-pub use clip::{Clip, ClipSample, MAX_FRAMES, Timeline};
+pub use clip::{Clip, ClipSample, MAX_FRAMES, MAX_SAMPLES, Timeline};
 pub use frames::{Frame, Space, flip_left};
 pub use guesses::{Alternative, Doubt, Guesses, Setting};
 pub use joints::{DigitJoints, Joints};

@@ -27,7 +27,7 @@ impl Points {
 }
 
 /// A point as a user gives it.
-#[derive(Debug, Clone, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(untagged, expecting = "expected a point: a name, or [x, y, z]")]
 pub enum PointRef {
     Name(String),

@@ -53,6 +53,12 @@ impl Pose {
         self.nodes[node].translation.into()
     }
 
+    /// A node's transform against its parent.
+    pub fn local(&self, skeleton: &Skeleton, node: NodeId) -> Affine3A {
+        let undo = skeleton.nodes[node].parent.and_then(|parent| inverse_of(&self.nodes[parent]));
+        undo.unwrap_or_default() * self.nodes[node]
+    }
+
     /// The rotation of a node's own axes.
     pub fn axes(&self, node: NodeId) -> Quat {
         rotation_of(self.nodes[node].matrix3)

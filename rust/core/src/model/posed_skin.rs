@@ -28,11 +28,19 @@ impl<'a> PosedSkin<'a> {
         self.volume.get_or_init(|| self.arm.at_idle.moved(&self.points, &self.arm.shell))
     }
 
+    fn corner_at(&self, touch: &Touch) -> usize {
+        let corners = self.arm.shell.triangles[touch.triangle as usize].map(|corner| corner as usize);
+        least_by(corners, |&corner| self.points[corner].distance_squared(touch.point)).unwrap_or(corners[0])
+    }
+
     /// The segment that a touch of [`Self::volume`] is on.
     pub fn segment_at(&self, touch: &Touch) -> Segment {
-        let corners = self.arm.shell.triangles[touch.triangle as usize].map(|corner| corner as usize);
-        self.arm.segments[least_by(corners, |&corner| self.points[corner].distance_squared(touch.point))
-            .unwrap_or(corners[0])]
+        self.arm.segments[self.corner_at(touch)]
+    }
+
+    /// The mesh vertex nearest to it.
+    pub fn vertex_at(&self, touch: &Touch) -> u32 {
+        self.arm.vertices[self.corner_at(touch)]
     }
 
     /// The corners of all triangles that are even partly of these segments.

@@ -3,7 +3,7 @@
 mod arcs;
 mod capsules;
 
-use crate::findings::body_of;
+use crate::contacts::Touching;
 use crate::math::{least_by, rounded};
 use crate::measure::anatomy::Anatomy;
 use crate::measure::clearance::skin_depths;
@@ -11,7 +11,8 @@ use crate::measure::grip::{Grip, GripRules};
 use crate::measure::view::GIVE_CM;
 use crate::model::{Digit, Limb, Pair, Posed, Side};
 use glam::Vec3;
-use serde_json::{Map, Value, json};
+use indexmap::IndexMap;
+use serde::Serialize;
 
 #[derive(Debug, Default)]
 pub struct Overlay {
@@ -30,7 +31,19 @@ pub struct Overlay {
     pub angles: Vec<(Vec3, f32)>,
     pub points: Vec<(String, Vec3)>,
     /// The main figures of each arm.
-    pub readouts: Map<String, Value>,
+    pub readouts: IndexMap<Side, Readout>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Readout {
+    elbow_bend_deg: Option<f64>,
+    forearm_rotation_deg: Option<f64>,
+    wrist_bend_deg: Option<f64>,
+    /// Each rule's name, and what is wrong.
+    broken: Vec<(&'static str, String)>,
+    depth_cm: Option<f64>,
+    holding: Option<bool>,
+    touching: Option<bool>,
 }
 
 impl Overlay {
@@ -41,7 +54,7 @@ impl Overlay {
         let grips = rayon::in_place_scope(|scope| {
             scope
                 .spawn(|_| depths = rig.skin.is_measurable().then(|| skin_depths(&rig.posed(pose), GIVE_CM)));
-            let rules = GripRules { body: body_of(rig), ..GripRules::default() };
+            let rules = GripRules::for_rig(rig);
             // Probes that make no contact are not drawn, and the nearest one is found at any distance.
             let contacts_only = GripRules { hold_within_cm: 0.0, ..rules };
             let grip = |side| Grip { rules, ..Grip::measure(posed, side, &contacts_only) };
@@ -52,7 +65,7 @@ impl Overlay {
         }
         for side in posed.sides() {
             let readout = overlay.add_arm(posed, side, grips[side].as_ref(), depths.as_deref());
-            overlay.readouts.insert(side.to_string(), readout);
+            overlay.readouts.insert(side, readout);
         }
         if with_capsules {
             overlay.capsules = capsules::lines(posed);
@@ -76,7 +89,7 @@ impl Overlay {
         }
     }
 
-    fn add_arm(&mut self, posed: &Posed, side: Side, grip: Option<&Grip>, depths: Option<&[f32]>) -> Value {
+    fn add_arm(&mut self, posed: &Posed, side: Side, grip: Option<&Grip>, depths: Option<&[f32]>) -> Readout {
         let rig = posed.rig;
         if let Some(grip) = grip {
             let palm = grip.probes.iter().filter(|probe| probe.segment.limb == Limb::Palm && probe.on_pad);
@@ -86,21 +99,21 @@ impl Overlay {
         }
 
         let anatomy = Anatomy::measure(posed, side, true);
-        let is_holding = grip.is_some_and(Grip::is_holding);
-        let breaches = anatomy.breaches_at_work(&rig.limits, || is_holding);
+        let is_holding = grip.is_some_and(|grip| Touching::by(posed, side, grip).is_holding);
+        let breaches = crate::rules::anatomy::breaches(&anatomy, rig, is_holding);
         arcs::add(self, &posed.joints[side], &anatomy.bounded(&rig.limits), &breaches);
 
         let own = &rig.skin.arms[side].skin_points;
         let depth = depths.map(|all| own.iter().map(|&point| all[point as usize]).fold(0.0, f32::max));
-        json!({
-            "elbow_bend_deg": anatomy.arm.elbow_bend.map(|degrees| rounded(degrees, 0)),
-            "forearm_rotation_deg": anatomy.arm.forearm_rotation.map(|degrees| rounded(degrees, 0)),
-            "wrist_bend_deg": anatomy.arm.wrist_bend.map(|degrees| rounded(degrees, 0)),
-            "broken": breaches.iter().map(|b| (b.rule.name(), b.text(rig))).collect::<Vec<_>>(),
-            "depth_cm": depth.map(|depth| rounded(depth, 2)),
-            "holding": grip.map(|_| is_holding),
-            "touching": grip.map(Grip::is_touching),
-        })
+        Readout {
+            elbow_bend_deg: anatomy.arm.elbow_bend.map(|degrees| rounded(degrees, 0)),
+            forearm_rotation_deg: anatomy.arm.forearm_rotation.map(|degrees| rounded(degrees, 0)),
+            wrist_bend_deg: anatomy.arm.wrist_bend.map(|degrees| rounded(degrees, 0)),
+            broken: breaches.iter().map(|b| (b.rule.name(), b.text(rig))).collect::<Vec<_>>(),
+            depth_cm: depth.map(|depth| rounded(depth, 2)),
+            holding: grip.map(|_| is_holding),
+            touching: grip.map(Grip::is_touching),
+        }
     }
 
     fn into_world(mut self, posed: &Posed) -> Self {

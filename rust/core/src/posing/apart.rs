@@ -27,6 +27,16 @@ impl Rig {
         crate::math::least_by(posed.sides().filter(|&side| self.is_at_weapon(pose, side)), ahead)
     }
 
+    /// The bone that a mend slides a shoulder with. A clavicle goes along, so that the skin round it keeps its shape.
+    pub fn sliding_bone(&self, side: Side) -> Option<NodeId> {
+        let carries = |bone: NodeId, side: Side| {
+            self.arms.get(side).is_some_and(|arm| self.skeleton.is_under(arm.root(), bone))
+        };
+        let is_own = |&bone: &NodeId| self.skin.floats && carries(bone, side) && !carries(bone, side.other());
+        let arm = self.arms.get(side).filter(|arm| arm.lower.is_some())?;
+        Some(arm.clavicle.filter(is_own).unwrap_or(arm.root())).filter(|&bone| !self.skeleton.nodes[bone].connected)
+    }
+
     /// The bone to shift for a shoulder to slide. One on a whole body, or on connected bones, has none.
     pub fn sliding_shoulder(&self, side: Side) -> Option<NodeId> {
         let arm = &self.arms[side];

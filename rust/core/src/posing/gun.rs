@@ -3,7 +3,7 @@
 use super::{Poser, about};
 use crate::Result;
 use crate::math::unit;
-use crate::model::{Frame, NodeId, Pair, Point, PointRef, Posed, Side, Sides};
+use crate::model::{Frame, NodeId, Pair, Point, PointRef, Posed, Rig, Side, Sides};
 use glam::{Affine3A, Quat, Vec3};
 use serde::Deserialize;
 
@@ -43,16 +43,21 @@ impl GunMove {
     }
 }
 
-impl Poser<'_> {
-    /// Where each node of the weapon is, parents first. A bone of an arm that carries it is not among them.
-    pub(crate) fn weapon_matrices(&self) -> Vec<(NodeId, Affine3A)> {
-        let rig = self.rig;
+impl Rig {
+    /// The weapon's nodes, parents first. A bone of an arm that carries it is not among them.
+    pub fn weapon_nodes(&self) -> Vec<NodeId> {
         let mut nodes: Vec<NodeId> =
-            rig.weapon.iter().flat_map(|weapon| weapon.carriers.iter().copied()).chain(rig.gun).collect();
-        nodes.retain(|&node| rig.arms.iter().all(|arm| arm.bones().all(|(_, bone)| bone != node)));
-        nodes.sort_by_key(|&node| (rig.skeleton.attachment(node).count(), node));
+            self.weapon.iter().flat_map(|weapon| weapon.carriers.iter().copied()).chain(self.gun).collect();
+        nodes.retain(|&node| self.arms.iter().all(|arm| arm.bones().all(|(_, bone)| bone != node)));
+        nodes.sort_by_key(|&node| (self.skeleton.attachment(node).count(), node));
         nodes.dedup();
-        nodes.into_iter().map(|node| (node, self.pose.nodes[node])).collect()
+        nodes
+    }
+}
+
+impl Poser<'_> {
+    pub(crate) fn weapon_matrices(&self) -> Vec<(NodeId, Affine3A)> {
+        self.rig.weapon_nodes().into_iter().map(|node| (node, self.pose.nodes[node])).collect()
     }
 
     pub(crate) fn place_weapon(&mut self, matrices: &[(NodeId, Affine3A)], motion: Affine3A) {
@@ -81,7 +86,7 @@ impl Poser<'_> {
     }
 
     /// Makes a change, and puts the weapon back if it hangs from what was moved.
-    fn leaving_weapon<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
+    pub fn leaving_weapon<T>(&mut self, change: impl FnOnce(&mut Self) -> T) -> T {
         let mut weapon = self.weapon_matrices();
         let answer = change(self);
         weapon.retain(|(node, matrix)| self.pose.nodes[*node] != *matrix);

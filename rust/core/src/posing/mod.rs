@@ -1,12 +1,22 @@
-//! Changing a pose: moving the weapon, placing arms, and searching for moves that meet goals.
+//! Changing a pose: moving the weapon, placing arms, and the corrections that the solver varies.
 
 mod apart;
 mod arm;
+mod correction;
+mod draft;
 mod gun;
-mod solve;
+mod hand;
+mod jacobian;
+mod linkage;
+mod offset;
 
+pub use correction::{Correction, DOFS, Dof, GROUPS, Group, SHIFT, SWING, TURN, WIDTH};
+pub use draft::Draft;
 pub use gun::GunMove;
-pub use solve::{MAX_SAMPLES, solve};
+pub use hand::HandOffset;
+pub use jacobian::{Gradient, Linearised};
+pub use linkage::Linkage;
+pub use offset::{Offset, moved_nodes, with_locals};
 
 use crate::model::{NodeId, Pose, Rig};
 use glam::{Affine3A, Quat, Vec3};

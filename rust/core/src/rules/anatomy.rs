@@ -1,15 +1,17 @@
 //! No joint is outside its limits.
 
-use super::{Blame, BodyPart, Built, Check, Fault, Inspection, Keys, Reading, Rule, Skips, Target, parser};
-use crate::measure::anatomy::{Anatomy, Breach, LinkEnd, Rule as Joint};
+use super::*;
+use crate::measure::anatomy::{Anatomy, Bounded, Breach, LinkEnd, Rule as Joint};
 use crate::measure::timeline::{Grain, Moment};
 use crate::model::{Arm, Digit, Joints, Limb, NO_WEAPON, Posed, Rig, Segment, Segments, Side, Sides};
+use crate::posing::{Draft, Group, Linearised, with_locals};
 use glam::Vec3;
 use serde::Deserialize;
 
 pub const RULE: Rule = Rule {
     check: Some((&["anatomy"], parser::<AnatomyCheck>)),
     at_moment: Some(faults),
+    constraints: Some(bounds),
     skips,
     ..Rule::NONE
 };
@@ -37,6 +39,11 @@ impl Check for AnatomyCheck {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
         let breaches = |side| Anatomy::measure(posed, side, self.fingers).breaches(&posed.rig.limits).len();
         Reading::count((self.side & posed.shown).iter().map(breaches).sum())
+    }
+
+    fn goal(&self) -> Option<Goal<'static>> {
+        let segments = Segments::of(self.side).filter(|segment| self.fingers || !segment.is_hand());
+        Some(Goal::new(segments, |each| is_joint_rule(each.key.rule).then_some(each.limit)))
     }
 }
 
@@ -133,6 +140,8 @@ fn fault(inspection: &Inspection, breach: &Breach, also: Option<Breach>) -> Faul
         place: seen.unwrap_or(joint),
         segments,
         blame: if breach.rule.digit().is_some() { Blame::Hand } else { Blame::Arm },
+        goal: Some(goal),
+        first_guess: breach.rule.digit().map(|_| (Precedence::Pose, bridge_excursion as _)),
         ..Fault::default()
     }
 }
@@ -168,6 +177,83 @@ fn advice(breach: &Breach) -> &'static str {
         Joint::ThumbSpread => "Bring the thumb toward the index finger.",
         Joint::ThumbBehindPalm => "Bring the thumb round to the palm's side.",
     }
+}
+
+pub fn is_joint_rule(rule: &str) -> bool {
+    rule == "forearm_twist" || NEEDS.iter().any(|(rules, ..)| rules.contains(&rule))
+}
+
+/// A fault of the wrist's line also stands for one of its range.
+fn goal(&Fault { rule, segments, blame, .. }: &Fault) -> Goal<'static> {
+    let segments = segments.filter(|segment| segment.is_hand() == (blame == Blame::Hand));
+    let is_meant = move |other: &str| other == rule || (rule, other) == ("wrist_bend", "wrist_range");
+    Goal::new(segments, move |each| is_meant(each.key.rule).then_some(each.limit))
+}
+
+/// Each angle against the nearer end of its range.
+fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
+    const NEAR: f32 = 30.0;
+    let (side, of_hand) = (scope.side, scope.is_hand());
+    let measure = |posed: &Posed| {
+        let all = Anatomy::measure(posed, side, of_hand).bounded(&posed.rig.limits);
+        Vec::from_iter(all.into_iter().filter(|each| each.rule.digit().is_some() == of_hand))
+    };
+    let (now, digits) = (measure(at.posed), Digit::ALL.map(|digit| Group::Digit(side, digit)));
+    let limbs = [Group::Arm(side), Group::Wrist(side), Group::Props];
+    let gradients = at.differences(
+        if of_hand { &digits } else { &limbs },
+        |posed| measure(posed).iter().map(|each| each.value).collect(),
+        |index, group| now[index].rule.digit().is_none_or(|digit| group == Group::Digit(side, digit)),
+    );
+    let constraint = |(&Bounded { rule, value, least, most }, mut gradient): (&Bounded, crate::posing::Gradient)| {
+        let is_under = least - value > value - most;
+        let (value, limit) = if is_under { (-value, -least) } else { (value, most) };
+        gradient.iter_mut().filter(|_| is_under).for_each(|(_, slope)| *slope = -*slope);
+        let (limb, which) = match rule {
+            Joint::Curl(digit, joint) | Joint::Sideways(digit, joint) => (Limb::Phalanx(digit, joint as u8), 0),
+            Joint::ThumbSpread => (Limb::Phalanx(Digit::Thumb, 0), 0),
+            Joint::ThumbBehindPalm => (Limb::Phalanx(Digit::Thumb, 0), 1),
+            Joint::WristDeviation | Joint::ForearmLink(LinkEnd::Wrist) => (Limb::Forearm, 1),
+            Joint::ForearmLink(LinkEnd::TwistBone(bone)) => (Limb::Forearm, 2 + (bone % 100) as u8),
+            _ => (Limb::Forearm, 0),
+        };
+        let unit = if rule == Joint::ElbowHeight { Unit::Cm } else { Unit::Degrees };
+        let key = Key::new(rule.name(), side, limb, 2 * which + u8::from(is_under));
+        // Near a right angle the parts of a wrist's bend swing wildly, and the bend itself stands for them.
+        let is_off_line = now.iter().any(|each| each.rule == Joint::WristBend && each.value > each.most + NEAR / 2.0);
+        (value > limit - NEAR && !(is_off_line && key.rule == "wrist_range")).then_some(Constraint { key, value, limit, unit, gradient })
+    };
+    now.iter().zip(gradients).filter_map(constraint).collect()
+}
+
+/// A joint that goes far out and comes back belongs where it came from, and not just inside its limit.
+fn bridge_excursion(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
+    const LONGEST_S: f64 = 1.5;
+    const STILL_DEG: f32 = 0.3;
+    let (rig, clip, fault) = (survey.rig, survey.clip, &finding.worst);
+    let Some(side) = fault.side.filter(|_| fault.excess >= 1.0) else { return Ok(()) };
+    let angles = |frame: usize| Anatomy::measure(&survey.posed(frame), side, true).bounded(&rig.limits);
+    let is_own = |each: &Bounded| match each.rule {
+        Joint::Curl(digit, joint) | Joint::Sideways(digit, joint) => {
+            each.rule.name() == fault.rule && rig.arms[side].bone_of(Limb::Phalanx(digit, joint as u8)) == Some(fault.node)
+        }
+        _ => false,
+    };
+    let over = |frame: usize| {
+        angles(frame).into_iter().find(is_own).map_or(0.0, |own| (own.value - fault.limit) * (fault.value - fault.limit).signum())
+    };
+    let worst = clip.frame_before(fault.seconds);
+    let returns = |pair: &[usize; 2]| over(pair[0]) > 0.0 || over(pair[1]) < over(pair[0]) - STILL_DEG;
+    let from = (1..=worst).rev().map(|at| [at, at - 1]).find(|pair| !returns(pair)).map_or(0, |pair| pair[0]);
+    let to = (worst..draft.last()).map(|at| [at, at + 1]).find(|pair| !returns(pair)).map_or(draft.last(), |pair| pair[0]);
+    if over(worst) > 0.0 && over(from).max(over(to)) <= 0.0 && (to - from) as f64 <= LONGEST_S * clip.fps {
+        let ends = [from, to].map(|frame| &clip.frames[frame].pose);
+        draft.change(from + 1..to, |at, poser| {
+            let share = crate::math::smoothstep((at - from as f32) / (to - from) as f32);
+            poser.pose = with_locals(rig, &poser.pose, &ends[0].toward(ends[1], share, &rig.skeleton), &[fault.node]);
+        });
+    }
+    Ok(())
 }
 
 /// Rules, what an arm needs for them, and the words for that.

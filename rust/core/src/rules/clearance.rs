@@ -1,20 +1,20 @@
 //! The arms stay out of the weapon.
 
-use super::{
-    Blame, BodyPart, Built, Check, Fault, Inspection, Keys, Reading, Rule, Target, parser, select_segments,
-};
-use crate::math::{as_printed, least_by, mean, most_by};
+use super::*;
+use crate::math::{as_printed, least_by, mean, most_by, unit};
 use crate::measure::Body;
-use crate::measure::clearance::{Dent, Dents, worst_with_weapon};
+use crate::measure::clearance::{Dent, Dents, Obstacle, gaps, intrusions, worst_with_weapon};
 use crate::measure::timeline::{Grain, Moment};
 use crate::measure::view::{Buried, GIVE_CM, seen_clipping};
 use crate::model::{Limb, NO_WEAPON, Names, Posed, Segments, Sides};
+use crate::posing::Linearised;
 use indexmap::IndexMap;
 use serde::Deserialize;
 
 pub const RULE: Rule = Rule {
     check: Some((&["clearance"], parser::<Given>)),
     at_moment: Some(faults),
+    constraints: Some(bounds),
     skips: |rig, skips| skips.add(rig.weapon.is_none(), &["clearance"], NO_WEAPON),
     ..Rule::NONE
 };
@@ -54,6 +54,56 @@ impl Check for Clearance {
     fn grain(&self) -> Grain {
         Grain::Fine
     }
+
+    fn goal(&self) -> Option<Goal<'static>> {
+        Some(goal_of(self.body, self.max_cm, self.segments))
+    }
+}
+
+pub const CLIPPING: &str = "clipping";
+pub const CAPSULE: &str = "capsule";
+
+/// Capsules are too rough a measure to change a grip by.
+pub fn goal_of(body: Body, max_cm: f32, segments: Segments) -> Goal<'static> {
+    match body {
+        Body::Skin => Goal::new(segments, move |each| (each.key.rule == CLIPPING).then_some(max_cm)).moving_hand(),
+        Body::Capsules => Goal::within_limits(CAPSULE, segments)
+            .measuring(move |at, scope| of_capsules(at, CAPSULE, segments & scope.segments, |_| max_cm)),
+    }
+}
+
+/// Skin this near is watched, so that a step of the solver does not take it in.
+pub fn watched_cm(scope: Scope) -> f32 {
+    if scope.is_hand() { 0.35 } else { 2.0 }
+}
+
+fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
+    let (posed, side, segments) = (at.posed, scope.side, scope.segments);
+    let limit = |on_pad: bool| if on_pad { PRESS_CM } else { GIVE_CM };
+    if Body::of(posed.rig) == Body::Capsules {
+        return of_capsules(at, CLIPPING, segments, limit);
+    }
+    let mut all = gaps(posed, side, segments, Obstacle::Props, watched_cm(scope));
+    all.extend(intrusions(posed, side, segments, GIVE_CM / 4.0));
+    Constraint::of_gaps(at, CLIPPING, all, limit)
+}
+
+fn of_capsules(at: &Linearised, rule: &'static str, segments: Segments, limit: impl Fn(bool) -> f32) -> Vec<Constraint> {
+    let constraint = |dent: Dent| {
+        let (Dent { segment, body_point, .. }, radius) = (dent, crate::measure::capsule_radius(dent.segment.limb)?);
+        let deeper = unit(dent.other_point - body_point) * (radius - dent.depth).signum();
+        let bone = at.posed.rig.arms[segment.side].bone_of(segment.limb)?;
+        let gradient = at.row().on_node(bone, body_point, deeper).on_props(body_point, -deeper).gradient();
+        let key = Key { rule, segment, variant: dent.on_pad.into() };
+        Some(Constraint { key, value: dent.depth, limit: limit(dent.on_pad), unit: Unit::Cm, gradient })
+    };
+    Dents::with_weapon(at.posed, Body::Capsules, segments, -2.0).0.into_iter().filter_map(constraint).collect()
+}
+
+/// A pad may go on pressing, unless it is seen to be swallowed.
+fn goal(&Fault { segments, excess, .. }: &Fault) -> Goal<'static> {
+    let most = if excess >= 0.8 { GIVE_CM } else { PRESS_CM };
+    Goal::new(segments, move |each| (each.key.rule == CLIPPING).then_some(each.limit.min(most))).moving_hand()
 }
 
 /// Artists sink the palm and pads into a grip, as flesh would give.
@@ -123,7 +173,7 @@ fn fault(inspection: &Inspection, part: BodyPart, dents: &[Dent], buried: &[Buri
     let arm = &posed.rig.arms[dent.segment.side];
     Some(Fault {
         check: "clearance",
-        rule: "clipping",
+        rule: CLIPPING,
         side: Some(arm.side),
         subject: part.subject(),
         seconds: inspection.moment.seconds,
@@ -139,6 +189,7 @@ fn fault(inspection: &Inspection, part: BodyPart, dents: &[Dent], buried: &[Buri
         segments: part.segments(),
         blame: if dent.segment.is_hand() { Blame::Hand } else { Blame::Arm },
         look_closer: Some(draw_in_full),
+        goal: Some(goal),
         ..Fault::default()
     })
 }

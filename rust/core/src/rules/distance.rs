@@ -3,6 +3,8 @@
 use super::{Built, Check, Keys, Reading, Rule, Target, parser};
 use crate::measure::timeline::Moment;
 use crate::model::{Frame, Point, PointRef, Posed, Rig, Side};
+use crate::posing::Poser;
+use glam::{Affine3A, Vec3};
 use serde::Deserialize;
 
 pub const RULE: Rule = Rule { check: Some((&["contact", "distance"], parser::<Given>)), ..Rule::NONE };
@@ -45,5 +47,17 @@ fn side_of(rig: &Rig, point: &PointRef) -> Option<Side> {
 impl Check for Distance {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
         Reading::at_most(self.ends[0].at(posed).distance(self.ends[1].at(posed)), self.max_cm, 2, 5.0)
+    }
+
+    /// If one of the points rides the hand, which a nudge of that tells.
+    fn hand_motion(&self, posed: &Posed) -> Option<(Side, Affine3A)> {
+        let gap = |posed: &Posed| self.ends[1].at(posed) - self.ends[0].at(posed);
+        let hand = posed.joints[self.side];
+        // Toward the shoulder, an arm always has room.
+        let (nudge, mut nudged) = ((hand.shoulder - hand.wrist).normalize_or(Vec3::Z), Poser::new(posed.rig, posed.pose));
+        nudged.move_hand(self.side, 0.0, |_| Affine3A::from_translation(nudge));
+        let closes = (gap(posed) - gap(&posed.rig.posed(&nudged.pose))).dot(nudge);
+        let missed = gap(posed) - gap(posed).clamp_length_max((0.8 * self.max_cm).max(0.0));
+        (closes.abs() > 0.9).then(|| (self.side, Affine3A::from_translation(missed * closes.signum())))
     }
 }

@@ -1,9 +1,10 @@
 //! A clip starts and ends in the idle that it comes from and returns to, or else where another clip takes over.
 
 use super::looping::{CM_A_DEGREE, is_loop};
-use super::{Fault, Kind, Mover, Rule, Survey};
+use super::*;
 use crate::math::{most_by, turn_between};
 use crate::model::{IdleSource, Pose};
+use crate::posing::Draft;
 
 pub const RULE: Rule = Rule { over_clip: Some(faults), ..Rule::NONE };
 
@@ -27,7 +28,7 @@ fn widest_gap(survey: &Survey, pose: &Pose, other: &Pose) -> Option<(Mover, f32)
 }
 
 /// The idle pose that an end of the clip misses, if it does.
-pub fn missed<'a>(survey: &Survey<'a>, frame: usize) -> Option<(&'a Pose, Mover, f32)> {
+fn missed<'a>(survey: &Survey<'a>, frame: usize) -> Option<(&'a Pose, Mover, f32)> {
     let pose = &survey.clip.frames[frame].pose;
     let stance = &survey.rig.stances[pose.stance];
     let witnesses = || survey.others.iter().filter(|other| other.is_witness);
@@ -55,9 +56,19 @@ fn faults(survey: &Survey) -> Vec<Fault> {
                 mover.phrase
             ),
             advice: "Copy the idle's keys to that frame.".into(),
+            first_guess: Some((Precedence::Pose, meet)),
             ..survey.inspect(frame, |inspection| mover.fault(inspection))
         })
     };
     let last = survey.clip.frames.len() - 1;
     [(0, "starts"), (last, "ends")].into_iter().filter(|_| last > 0).filter_map(fault).collect()
+}
+
+fn meet(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
+    for frame in [0, draft.last()].into_iter().filter(|&frame| finding.meets(survey.clip, &(frame..frame + 1))) {
+        if let Some((idle, mover, _)) = missed(survey, frame) {
+            draft.ease_end(frame, 2 * draft.spread_frames, &mover.nodes(survey.rig), idle, mover.side.is_some());
+        }
+    }
+    Ok(())
 }

@@ -1,14 +1,16 @@
 //! One arm stays out of the other.
 
-use super::clearance::PRESS_CM;
-use super::{Blame, BodyPart, Fault, Inspection, Rule};
+use super::clearance::{PRESS_CM, watched_cm};
+use super::*;
 use crate::math::{as_printed, most_by};
-use crate::measure::clearance::{Dent, Dents};
+use crate::measure::clearance::{Dent, Dents, Obstacle, gaps};
 use crate::measure::view::GIVE_CM;
-use crate::model::NO_SKIN;
+use crate::model::{NO_SKIN, Segments};
+use crate::posing::Linearised;
 
 pub const RULE: Rule = Rule {
     at_moment: Some(|inspection| Vec::from_iter(fault(inspection))),
+    constraints: Some(bounds),
     skips: |rig, skips| {
         skips.add(!rig.skin.is_measurable(), &["hand_in_hand"], NO_SKIN);
         let only = format!("This rig has only a {} arm.", rig.main_arm().side.word());
@@ -17,12 +19,18 @@ pub const RULE: Rule = Rule {
     ..Rule::NONE
 };
 
+pub const NAME: &str = "hand_in_hand";
 /// Skin on skin leaves no line of another colour, so it takes a digit's whole thickness to be noticed.
 const NOTICED_CM: f32 = 2.0;
 
 /// Both sides give, so each has the allowance.
-pub fn limit(on_pad: bool) -> f32 {
+fn limit(on_pad: bool) -> f32 {
     if on_pad { PRESS_CM } else { 2.0 * GIVE_CM }
+}
+
+fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
+    let near = gaps(at.posed, scope.side, scope.segments, Obstacle::OtherArm, watched_cm(scope) / 2.0);
+    Constraint::of_gaps(at, NAME, near, limit)
 }
 
 fn fault(inspection: &Inspection) -> Option<Fault> {
@@ -34,7 +42,7 @@ fn fault(inspection: &Inspection) -> Option<Fault> {
     let (part, arm) = (BodyPart::of(dent.segment), &posed.rig.arms[dent.segment.side]);
     Some(Fault {
         check: "clearance",
-        rule: "hand_in_hand",
+        rule: NAME,
         side: Some(arm.side),
         subject: "hands".to_string(),
         seconds: inspection.moment.seconds,
@@ -54,6 +62,7 @@ fn fault(inspection: &Inspection) -> Option<Fault> {
         place: dent.other_point,
         segments: part.segments(),
         blame: Blame::Hand,
+        goal: Some(|_| Goal::within_limits(NAME, Segments::ALL).moving_hand()),
         ..Fault::default()
     })
 }

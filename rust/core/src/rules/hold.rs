@@ -1,11 +1,13 @@
 //! A hand keeps its place on the weapon.
 
-use super::{Blame, Built, Check, Fault, Keys, Reading, Rule, Survey, Target, parser};
+use super::*;
 use crate::contacts::{Drift, GripPose, Hold, Placement, STILL_CM, STILL_DEG};
 use crate::error::refuse;
 use crate::math::most_by;
 use crate::measure::timeline::Moment;
 use crate::model::{NO_WEAPON, NodeId, Posed, Segments, Side};
+use crate::posing::Draft;
+use glam::Affine3A;
 use rayon::prelude::*;
 use serde::Deserialize;
 use std::ops::Range;
@@ -62,6 +64,10 @@ impl Check for Keeps {
         Reading::at_most(cm, self.max_cm, 2, 5.0)
             .with_turn("worst_deg", Reading::at_most(degrees, self.max_deg, 1, 30.0))
     }
+
+    fn hand_motion(&self, posed: &Posed) -> Option<(Side, Affine3A)> {
+        Some((self.side, self.reference.motion_from(posed, self.side, self.against)))
+    }
 }
 
 /// A slip this long is noticed.
@@ -115,6 +121,43 @@ fn fault(survey: &Survey, hold: &Hold, frame: usize) -> Fault {
         place: seen.unwrap_or(posed.joints[side].palm_centre()),
         segments: Segments::hand(side),
         blame: Blame::Motion,
+        first_guess: Some((Precedence::Slip, pin)),
         ..Fault::default()
     }
+}
+
+/// A slip that comes back is bridged, which keeps what little the hand does round it.
+fn pin(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
+    const RESHAPED_CM: f32 = 0.5;
+    let holds = survey.track.holds().filter(|hold| hold.is_firm && Some(hold.grip.side) == finding.worst.side);
+    let slips = holds.flat_map(|hold| hold.slips().map(move |frames| (hold, frames)));
+    let mut guessed = Ok(());
+    for (hold, mut run) in slips.filter(|(_, frames)| finding.meets(survey.clip, frames)) {
+        let (side, node) = (hold.grip.side, hold.drift_at(run.start).0);
+        let grip = |frame: usize| GripPose::of(&survey.posed(frame), side, node);
+        let is_lasting = run.end == hold.frames.end;
+        let reshapes = run.clone().any(|frame| grip(frame).reshaped_cm(&grip(run.start - 1)) > RESHAPED_CM);
+        if !finding.is_error && (reshapes || is_lasting && hold.frames.start > 0) {
+            guessed = Err("The fingers move to suit, or the hand settles there, so it is taken as meant. \
+                           To pin the hand anyway, give fix_clip a 'hold' check.");
+            continue;
+        }
+        let size = |frame: usize| hold.drift_at(frame).1.size();
+        while run.start > hold.frames.start + 1 && size(run.start - 2) < size(run.start - 1) - 0.01 {
+            run.start -= 1;
+        }
+        while run.end + 1 < hold.frames.end && size(run.end + 1) < size(run.end) - 0.01 {
+            run.end += 1;
+        }
+        let (from, to) = (run.start - 1, if is_lasting { run.start - 1 } else { run.end });
+        // A hand that has come back to end the clip belongs where the next clip takes it up.
+        let ends_clip = is_lasting && hold.frames.start > 0 && run.end > draft.last();
+        let (run, ends) = if ends_clip { (hold.frames.clone(), [draft.last(); 2]) } else { (from..to.max(run.end - 1) + 1, [from, to]) };
+        let [start, end] = ends.map(|frame| grip(frame).placement);
+        draft.steer_hand(side, run.clone(), run, |at, posed| {
+            let share = ((at - from as f32) / (to - from).max(1) as f32).clamp(0.0, 1.0);
+            start.toward(&end, share).motion_from(posed, side, node)
+        });
+    }
+    guessed
 }

@@ -1,8 +1,9 @@
 //! A clip that the game repeats ends where it starts.
 
-use super::{Fault, Kind, Mover, Rule, Survey};
+use super::*;
 use crate::detect::Words;
 use crate::math::{shortest, turn_between};
+use crate::posing::Draft;
 use glam::Quat;
 
 pub const RULE: Rule = Rule { over_clip: Some(faults), ..Rule::NONE };
@@ -18,7 +19,8 @@ pub fn is_loop(name: &str) -> bool {
     words.mention("loop") && !words.mention("transition")
 }
 
-fn faults(survey: &Survey) -> Vec<Fault> {
+/// What jumps, and how far.
+fn jumping(survey: &Survey) -> Vec<(Mover, f32)> {
     let (rig, frames) = (survey.rig, &survey.clip.frames);
     if !is_loop(&survey.clip.name) || frames.len() < 4 {
         return Vec::new();
@@ -44,6 +46,11 @@ fn faults(survey: &Survey) -> Vec<Fault> {
             jumping.push((mover, cm));
         }
     }
+    jumping
+}
+
+fn faults(survey: &Survey) -> Vec<Fault> {
+    let last = survey.clip.frames.len() - 1;
     let fault = |(mover, cm): (Mover, f32)| Fault {
         check: "pop",
         rule: "loop",
@@ -54,7 +61,16 @@ fn faults(survey: &Survey) -> Vec<Fault> {
             .min(4.0),
         what: format!("{} jumps {cm:.1} cm each time the clip repeats.", mover.phrase),
         advice: "Copy the first frame's keys to the last.".into(),
+        first_guess: Some((Precedence::Loop, close)),
         ..survey.inspect(last, |inspection| mover.fault(inspection))
     };
-    jumping.into_iter().map(fault).collect()
+    jumping(survey).into_iter().map(fault).collect()
+}
+
+/// The gap is shared over the whole clip.
+fn close(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
+    for (mover, _) in jumping(survey).iter().filter(|(mover, _)| mover.subject == finding.worst.subject) {
+        draft.ease_end(draft.last(), draft.last(), &mover.nodes(survey.rig), &survey.clip.frames[0].pose, mover.side.is_some());
+    }
+    Ok(())
 }

@@ -1,14 +1,17 @@
 //! Nothing in view crosses the near plane.
 
-use super::{Built, Check, Fault, Inspection, Keys, Reading, Rule, Target, parser};
+use super::*;
 use crate::measure::timeline::{Grain, Moment};
-use crate::measure::view::near_plane_cut;
-use crate::model::Posed;
+use crate::measure::view::{near_plane_cut, nearer_than};
+use crate::model::{Limb, Posed, Segments};
+use crate::posing::Linearised;
+use glam::Vec3;
 use serde::Deserialize;
 
 pub const RULE: Rule = Rule {
     check: Some((&["near_plane"], parser::<NearPlane>)),
     at_moment: Some(|inspection| Vec::from_iter(fault(inspection))),
+    constraints: Some(|at, scope| Vec::from_iter(bound(at, scope))),
     ..Rule::NONE
 };
 
@@ -27,6 +30,31 @@ impl Check for NearPlane {
     fn read(&self, posed: &Posed, _: &Moment) -> Reading {
         Reading::at_most(near_plane_cut(posed).map_or(0.0, |cut| cut.depth), 0.0, 2, 2.0)
     }
+
+    fn goal(&self) -> Option<Goal<'static>> {
+        Some(Goal::within_limits("near_plane", Segments::ALL.filter(|segment| !segment.is_hand())))
+    }
+}
+
+/// The props count with the main arm.
+fn bound(at: &Linearised, scope: Scope) -> Option<Constraint> {
+    const NEAR_CM: f32 = 1.5;
+    let (side, posed, eye) = ((!scope.is_hand()).then_some(scope.side)?, at.posed, at.posed.eye());
+    let (skin, near_cm, back) = (posed.skin(side), eye.near_cm + NEAR_CM, eye.turn * Vec3::NEG_Y);
+    // Drawing is slow, and mostly nothing is near.
+    let corner_cm = near_cm * eye.half_screen().extend(1.0).length();
+    let has_props = side == posed.rig.main_arm().side && posed.weapon().touch(eye.position, corner_cm).is_some();
+    let has_skin = skin.limb_bounds().iter().any(|bounds| bounds.distance(eye.position) < corner_cm)
+        && skin.volume().touch(eye.position, corner_cm).is_some();
+    let cut = (has_props || has_skin).then(|| nearer_than(posed, near_cm))??;
+    let row = if cut.is_weapon {
+        has_props.then(|| at.row().on_props(cut.point, back))?
+    } else {
+        let touch = skin.volume().touch(cut.point, 1.0).filter(|_| cut.side == Some(side))?;
+        at.row().on_skin(skin.vertex_at(&touch), cut.point, back)
+    };
+    let key = Key::new("near_plane", side, Limb::Forearm, 0);
+    Some(Constraint { key, value: cut.depth - NEAR_CM, limit: 0.0, unit: Unit::Cm, gradient: row.gradient() })
 }
 
 fn fault(Inspection { posed, moment, .. }: &Inspection) -> Option<Fault> {
@@ -53,6 +81,7 @@ fn fault(Inspection { posed, moment, .. }: &Inspection) -> Option<Fault> {
         advice: format!("Move it away from the eye.{}", rig.eye.caveat()),
         node,
         place: cut.point,
+        goal: Some(|fault| Goal::within_limits(fault.rule, fault.arms())),
         ..Fault::default()
     })
 }

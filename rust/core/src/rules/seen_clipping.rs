@@ -1,6 +1,6 @@
 //! The eye sees no skin cutting through the weapon.
 
-use super::{Built, Check, Keys, Reading, Rule, Target, parser, select_segments};
+use super::{Built, Check, Goal, Keys, Reading, Rule, Target, parser, select_segments};
 use crate::measure::Body;
 use crate::measure::timeline::{Grain, Moment};
 use crate::model::{NO_SKIN, NO_WEAPON, Names, Posed, Segments, Sides};
@@ -51,5 +51,9 @@ impl Check for SeenClipping {
 
     fn grain(&self) -> Grain {
         Grain::Fine
+    }
+
+    fn goal(&self) -> Option<Goal<'static>> {
+        Some(super::clearance::goal_of(crate::measure::Body::Skin, crate::measure::view::GIVE_CM, self.segments))
     }
 }

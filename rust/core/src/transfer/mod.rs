@@ -19,11 +19,10 @@ use crate::Result;
 use crate::math::rounded;
 use crate::model::{Clip, ClipSample, NodeId, Pose, Rig, Skeleton};
 use crate::posing::Poser;
-use crate::rework::Reworked;
+use crate::bake::Reworked;
 use indexmap::IndexMap;
 use rayon::prelude::*;
-use serde::Deserialize;
-use serde_json::json;
+use serde::{Deserialize, Serialize};
 
 /// Joints this near each other, once one skeleton is fitted over the other, are those of one skeleton.
 const SAME_CM: f32 = 1.0;
@@ -43,8 +42,17 @@ pub struct LoadArgs {
     driven: Vec<NodeId>,
 }
 
+#[derive(Serialize)]
+pub struct Loaded {
+    bones: usize,
+    fit: &'static str,
+    matched_by: &'static str,
+    rest_mismatch_cm: f64,
+    unmatched_roles: Vec<String>,
+}
+
 /// `rest` is the rig with every armature at rest, in Blender's world space.
-pub fn load(rig: &Rig, mut rest: Pose, motion: &Motion, args: LoadArgs) -> Result<Reworked> {
+pub fn load(rig: &Rig, mut rest: Pose, motion: &Motion, args: LoadArgs) -> Result<Reworked<Loaded>> {
     rest.transform(rig.from_world);
     let target = Skeleton::new(rig.skeleton.nodes.clone(), rest)?;
     let mut source = motion.skeleton.clone();
@@ -81,12 +89,12 @@ pub fn load(rig: &Rig, mut rest: Pose, motion: &Motion, args: LoadArgs) -> Resul
         poser
     };
     let unmatched = rig.roles().filter(|(role, node)| !used.contains(node) && !role.contains("twist"));
-    let reply = json!({
-        "bones": used.len(),
-        "fit": if likeness.is_some() { "other build" } else { "same skeleton" },
-        "matched_by": if pairs.by_name { "name" } else { "role" },
-        "rest_mismatch_cm": rounded(if likeness.is_some() { pairs.fit(&source, &target).1 } else { transfer.mismatch }, 2),
-        "unmatched_roles": unmatched.map(|(role, _)| role).collect::<Vec<_>>(),
-    });
+    let reply = Loaded {
+        bones: used.len(),
+        fit: if likeness.is_some() { "other build" } else { "same skeleton" },
+        matched_by: if pairs.by_name { "name" } else { "role" },
+        rest_mismatch_cm: rounded(if likeness.is_some() { pairs.fit(&source, &target).1 } else { transfer.mismatch }, 2),
+        unmatched_roles: unmatched.map(|(role, _)| role).collect(),
+    };
     Reworked::like(&motion.clip, frames.par_iter().map(of_frame).collect(), reply)
 }

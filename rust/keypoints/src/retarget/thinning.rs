@@ -1,7 +1,7 @@
 //! Fewer keys, for a player that joins them with straight lines.
 
 use super::Retarget;
-use poselab_core::landing::Samples;
+use poselab_core::bake::Samples;
 use std::ops::{Add, Mul};
 
 impl Retarget {

@@ -94,13 +94,6 @@ impl Anatomy {
         }
         breaches
     }
-
-    /// The same, except that a raised elbow is poor style only on an arm that works the gun.
-    pub fn breaches_at_work(&self, limits: &Limits, is_holding: impl Fn() -> bool) -> Vec<Breach> {
-        let mut breaches = self.breaches(limits);
-        breaches.retain(|breach| breach.rule != Rule::ElbowHeight || is_holding());
-        breaches
-    }
 }
 
 impl Rule {

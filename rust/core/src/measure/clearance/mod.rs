@@ -2,11 +2,11 @@
 
 mod collectors;
 mod depth_map;
-mod memory;
+mod gaps;
 mod skin;
 
 pub use depth_map::skin_depths;
-pub use memory::Remembered;
+pub use gaps::{Gap, Obstacle, gaps, intrusions, least_gap};
 
 use self::collectors::{BySegment, Worst};
 use self::skin::{skin_in_weapon, weapon_in_skin};

@@ -4,7 +4,7 @@ use super::depth_image::{Area, DepthImage, Window};
 use crate::math::rounded;
 use crate::model::{Posed, Segments, Side};
 use glam::{UVec2, Vec3};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 /// Shares, from 0 to 1.
 #[derive(Debug, Clone, Copy)]
@@ -17,14 +17,22 @@ pub struct Cover {
     pub left_hand_shown: Option<f32>,
 }
 
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct PrintedCover {
+    total: f64,
+    lower_left: f64,
+    bottom_middle: f64,
+    hand_l_shown: Option<f64>,
+}
+
 impl Cover {
-    pub fn to_json(&self) -> Value {
-        json!({
-            "total": rounded(self.total, 3),
-            "lower_left": rounded(self.lower_left, 3),
-            "bottom_middle": rounded(self.bottom_middle, 3),
-            "hand_l_shown": self.left_hand_shown.map(|share| rounded(share, 3)),
-        })
+    pub fn printed(&self) -> PrintedCover {
+        PrintedCover {
+            total: rounded(self.total, 3),
+            lower_left: rounded(self.lower_left, 3),
+            bottom_middle: rounded(self.bottom_middle, 3),
+            hand_l_shown: self.left_hand_shown.map(|share| rounded(share, 3)),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use super::Picture;
 use super::depth_image::{DepthImage, WEAPON, Window};
 use crate::math::{least_by, mean};
-use crate::model::{Posed, Side};
+use crate::model::{Eye, Posed, Side};
 use glam::Vec3;
 
 /// The share of the rim round an arm's cut end that the eye sees, and a point in the middle of that stretch.
@@ -33,7 +33,12 @@ pub struct NearCut {
 
 /// The surface in view that is nearest to the eye, if the near plane would cut it away.
 pub fn near_plane_cut(posed: &Posed) -> Option<NearCut> {
-    let eye = posed.eye();
+    nearer_than(posed, posed.eye().near_cm)
+}
+
+/// The same for a near plane at this distance.
+pub fn nearer_than(posed: &Posed, near_cm: f32) -> Option<NearCut> {
+    let eye = Eye { near_cm, ..posed.eye() };
     let mut window = Window::screen(&eye, 96);
     (window.near_cm, window.far_cm) = (eye.near_cm / 50.0, eye.near_cm);
     let image = DepthImage::new(window).with_skin(posed).with_weapon(posed);

@@ -1,12 +1,16 @@
 //! A rule as a listed check: a measure, and the range that it must stay in.
 
+use super::Goal;
 use crate::error::refuse;
 use crate::math::as_printed;
 use crate::measure::timeline::{Grain, Moment};
-use crate::model::{Clip, Posed, Rig};
+use crate::model::{Clip, Posed, Rig, Side};
+use crate::posing::Draft;
 use crate::rules::RULES;
 use crate::{Error, Result};
 use serde::de::DeserializeOwned;
+use glam::Affine3A;
+use std::ops::Range;
 use std::sync::Arc;
 
 pub trait Check: Sync {
@@ -18,6 +22,21 @@ pub trait Check: Sync {
 
     /// For a share or a cosine, where the lowest value is the worst.
     fn wants_more(&self) -> bool {
+        false
+    }
+
+    /// What it asks of the solver. A check with none of this and the next two is only kept from getting worse.
+    fn goal(&self) -> Option<Goal<'static>> {
+        None
+    }
+
+    /// The move of a hand that would make it pass.
+    fn hand_motion(&self, _: &Posed) -> Option<(Side, Affine3A)> {
+        None
+    }
+
+    /// For a check of speed: slows these frames down, and says that it is one.
+    fn calm(&self, _frames: Range<usize>, _: &mut Draft) -> bool {
         false
     }
 }

@@ -1,6 +1,8 @@
 //! One rule broken by one body part at one moment.
 
+use super::{Finding, Goal, Survey};
 use crate::model::{NodeId, Segments, Side};
+use crate::posing::Draft;
 use glam::Vec3;
 
 #[derive(Debug, Clone, Default)]
@@ -29,6 +31,25 @@ pub struct Fault {
     pub blame: Blame,
     /// Measures more of it, if it turns out to be a finding's worst moment.
     pub look_closer: Option<fn(&crate::model::Posed, &mut Self)>,
+    /// What it asks of the solver.
+    pub goal: Option<fn(&Self) -> Goal<'static>>,
+    pub first_guess: Option<FirstGuess>,
+}
+
+/// A repair that a local solver could not find. It looks for the fault anew, as earlier ones may have removed it.
+pub type FirstGuess = (Precedence, fn(&Survey, &Finding, &mut Draft) -> Guessed);
+
+/// The error says why the clip is better left as it is.
+pub type Guessed = Result<(), &'static str>;
+
+/// Each kind of fault can pass for the later ones, so it is repaired before them.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Precedence {
+    Pop,
+    Seating,
+    Loop,
+    Slip,
+    Pose,
 }
 
 /// What one would correct to be rid of a fault.
@@ -44,6 +65,11 @@ pub enum Blame {
 }
 
 impl Fault {
+    /// The upper arm and forearm of its side, or with none, of both.
+    pub fn arms(&self) -> Segments {
+        self.side.map_or(Segments::ALL, Segments::of_side).filter(|segment| !segment.is_hand())
+    }
+
     pub fn is_plain(&self) -> bool {
         self.on_screen && self.excess >= 1.0
     }

@@ -2,7 +2,8 @@
 
 use super::{Blame, Fault, Inspection, Survey, causes};
 use crate::math::most_by;
-use crate::measure::timeline::{Grain, sweep};
+use crate::measure::timeline::{Grain, sweep_frames};
+use crate::model::Clip;
 use crate::rules::RULES;
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -30,16 +31,43 @@ impl Finding {
     pub fn id(&self) -> String {
         format!("{}:{}:{:.3}", self.worst.rule, self.worst.subject, self.from_s)
     }
+
+    pub fn span(&self) -> [f64; 2] {
+        [self.from_s, self.to_s]
+    }
+
+    /// Whether some of these frames are within one frame of it.
+    pub fn meets(&self, clip: &Clip, frames: &Range<usize>) -> bool {
+        let own = clip.frames_during(self.span());
+        own.start <= frames.end && frames.start <= own.end
+    }
 }
 
 /// Errors come first, then what is on screen, then what is furthest past its limit.
 pub fn findings(survey: &Survey) -> Vec<Finding> {
-    let &Survey { rig, clip, .. } = survey;
-    let at_moments = sweep(rig, clip, Grain::finest(survey.between_frames), |posed, moment| {
-        let inspection = Inspection::new(survey, posed, moment);
-        Vec::from_iter(RULES.iter().filter_map(|rule| rule.at_moment).flat_map(|find| find(&inspection)))
-    });
-    let mut faults: Vec<Fault> = at_moments.into_iter().flat_map(|(_, faults)| faults).collect();
+    Inspector::default().findings(survey, |_| true)
+}
+
+/// Checks one version of a clip after another, and keeps the faults of each frame and the step after it.
+#[derive(Default)]
+pub struct Inspector(Vec<Vec<Fault>>);
+
+impl Inspector {
+    pub fn findings(&mut self, survey: &Survey, has_changed: impl Fn(usize) -> bool) -> Vec<Finding> {
+        let &Survey { rig, clip, .. } = survey;
+        let stale = Vec::from_iter((0..clip.frames.len()).filter(|&frame| self.0.is_empty() || has_changed(frame)));
+        let at_moments = sweep_frames(rig, clip, &stale, Grain::finest(survey.between_frames), |posed, moment| {
+            let inspection = Inspection::new(survey, posed, moment);
+            Vec::from_iter(RULES.iter().filter_map(|rule| rule.at_moment).flat_map(|find| find(&inspection)))
+        });
+        self.0.resize(clip.frames.len(), Vec::new());
+        stale.into_iter().for_each(|frame| self.0[frame].clear());
+        at_moments.into_iter().for_each(|(moment, faults)| self.0[moment.frame].extend(faults));
+        ranked(survey, self.0.concat())
+    }
+}
+
+fn ranked(survey: &Survey, mut faults: Vec<Fault>) -> Vec<Finding> {
     faults.par_extend(RULES.par_iter().filter_map(|rule| rule.over_clip).flat_map_iter(|find| find(survey)));
     faults.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
 
@@ -47,7 +75,7 @@ pub fn findings(survey: &Survey) -> Vec<Finding> {
     for fault in faults {
         kinds.entry((fault.rule, fault.subject.clone())).or_default().push(fault);
     }
-    let gap_s = SAME_SPAN_S.max(1.01 / clip.fps);
+    let gap_s = SAME_SPAN_S.max(1.01 / survey.clip.fps);
     let spans = Vec::from_iter(kinds.values().flat_map(|faults| spans_of(faults, gap_s)));
     let mut findings: Vec<Finding> = spans.into_par_iter().filter_map(|span| finding(survey, span)).collect();
     let rank = |finding: &Finding| (finding.is_error, finding.worst.on_screen);

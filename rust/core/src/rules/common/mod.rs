@@ -3,6 +3,7 @@
 mod body_part;
 mod causes;
 mod check;
+mod constraint;
 mod context;
 mod fault;
 mod findings;
@@ -13,15 +14,17 @@ mod set;
 
 pub use body_part::BodyPart;
 pub use check::{Built, Check, Keys, Listed, Reading, Target, not_negative, parser};
+pub use constraint::{Constraint, Goal, Key, Scope, Unit, constraints};
 pub use context::{Inspection, Survey};
-pub use fault::{Blame, Fault};
-pub use findings::{Finding, findings};
-pub use movers::{Kind, Mover};
+pub use fault::{Blame, Fault, FirstGuess, Guessed, Precedence};
+pub use findings::{Finding, Inspector, findings};
+pub use movers::{Kind, Mover, moving_nodes};
 pub use scan::{Entry, Row, Scheduled, scan_clip, schedule};
 pub use selection::select_segments;
 pub use set::{SetArgs, SetReport, check_set};
 
 use crate::model::Rig;
+use crate::posing::Linearised;
 use indexmap::IndexMap;
 
 /// A rule has whichever of these apply to it.
@@ -32,12 +35,14 @@ pub struct Rule {
     pub at_moment: Option<fn(&Inspection) -> Vec<Fault>>,
     /// As a default check, what it finds in motion.
     pub over_clip: Option<fn(&Survey) -> Vec<Fault>>,
+    /// For the solver, the values of one pose that must stay under their limits.
+    pub constraints: Option<fn(&Linearised, Scope) -> Vec<Constraint>>,
     /// Says what it cannot do on a rig.
     pub skips: fn(&Rig, &mut Skips),
 }
 
 impl Rule {
-    pub const NONE: Self = Self { check: None, at_moment: None, over_clip: None, skips: |_, _| () };
+    pub const NONE: Self = Self { check: None, at_moment: None, over_clip: None, constraints: None, skips: |_, _| () };
 }
 
 /// For each rule or check that a rig lacks the bones or meshes for, the reason.

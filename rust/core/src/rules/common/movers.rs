@@ -5,6 +5,7 @@ use crate::geometry::Bounds;
 use crate::math::{mean, rotation_of};
 use crate::model::{NodeId, Pose, Posed, Rig, Segments, Side};
 use glam::{Affine3A, Quat, Vec3};
+use std::collections::BTreeSet;
 
 /// Of a round in its chamber, less than this shows.
 const LEAST_SEEN_CM: f32 = 2.0;
@@ -34,7 +35,31 @@ pub struct Mover {
     point: Vec3,
 }
 
+/// The nodes whose keys move these. What carries the eye is left out.
+pub fn moving_nodes(rig: &Rig, moved: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
+    let mut nodes = BTreeSet::from_iter(moved.into_iter().flat_map(|node| rig.skeleton.attachment(node)));
+    for arm in rig.arms.iter().filter(|arm| nodes.contains(&arm.hand) || nodes.contains(&arm.root())).collect::<Vec<_>>() {
+        nodes.extend([arm.upper, arm.lower, Some(arm.hand)].into_iter().flatten().chain(arm.twists.iter().copied()));
+    }
+    nodes.retain(|&node| rig.eye.follows.is_none_or(|eye| !rig.skeleton.hangs_from(eye, node)));
+    nodes.into_iter().collect()
+}
+
 impl Mover {
+    /// The nodes to change for a fault of its motion. With the weapon go both arms.
+    pub fn nodes(&self, rig: &Rig) -> Vec<NodeId> {
+        let hands = rig.arms.iter().map(|arm| arm.hand).filter(|_| self.kind == Kind::Weapon);
+        let mut nodes = moving_nodes(rig, hands.chain([self.node]));
+        let carries = |node: NodeId, other: NodeId| rig.skeleton.hangs_from(other, node);
+        match (self.against, self.side.and_then(|side| rig.arms.get(side.other()))) {
+            (Some(against), _) => nodes.retain(|&node| carries(node, self.node) && !carries(node, against)),
+            (None, _) if self.kind == Kind::Part => nodes.retain(|&node| node == self.node),
+            (None, Some(other)) if rig.weapon.is_some() => nodes.retain(|&node| !carries(node, other.hand)),
+            _ => {}
+        }
+        nodes
+    }
+
     /// Each comes before those that it drags along.
     pub fn all(rig: &Rig) -> Vec<Self> {
         let mover = |kind, subject: String, phrase: String, node: NodeId| {

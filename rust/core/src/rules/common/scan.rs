@@ -18,7 +18,7 @@ pub struct Entry {
 /// A check that is ready to run, and when it applies.
 pub struct Scheduled<'a> {
     pub check: Box<dyn Check + 'a>,
-    during: [f64; 2],
+    pub during: [f64; 2],
     pub grain: Grain,
 }
 

@@ -1,0 +1,117 @@
+//! One clip in a mend: what was wrong with it, and what is wrong with its latest version.
+
+use super::{Asked, Options};
+use crate::Result;
+use crate::contacts::{ClipEnds, Track};
+use crate::model::{Clip, ClipSample, Rig};
+use crate::rules::{self, Blame, Finding, Inspector, Row, Scheduled, Survey};
+
+/// A fault may move by this much, and still be the same one.
+const DRIFT_S: f64 = 0.15;
+
+pub struct Case<'a> {
+    pub rig: &'a Rig,
+    pub asked: &'a Asked<'a>,
+    pub between_frames: bool,
+    pub before: Vec<Finding>,
+    pub rows_before: Vec<Row>,
+    pub chosen: Vec<Finding>,
+    /// The findings after the first guesses.
+    pub guessed: Vec<Finding>,
+    /// Those whose first guess was not made, and why.
+    pub declined: Vec<(Finding, &'static str)>,
+    /// These three are of the version that was checked last.
+    pub latest: Clip,
+    pub findings: Vec<Finding>,
+    pub track: Track,
+    inspector: Inspector,
+}
+
+impl<'a> Case<'a> {
+    pub fn new(rig: &'a Rig, asked: &'a Asked<'a>, options: &Options) -> Result<Self> {
+        let (survey, mut inspector) = (Survey::new(rig, asked.clip, &asked.others, options.between_frames), Inspector::default());
+        let before = inspector.findings(&survey, |_| true);
+        let mut case = Self {
+            rig,
+            asked,
+            between_frames: options.between_frames,
+            chosen: before.iter().filter(|finding| (asked.chooses)(finding)).cloned().collect(),
+            rows_before: Vec::new(),
+            guessed: before.clone(),
+            declined: Vec::new(),
+            latest: asked.clip.clone(),
+            findings: before.clone(),
+            before,
+            track: survey.track,
+            inspector,
+        };
+        case.rows_before = case.rows(asked.clip)?;
+        Ok(case)
+    }
+
+    pub fn scheduled<'b>(&self, clip: &'b Clip) -> Result<Vec<Scheduled<'b>>>
+    where
+        'a: 'b,
+    {
+        if self.asked.checks.is_empty() {
+            return Ok(Vec::new());
+        }
+        rules::schedule(self.rig, clip, &self.asked.checks, self.between_frames)
+    }
+
+    /// How a version fares in the listed checks.
+    pub fn rows(&self, clip: &Clip) -> Result<Vec<Row>> {
+        let checks = self.scheduled(clip)?;
+        Ok(if checks.is_empty() { Vec::new() } else { rules::scan_clip(self.rig, clip, &checks) })
+    }
+
+    pub fn has_work(&self) -> bool {
+        !self.chosen.is_empty() || self.rows_before.iter().any(|row| row.failing_frames > 0)
+    }
+
+    /// Checks a new version where it differs from the last, and says if it does.
+    pub fn check(&mut self, clip: &Clip, others: &[ClipEnds]) -> bool {
+        let is_alike = |old: &ClipSample, new: &ClipSample| {
+            old.pose.nodes.iter().zip(&new.pose.nodes).all(|(old, new)| {
+                old.translation.abs_diff_eq(new.translation, 0.004)
+                    && old.matrix3.abs_diff_eq(new.matrix3, 1e-3 * new.y_axis.length())
+            })
+        };
+        let has_changed = |frame: usize| {
+            self.latest.between[frame].len() != clip.between[frame].len()
+                || !self.latest.step(frame).zip(clip.step(frame)).all(|(old, new)| is_alike(old, new))
+        };
+        let changed = Vec::from_iter((0..clip.frames.len()).map(has_changed));
+        if changed.contains(&true) {
+            let survey = Survey::new(self.rig, clip, others, self.between_frames);
+            self.findings = self.inspector.findings(&survey, |frame| changed[frame]);
+            (self.track, self.latest) = (survey.track, clip.clone());
+        }
+        changed.contains(&true)
+    }
+
+    /// An overlap of a hand that nobody sees. Taking it out would only make the grip look loose.
+    pub fn is_hidden_press(&self, finding: &Finding) -> bool {
+        let has_error = self.guessed.iter().any(|other| other.is_error && other.worst.check == "clearance" && other.cause == finding.cause);
+        let fault = &finding.worst;
+        fault.check == "clearance" && fault.blame == Blame::Hand && !fault.on_screen && !has_error
+    }
+
+    /// It was chosen, or the mend has brought it on. A hand that is put back may have the faults that it has elsewhere.
+    pub fn wants(&self, finding: &Finding) -> bool {
+        let is_of_kind = |among: &[Finding]| among.iter().any(|other| is_same_kind(other, finding));
+        let is_own = finding.worst.blame == Blame::Hand && is_of_kind(&self.before) && !is_of_kind(&self.chosen);
+        let is_among = |among: &[Finding]| among.iter().any(|other| is_same(other, finding));
+        is_among(&self.chosen) || !(is_among(&self.before) || is_own)
+    }
+}
+
+/// A fault of the wrist's line also stands for one of its range.
+fn is_same_kind(old: &Finding, new: &Finding) -> bool {
+    let (old, new) = (&old.worst, &new.worst);
+    old.subject == new.subject && (old.rule == new.rule || (old.rule, new.rule) == ("wrist_bend", "wrist_range"))
+}
+
+pub fn is_same(old: &Finding, new: &Finding) -> bool {
+    is_same_kind(old, new) && old.from_s <= new.to_s + DRIFT_S && new.from_s <= old.to_s + DRIFT_S
+}

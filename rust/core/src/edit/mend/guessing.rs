@@ -1,0 +1,105 @@
+//! Making the rules' first guesses, and those of the listed checks.
+
+use super::Options;
+use super::case::{Case, is_same};
+use crate::Result;
+use crate::math::smoothstep;
+use crate::model::{Clip, NodeId};
+use crate::posing::Draft;
+use crate::rules::{self, Finding, Survey};
+
+/// One fault can hide another, as a pop hides a slip.
+const MOST_PASSES: usize = 3;
+const KEPT: &str = "Mending it would move something that 'keep' or 'sides' leaves as it is.";
+
+pub fn guessed<'a>(case: &mut Case<'a>, options: &Options, kept: &[NodeId]) -> Result<Draft<'a>> {
+    let (rig, source, others) = (case.rig, case.asked.clip, &case.asked.others);
+    let (spread_frames, slide_cm) = (options.spread_frames, options.allowances(rig).shoulder_cm);
+    let mut draft = Draft { rig, clip: source.clone(), rekeyed: Vec::new(), spread_frames, slide_cm };
+    if case.asked.checks.is_empty() {
+        for _ in 0..MOST_PASSES {
+            of_findings(case, &mut draft, options, kept);
+            if !case.check(&draft.clip, others) {
+                break;
+            }
+        }
+    } else {
+        of_checks(case, &mut draft)?;
+    }
+    if let Some([from, to]) = options.during {
+        let fade_s = (spread_frames.max(1) as f64 / source.fps).min((to - from) / 2.0);
+        let room = |seconds: f64| {
+            let inside = [(from > 0.0, seconds - from), (to < source.seconds(), to - seconds)];
+            inside.into_iter().filter(|(is_edge, _)| *is_edge).fold(fade_s, |least, (_, own)| least.min(own))
+        };
+        weaken(&mut draft, source, |seconds| smoothstep((room(seconds) / fade_s) as f32));
+    }
+    case.check(&draft.clip, others);
+    case.guessed = case.findings.clone();
+    Ok(draft)
+}
+
+fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[NodeId]) {
+    let is_open = |finding: &&Finding| {
+        case.wants(finding)
+            && options.within(finding.span()).is_some()
+            && !case.declined.iter().any(|(other, _)| is_same(other, finding))
+    };
+    let open = case.findings.iter().filter(is_open).filter_map(|own| Some((own.worst.first_guess?, own.clone())));
+    let mut open = Vec::from_iter(open);
+    open.sort_by_key(|((precedence, _), _)| *precedence);
+    for (index, alike) in open.chunk_by(|a, b| a.0.0 == b.0.0).enumerate() {
+        let (clip, others) = (draft.clip.clone(), &case.asked.others[..]);
+        let survey = match index {
+            0 => Survey { rig: case.rig, clip: &clip, track: case.track.clone(), others, between_frames: case.between_frames },
+            _ => Survey::new(case.rig, &clip, others, case.between_frames),
+        };
+        for ((_, guess), finding) in alike {
+            let before = (!kept.is_empty()).then(|| draft.clone());
+            let mut guessed = guess(&survey, finding, draft);
+            if let Some(before) = before.filter(|before| moves_any(&before.clip, &draft.clip, kept)) {
+                (*draft, guessed) = (before, Err(KEPT));
+            }
+            case.declined.extend(guessed.err().map(|reason| (finding.clone(), reason)));
+        }
+    }
+}
+
+fn moves_any(before: &Clip, after: &Clip, nodes: &[NodeId]) -> bool {
+    let mut poses = before.frames.iter().zip(&after.frames);
+    poses.any(|(old, new)| nodes.iter().any(|&node| !old.pose.nodes[node].abs_diff_eq(new.pose.nodes[node], 0.005)))
+}
+
+/// Speeds go first, as they change timing.
+fn of_checks(case: &Case, draft: &mut Draft) -> Result<()> {
+    for (check, row) in case.scheduled(case.asked.clip)?.iter().zip(&case.rows_before) {
+        if row.failing_frames > 0 {
+            check.check.calm(draft.clip.frames_during(check.during), draft);
+        }
+    }
+    let calmed = draft.clip.clone();
+    for check in case.scheduled(&calmed)? {
+        let Some((side, _)) = check.check.hand_motion(&case.rig.posed(&calmed.frames[0].pose)) else { continue };
+        let within = calmed.frames_during(check.during);
+        for row in rules::scan_clip(case.rig, &draft.clip, std::slice::from_ref(&check)) {
+            for run in row.failing_s.iter().map(|&span| calmed.frames_during(span)) {
+                draft.steer_hand(side, run, within.clone(), |_, posed| check.check.hand_motion(posed).map(|(_, motion)| motion).unwrap_or_default());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Leaves only a share of what has changed since `source`.
+pub fn weaken(draft: &mut Draft, source: &Clip, share: impl Fn(f64) -> f32 + Sync) {
+    let rig = draft.rig;
+    for sample in draft.clip.frames.iter_mut().chain(draft.clip.between.iter_mut().flatten()) {
+        let (mut poser, share) = (crate::posing::Poser::new(rig, &source.pose_at(sample.seconds, &rig.skeleton)), share(sample.seconds));
+        if share < 1.0 && poser.pose.nodes != sample.pose.nodes {
+            if share > 0.0 {
+                poser.blend(&sample.pose, share);
+            }
+            sample.pose = poser.pose;
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! The knots and samples of a set: which ends are one pose, which holds are one grip, and which hands lie alike.
+
+use super::Options;
+use super::case::Case;
+use crate::contacts::{GripPose, Hold};
+use crate::math::least_by;
+use crate::measure::timeline::differs;
+use crate::model::{Clip, Digit, Limb, Pair, Pose, Posed, Rig, Segments, Side};
+use crate::posing::Group;
+use crate::solve::{BlockId, Curve, KnotId, Problem, Sample};
+use glam::Vec3;
+use rayon::prelude::*;
+use std::borrow::Cow;
+
+/// Exporters round, and a loop's ends are seldom keyed quite alike.
+const SAME_END_CM: f32 = 0.3;
+const SAME_END_DEG: f32 = 2.0;
+
+/// For each knot of a clip, whether each hand keeps its place on something there.
+pub type Held = Vec<Pair<bool>>;
+
+pub fn hand_groups(side: Side) -> impl Iterator<Item = Group> {
+    Digit::ALL.into_iter().map(move |digit| Group::Digit(side, digit)).chain([Group::Wrist(side)])
+}
+
+pub fn span_of(clip: &Clip, hold: &Hold) -> [f64; 2] {
+    [hold.frames.start, hold.frames.end - 1].map(|frame| clip.frames[frame].seconds)
+}
+
+/// Ends that match have one knot. A clip with nothing to mend stays as it is, and so does whatever it shares.
+pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> Vec<Held> {
+    let (rig, unknowns) = (problem.linkage.rig, &mut problem.unknowns);
+    let mut ends: Vec<(&Pose, KnotId)> = Vec::new();
+    for clip in cases.iter().map(|case| &case.latest) {
+        let count = Curve::knots_for(clip.seconds());
+        let knot = |index: usize| {
+            let Some(end) = (index == 0).then_some(0).or((index + 1 == count).then_some(clip.frames.len() - 1)) else {
+                return unknowns.add_knot();
+            };
+            let pose = &clip.frames[end].pose;
+            let tied = ends.iter().find(|(other, _)| !differs(rig, other, pose, SAME_END_CM, SAME_END_DEG));
+            tied.map(|&(_, knot)| knot).unwrap_or_else(|| {
+                ends.push((pose, unknowns.add_knot()));
+                ends[ends.len() - 1].1
+            })
+        };
+        problem.curves.push(Curve { knots: (0..count).map(knot).collect(), seconds: clip.seconds() });
+    }
+    let mut grips: Vec<(&GripPose, Vec<BlockId>)> = Vec::new();
+    let mut all = Vec::new();
+    for (case, curve) in cases.iter().zip(&problem.curves) {
+        let mut held = vec![Pair::default(); curve.knots.len()];
+        for (index, &knot) in curve.knots.iter().enumerate() {
+            let reach = curve.reach_of(index);
+            let is_frozen = !case.has_work() || options.within(reach) != Some(reach);
+            for side in rig.sides() {
+                let meets = |hold: &&Hold| {
+                    let [from, to] = span_of(&case.latest, hold);
+                    reach[0] <= to && from <= reach[1]
+                };
+                let away = |hold: &&Hold| {
+                    let ([from, to], at) = (span_of(&case.latest, hold), curve.time_of(index));
+                    (from - at).max(at - to) as f32
+                };
+                let Some(hold) = least_by(case.track.0[side].holds.iter().filter(meets), away) else { continue };
+                let grip = grips.iter().position(|(other, _)| other.is_same(&hold.grip)).unwrap_or_else(|| {
+                    grips.push((&hold.grip, hand_groups(side).map(|group| unknowns.add_block(group)).collect()));
+                    grips.len() - 1
+                });
+                for (group, &block) in hand_groups(side).zip(&grips[grip].1) {
+                    let knot = &mut unknowns.knots[knot];
+                    knot.shared[group.index()].get_or_insert(block);
+                    unknowns.blocks[knot.own[group.index()]].prior_s = curve.spacing() as f32 * problem.weights.unshared;
+                    unknowns.blocks[block].is_locked |= is_frozen;
+                }
+                held[index][side] = true;
+            }
+            unknowns.knots[knot].own.into_iter().filter(|_| is_frozen).for_each(|block| unknowns.lock(block));
+        }
+        all.push(held);
+    }
+    all
+}
+
+/// `clip` is the case's after its first guesses.
+pub fn add_samples<'a>(problem: &mut Problem<'a>, index: usize, case: &Case<'a>, clip: &'a Clip) {
+    let first = problem.samples.len();
+    let sample = |frame: usize| sample_at(problem, index, case, clip, clip.frames[frame].seconds, first + frame);
+    let samples: Vec<Sample> = (0..clip.frames.len()).into_par_iter().map(sample).collect();
+    problem.samples.extend(samples);
+}
+
+/// Adds one between two frames, unless there is one at that time.
+pub fn add_sample<'a>(problem: &mut Problem<'a>, index: usize, case: &Case<'a>, clip: &'a Clip, seconds: f64) -> bool {
+    let is_new = !problem.samples.iter().any(|other| other.clip == index && (other.seconds - seconds).abs() < 1e-4);
+    if is_new {
+        problem.samples.push(sample_at(problem, index, case, clip, seconds, problem.samples.len()));
+    }
+    is_new
+}
+
+fn sample_at<'a>(problem: &Problem<'a>, index: usize, case: &Case<'a>, clip: &'a Clip, seconds: f64, place: usize) -> Sample<'a> {
+    const TOUCHES_CM: f32 = 0.22;
+    let (rig, frame) = (case.rig, clip.frame_before(seconds));
+    let (pose, source) = (clip.pose_at(seconds, &rig.skeleton), case.asked.clip.pose_at(seconds, &rig.skeleton));
+    let is_tip = |side: Side, limb: Limb| match limb {
+        Limb::Phalanx(digit, bone) => rig.arms[side].bone_of(Limb::Phalanx(digit, bone + 1)).is_none(),
+        _ => true,
+    };
+    let pads = rig.sides().flat_map(|side| &case.track.0[side].touching[frame].pads);
+    let touching = pads.filter(|pad| pad.gap <= TOUCHES_CM && is_tip(pad.segment.side, pad.segment.limb));
+    let is_frame = clip.frames[frame].seconds == seconds && rig.skin.is_measurable();
+    Sample {
+        clip: index,
+        seconds,
+        duration: (1.0 / clip.fps) as f32,
+        source: Some(source).filter(|source| source.nodes != pose.nodes),
+        contacts: if is_frame { touching.map(|pad| pad.segment).collect() } else { Segments::NONE },
+        ..Sample::new(rig, place, Cow::clone(&pose), problem.curves[index].mix(seconds))
+    }
+}
+
+/// Finds the samples in which a hand lies as it does in an earlier one, such as all through a still hold.
+pub fn find_likenesses(problem: &mut Problem) {
+    const SAME_CM: f32 = 0.04;
+    let rig = problem.linkage.rig;
+    for side in rig.sides() {
+        let of_sample = |sample: &Sample| landmarks(rig, &rig.posed(&sample.pose), side, sample.hands_meet);
+        let marks: Vec<Vec<Vec3>> = problem.samples.par_iter().map(of_sample).collect();
+        let (mut recurring, mut last): (Vec<usize>, usize) = (Vec::new(), 0);
+        for index in 0..marks.len() {
+            let is_like = |&other: &usize| {
+                marks[other].len() == marks[index].len()
+                    && marks[other].iter().zip(&marks[index]).all(|(a, b)| a.distance_squared(*b) < SAME_CM * SAME_CM)
+            };
+            let like = [last].into_iter().chain(recurring.iter().rev().copied().take(64)).find(is_like);
+            recurring.extend(like.filter(|like| !recurring.contains(like)));
+            last = like.unwrap_or(index);
+            problem.samples[index].like[side] = last;
+            problem.samples[index].contacts = problem.samples[index].contacts.without(Segments::hand(side))
+                | problem.samples[last].contacts & Segments::hand(side);
+        }
+    }
+}
+
+/// In a hand's own space: its joints, those of the other hand, and points of each piece that is near.
+fn landmarks(rig: &Rig, posed: &Posed, side: Side, hands_meet: bool) -> Vec<Vec3> {
+    const NEAR_CM: f32 = 14.0;
+    let (hand, undo) = (&posed.joints[side], posed.carried(Some(rig.arms[side].hand)).inverse());
+    let mut marks = Vec::from_iter(hand.of_hand().filter(|_| posed.shown.0[side]));
+    marks.extend(posed.other(side).filter(|_| hands_meet).into_iter().flat_map(|other| posed.joints[other].of_hand()));
+    for (weapon, (node, part, bounds)) in rig.weapon.iter().flat_map(|own| own.outlines().map(move |each| (own, each))) {
+        let (carried, centre) = (posed.carried(Some(node)), hand.middle_knuckle());
+        let at_idle = carried.inverse().transform_point3(centre);
+        if bounds.distance(at_idle) < NEAR_CM && weapon.shows(rig, posed.pose, part) {
+            marks.extend(Vec3::AXES.map(|axis| carried.transform_point3(bounds.centre() + axis * 5.0)));
+        }
+    }
+    marks.into_iter().map(|mark| undo.transform_point3(mark)).collect()
+}

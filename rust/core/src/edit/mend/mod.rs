@@ -1,0 +1,63 @@
+//! Mending clips: the least change that removes the faults asked about, and adds none.
+//!
+//! First guesses repair what a local solver cannot find. The solver then corrects the whole set at once. The rules
+//! check its result, and whatever they find becomes a further constraint.
+
+mod case;
+mod guessing;
+mod harms;
+mod layout;
+mod loosening;
+mod options;
+mod reasons;
+mod reply;
+mod solving;
+
+pub use options::Options;
+pub use reply::Reply;
+
+use self::case::Case;
+use self::solving::Solving;
+use crate::Result;
+use crate::bake::Reworked;
+use crate::contacts::ClipEnds;
+use crate::model::{Clip, Rig};
+use crate::posing::{Draft, Linkage};
+use crate::rules::{Entry, Finding};
+
+/// What to mend in one clip.
+pub struct Asked<'a> {
+    pub clip: &'a Clip,
+    /// The set's other clips.
+    pub others: Vec<ClipEnds>,
+    pub chooses: Box<dyn Fn(&Finding) -> bool + Sync + 'a>,
+    pub checks: Vec<Entry>,
+    /// A warning is worth as large a change as an error.
+    pub is_strict: bool,
+}
+
+/// Mends clips together: a grip that recurs gets one correction, and ends that match go on matching.
+pub fn mend(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworked<Reply>>> {
+    options.validate()?;
+    let kept = options.kept_nodes(rig)?;
+    let mut cases = asked.iter().map(|asked| Case::new(rig, asked, options)).collect::<Result<Vec<_>>>()?;
+    let guess = |case| guessing::guessed(case, options, &kept);
+    let drafts = cases.iter_mut().map(guess).collect::<Result<Vec<Draft>>>()?;
+    let linkage = Linkage::new(rig);
+    let mut solving = Solving::new(&linkage, &cases, &drafts, options, &kept)?;
+    solving.reach_aims();
+    let mut clips = solving.corrected(1.0);
+    for round in 0..harms::MOST_ROUNDS {
+        if !harms::answer(&mut solving, &mut cases, &clips, round)? {
+            break;
+        }
+        solving.settle(solving::ROUNDS_AGAIN);
+        clips = solving.corrected(1.0);
+    }
+    if options.strength < 1.0 {
+        clips = solving.corrected(options.strength);
+    }
+    let reasons = solving.reasons();
+    let finish = |(index, clip): (usize, _)| reply::finish(&cases[index], clip, &drafts[index], &reasons[index], options);
+    clips.into_iter().enumerate().map(finish).collect()
+}

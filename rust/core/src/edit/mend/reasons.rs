@@ -1,0 +1,79 @@
+//! Why an aim is missed, read from the constraints that pull against it.
+
+use crate::math::most_by;
+use crate::posing::{DOFS, Dof, Group};
+use crate::rules::{BodyPart, Constraint, Unit, clearance, hand_in_hand};
+use crate::solve::terms::{CONTACT, CROWDING, REACH};
+use crate::solve::{Problem, Strain, cm_per};
+use rustc_hash::FxHashMap;
+
+const REFIT: &str = "Pose the hand anew there, try fit_hold, or accept it.";
+
+pub fn of_aims(problem: &Problem) -> Vec<Option<String>> {
+    let mut worst: Vec<Option<Strain>> = vec![None; problem.aims.len()];
+    let mut taut: FxHashMap<usize, Vec<Strain>> = FxHashMap::default();
+    for strain in problem.strains() {
+        if let Some((aim, _)) = strain.aim.filter(|_| strain.miss() > 0.0) {
+            worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss);
+        }
+        if strain.overshoot().max(strain.miss()) > -0.05 {
+            taut.entry(strain.sample).or_default().push(strain);
+        }
+    }
+    worst.into_iter().map(|strain| Some(reason(problem, &strain?, &taut[&strain?.sample]))).collect()
+}
+
+fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
+    let (sample, Constraint { key, unit, gradient, .. }) = (&problem.samples[missed.sample], missed.constraint);
+    // The way that the solver would go for it, and how hard each other constraint pushes back on that.
+    let mut way = [0.0; DOFS];
+    let is_free = |dof: Dof| problem.unknowns.is_free(&sample.mix, dof.group());
+    for &(dof, slope) in gradient.iter().filter(|(dof, _)| is_free(*dof)) {
+        way[dof.index()] = -slope / problem.weights.of(dof).powi(2);
+    }
+    let push = |other: &&Strain| {
+        let against: f32 = other.constraint.gradient.iter().map(|&(dof, slope)| slope * way[dof.index()]).sum();
+        against * cm_per(other.constraint.unit) * (other.overshoot().max(0.1 * other.miss()).max(0.0) + 0.002)
+    };
+    let blocker = most_by(taut, push).filter(|other| push(other) > 0.0).map(|other| other.constraint);
+    let is_held_still = gradient.iter().any(|(dof, _)| {
+        problem.unknowns.blocks_at(&sample.mix, dof.group().index()).any(|(block, _)| problem.unknowns.blocks[block].is_locked)
+    });
+    let allow = match (key.segment.is_hand(), problem.linkage.has(Group::Arm(key.segment.side).dof(0))) {
+        _ if key.rule == clearance::CAPSULE && key.segment.is_hand() => "A grip is refitted only for a check with \"body\": \"skin\".",
+        (true, _) => REFIT,
+        (false, true) => "Allow more with shoulder_cm or gun_cm.",
+        (false, false) => "This shoulder cannot slide, whatever shoulder_cm is. Allow more with gun_cm.",
+    };
+    let (cause, allow) = match blocker {
+        Some(blocker) => hindrance(blocker, key == &blocker.key, allow),
+        None if is_held_still => ("a change there would add another fault, or is not allowed".into(), allow.into()),
+        None if key.segment.is_hand() => ("the hand would have to leave the animator's pose".into(), allow.into()),
+        None => ("the arm cannot get further smoothly with the hand in place".into(), allow.into()),
+    };
+    let over = missed.miss() / cm_per(*unit);
+    let over = if *unit == Unit::Cm { format!("{:.2} cm", over.max(0.01)) } else { format!("{:.0}°", over.ceil()) };
+    format!("At {:.2} s it cannot lose the last {over}, as {cause}. {allow}", sample.seconds)
+}
+
+fn hindrance(blocker: &Constraint, is_itself: bool, allow: &str) -> (String, String) {
+    let Constraint { key, limit, .. } = blocker;
+    let (part, side) = (BodyPart::of(key.segment).phrase(), key.segment.side.word());
+    let cause = match key.rule {
+        "shoulder_cm" => format!("the {side} shoulder has slid the {limit} cm allowed"),
+        "gun_cm" => format!("the weapon has moved the {limit} cm allowed"),
+        "max_swing_deg" => format!("the {side} elbow has swung the {limit}° allowed"),
+        CONTACT => format!("the {part} would let go"),
+        CROWDING => format!("the {part} would cross its neighbour"),
+        REACH => format!("the {side} arm is straight"),
+        clearance::CLIPPING | clearance::CAPSULE if is_itself => format!("the {part} is caught between two sides of the weapon"),
+        clearance::CLIPPING | clearance::CAPSULE => format!("the {part} would go into the weapon"),
+        hand_in_hand::NAME => format!("the {part} would go into the other hand"),
+        "sleeve_end" => format!("the cut end of the {side} arm would come on screen"),
+        "near_plane" => "something would cross the near plane".into(),
+        rule if key.segment.is_hand() => format!("the {part} would go past its '{rule}' limit"),
+        rule => format!("the {side} arm would go past its '{rule}' limit"),
+    };
+    let is_allowance = ["shoulder_cm", "gun_cm", "max_swing_deg"].contains(&key.rule);
+    (cause, if is_allowance { format!("Allow more with {}.", key.rule) } else { allow.into() })
+}

@@ -1,0 +1,138 @@
+//! Where the skin is in something or near it, point by point, and the way out.
+
+use super::collectors::Collector;
+use super::skin::weapon_in_skin;
+use super::{Dent, Overlap, is_on_pad};
+use crate::geometry::{Bounds, Touch};
+use crate::math::{least_by, unit};
+use crate::model::{Patch, Posed, Segment, Segments, Side};
+use glam::{IVec3, Vec3};
+use indexmap::IndexMap;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Obstacle {
+    Props,
+    OtherArm,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Gap {
+    pub segment: Segment,
+    /// Negative where they overlap.
+    pub cm: f32,
+    pub point: Vec3,
+    /// The way that the skin goes to widen it.
+    pub outward: Vec3,
+    /// The mesh vertex that `point` is skinned like.
+    pub vertex: u32,
+    /// The same on the other arm, if that is the obstacle.
+    pub other_vertex: Option<u32>,
+    pub on_pad: bool,
+}
+
+impl Obstacle {
+    fn touch(self, posed: &Posed, side: Side, point: Vec3, reach: f32) -> Option<Touch> {
+        if self == Self::Props {
+            return posed.weapon().touch(point, reach);
+        }
+        let other = posed.skin(posed.other(side)?);
+        let is_near = |bounds: &Bounds| bounds.distance(point) <= reach.max(0.0);
+        other.limb_bounds().iter().any(is_near).then(|| other.volume().touch(point, reach))?
+    }
+
+    fn gaps_of(self, posed: &Posed, patch: &Patch, reach: f32) -> Vec<Gap> {
+        let (segment, side, centre) = (patch.segment, patch.segment.side, patch.centre());
+        let Some(at_centre) = self.touch(posed, side, centre, patch.radius() + reach) else {
+            return Vec::new();
+        };
+        let gap = |(&member, point): (&u32, Vec3)| {
+            let may_reach = at_centre.distance - point.distance(centre) < reach;
+            let touch = may_reach.then(|| self.touch(posed, side, point, reach.max(0.0)))??;
+            let mut gap = Gap {
+                segment,
+                cm: touch.distance,
+                point,
+                outward: touch.outward(point),
+                vertex: posed.skin(side).arm.vertices[member as usize],
+                other_vertex: None,
+                on_pad: is_on_pad(&posed.joints[side], segment.limb, point),
+            };
+            if self == Self::OtherArm {
+                let under = posed.skin(side.other()).segment_at(&touch);
+                gap.other_vertex = Some(posed.skin(under.side).vertex_at(&touch));
+                gap.on_pad |= is_on_pad(&posed.joints[under.side], under.limb, touch.point);
+            }
+            (gap.cm < reach).then_some(gap)
+        };
+        patch.members.iter().zip(patch.points()).filter_map(gap).collect()
+    }
+}
+
+/// For each patch of these segments, the least gap under `reach` on the pad side and off it.
+pub fn gaps(posed: &Posed, side: Side, segments: Segments, obstacle: Obstacle, reach: f32) -> Vec<Gap> {
+    let of_patch = |patch: Patch| {
+        let all = obstacle.gaps_of(posed, &patch, reach);
+        [false, true].map(|on_pad| least_by(all.iter().filter(|gap| gap.on_pad == on_pad), |gap| gap.cm).copied())
+    };
+    let patches = posed.skin(side).patches().filter(|patch| segments.contains(patch.segment));
+    patches.flat_map(of_patch).flatten().collect()
+}
+
+/// The least gap of one segment that `counts`, if that is under `reach`.
+pub fn least_gap(posed: &Posed, segment: Segment, obstacles: &[Obstacle], reach: f32, counts: fn(&Gap) -> bool) -> Option<Gap> {
+    let mut least: Option<Gap> = None;
+    for patch in posed.skin(segment.side).patches().filter(|patch| patch.segment == segment) {
+        for obstacle in obstacles {
+            let nearer = obstacle.gaps_of(posed, &patch, least.map_or(reach, |gap| gap.cm));
+            least = least_by(nearer.into_iter().filter(counts), |gap| gap.cm).or(least);
+        }
+    }
+    least
+}
+
+/// The deepest few places where a prop is further than `floor` inside the skin, as it can be between vertices.
+pub fn intrusions(posed: &Posed, side: Side, segments: Segments, floor: f32) -> Vec<Gap> {
+    let mut found = NearDeepest { floor, deepest: [[0.0; 2]; Segment::COUNT], dents: IndexMap::new() };
+    weapon_in_skin(posed, side, segments, &mut found);
+    let gap = |dent: &Dent| {
+        let touch = posed.skin(side).volume().exit(dent.other_point)?;
+        Some(Gap {
+            segment: dent.segment,
+            cm: -dent.depth,
+            point: dent.body_point,
+            outward: unit(dent.other_point - dent.body_point),
+            vertex: posed.skin(side).vertex_at(&touch),
+            other_vertex: None,
+            on_pad: dent.on_pad,
+        })
+    };
+    let is_kept = |dent: &&Dent| dent.depth > found.floor_for(dent.overlap, dent.segment, dent.on_pad);
+    found.dents.values().filter(is_kept).filter_map(gap).collect()
+}
+
+/// Keeps one dent for each cubic cm, of those that are nearly the deepest of their segment.
+struct NearDeepest {
+    floor: f32,
+    deepest: [[f32; 2]; Segment::COUNT],
+    dents: IndexMap<(Segment, bool, IVec3), Dent>,
+}
+
+impl Collector for NearDeepest {
+    fn floor(&self) -> f32 {
+        self.floor
+    }
+
+    fn floor_for(&self, _: Overlap, segment: Segment, on_pad: bool) -> f32 {
+        const NEARLY_CM: f32 = 0.08;
+        self.floor.max(self.deepest[segment.index()][usize::from(on_pad)] - NEARLY_CM)
+    }
+
+    fn take(&mut self, dent: Dent) {
+        let deepest = &mut self.deepest[dent.segment.index()][usize::from(dent.on_pad)];
+        *deepest = deepest.max(dent.depth);
+        let kept = self.dents.entry((dent.segment, dent.on_pad, dent.other_point.floor().as_ivec3())).or_insert(dent);
+        if kept.depth < dent.depth {
+            *kept = dent;
+        }
+    }
+}

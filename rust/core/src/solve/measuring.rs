@@ -1,0 +1,171 @@
+//! The constraints of each sample, measured as seldom as will do.
+//!
+//! They are kept group by group. Samples in which a hand lies alike share that hand's, and any are kept while the
+//! correction stays near the one that they were measured at.
+
+use super::weights::{longest_step, margin};
+use super::{Problem, Sample, terms};
+use crate::measure::view::GIVE_CM;
+use crate::model::{Limb, Pose, Segments, Side};
+use crate::posing::{Correction, GROUPS, Group};
+use crate::rules::{self, Constraint, Key, Scope};
+use indexmap::IndexMap;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use std::sync::{Arc, OnceLock};
+
+/// Constraints are measured again after this share of the longest step.
+const NEAR: f32 = 0.08;
+
+/// The worst value in the artist's pose of each key that is at or past its limit.
+pub type Levels = FxHashMap<Key, f32>;
+
+/// A group, the first sample that is like this one, and the aims that bring constraints of their own.
+type Likeness = (Group, usize, Vec<usize>);
+
+#[derive(Default)]
+struct Kept {
+    /// Each with the last round that it was used in.
+    measured: Vec<(Arc<Entry>, usize)>,
+    levels: Arc<OnceLock<Levels>>,
+}
+
+/// It is planned before it is measured.
+struct Entry {
+    at: Correction,
+    constraints: OnceLock<Vec<Constraint>>,
+}
+
+#[derive(Default)]
+pub struct Measurements {
+    kept: FxHashMap<Likeness, Kept>,
+    round: usize,
+}
+
+/// One group of one sample.
+pub struct Reading {
+    pub sample: usize,
+    pub group: Group,
+    /// Those that are about it.
+    pub aims: Vec<usize>,
+    entry: Arc<Entry>,
+    levels: Arc<OnceLock<Levels>>,
+}
+
+impl Reading {
+    /// The correction that it was measured at.
+    pub fn at(&self) -> &Correction {
+        &self.entry.at
+    }
+
+    pub fn constraints(&self) -> &[Constraint] {
+        self.entry.constraints.get().map_or(&[], |all| all)
+    }
+
+    pub fn level(&self, key: &Key) -> Option<f32> {
+        self.levels.get()?.get(key).copied()
+    }
+}
+
+impl Entry {
+    fn holds_at(&self, group: Group, correction: &Correction) -> bool {
+        let mut matters = [false; GROUPS];
+        let own = [Some(group), group.side().map(Group::Wrist), Some(Group::Props).filter(|_| !group.is_of_hand())];
+        let felt = self.constraints.get().into_iter().flatten().flat_map(|each| &each.gradient).map(|(dof, _)| dof.group());
+        felt.chain(own.into_iter().flatten()).for_each(|group| matters[group.index()] = true);
+        let mut dofs = Group::all().filter(|group| matters[group.index()]).flat_map(Group::dofs);
+        dofs.all(|dof| (correction[dof] - self.at[dof]).abs() <= NEAR * longest_step(dof))
+    }
+}
+
+impl Problem<'_> {
+    /// `wanted` holds samples, groups and the aims that are about them.
+    pub(super) fn read(&self, measurements: &mut Measurements, wanted: Vec<(usize, Group, Vec<usize>)>) -> Vec<Reading> {
+        measurements.round += 1;
+        let (round, mut readings) = (measurements.round, Vec::new());
+        // What is measured in one go, as it needs the same skin: the groups of a hand, or its arm.
+        let mut jobs: IndexMap<(usize, Option<Side>, bool), Vec<usize>> = IndexMap::new();
+        let mut at = (usize::MAX, Correction::NONE);
+        for (sample, group, aims) in wanted {
+            if at.0 != sample {
+                at = (sample, self.unknowns.at(&self.samples[sample].mix));
+            }
+            let like = group.side().filter(|_| group.is_of_hand()).map_or(sample, |side| self.samples[sample].like[side]);
+            let measuring = aims.iter().copied().filter(|&aim| self.aims[aim].goal.measure.is_some()).collect();
+            let kept = measurements.kept.entry((group, like, measuring)).or_default();
+            let found = kept.measured.iter().position(|(entry, _)| entry.holds_at(group, &at.1)).unwrap_or_else(|| {
+                jobs.entry((sample, group.side(), group.is_of_hand())).or_default().push(readings.len());
+                kept.measured.push((Arc::new(Entry { at: at.1, constraints: OnceLock::new() }), round));
+                kept.measured.len() - 1
+            });
+            kept.measured[found].1 = round;
+            readings.push(Reading { sample, group, aims, entry: kept.measured[found].0.clone(), levels: kept.levels.clone() });
+        }
+        let jobs = Vec::from_iter(jobs.values().map(|job| Vec::from_iter(job.iter().map(|&index| &readings[index]))));
+        // Only one job takes each likeness's levels, so that they do not depend on which is quicker.
+        let mut levelled = rustc_hash::FxHashSet::default();
+        let mut is_first = |reading: &&Reading| reading.levels.get().is_none() && levelled.insert(Arc::as_ptr(&reading.levels));
+        let firsts = Vec::from_iter(jobs.iter().map(|job| Vec::from_iter(job.iter().copied().filter(&mut is_first))));
+        jobs.par_iter().zip(firsts).with_max_len(1).for_each(|(job, unlevelled)| self.run(job, &unlevelled));
+        // A step may be taken back, and then those of the round before serve again.
+        measurements.kept.values_mut().for_each(|kept| kept.measured.retain(|(_, used)| used + 1 >= round));
+        readings
+    }
+
+    fn run(&self, readings: &[&Reading], unlevelled: &[&Reading]) {
+        let (sample, at) = (&self.samples[readings[0].sample], readings[0].at());
+        let all = self.constraints(sample, &sample.pose, readings, at);
+        if !unlevelled.is_empty() {
+            let at_start = |pose: &Pose| levels_of(&self.constraints(sample, pose, unlevelled, &Correction::NONE));
+            let mut levels = if *at == Correction::NONE { levels_of(&all) } else { at_start(&sample.pose) };
+            // A first guess gives a hand back the contact that it has elsewhere, but may not strain its arm.
+            if let Some(before) = sample.source.as_deref().filter(|_| !readings[0].group.is_of_hand()).map(at_start) {
+                levels.retain(|key, _| before.contains_key(key));
+            }
+            unlevelled.iter().for_each(|reading| _ = reading.levels.set(levels.clone()));
+        }
+        for reading in readings {
+            _ = reading.entry.constraints.set(all.iter().filter(|each| Group::of(each.key.segment) == reading.group).cloned().collect());
+        }
+    }
+
+    fn constraints(&self, sample: &Sample, pose: &Pose, readings: &[&Reading], at: &Correction) -> Vec<Constraint> {
+        let Some(side) = readings[0].group.side().filter(|&side| self.linkage.rig.shows_arm(pose, side)) else { return Vec::new() };
+        let scope = Scope { side, segments: readings.iter().fold(Segments::NONE, |all, reading| all | reading.group.segments()) };
+        let aims = std::collections::BTreeSet::from_iter(readings.iter().flat_map(|reading| &reading.aims));
+        self.linkage.around(pose).linearised(at, |at| {
+            let mut all = rules::constraints(at, scope);
+            all.retain(|each| !self.ignored.contains(&each.key.rule));
+            all.extend(aims.iter().filter_map(|&&aim| self.aims[aim].goal.measure.as_ref()).flat_map(|own| own(at, scope)));
+            if scope.is_hand() {
+                all.extend(terms::contacts(at, sample.contacts & scope.segments, sample.hands_meet));
+                all.extend(terms::crowding(at, scope));
+                // Skin by the wrist moves a little with the arm, which differs from one sample to the next.
+                for each in &mut all {
+                    each.gradient = each.gradient.iter().copied().filter(|(dof, _)| dof.group().is_of_hand()).collect();
+                }
+            } else {
+                all.extend(terms::reach(at, side).into_iter().chain(self.allowances.constraints(at, side)));
+            }
+            all
+        })
+    }
+}
+
+fn levels_of(constraints: &[Constraint]) -> Levels {
+    let mut levels = Levels::default();
+    let mut allow = |key: Key, level: f32| _ = levels.entry(key).and_modify(|worst| *worst = worst.max(level)).or_insert(level);
+    for each in constraints {
+        let is_overlap = [rules::clearance::CLIPPING, rules::hand_in_hand::NAME].contains(&each.key.rule);
+        // An overlap that is past its limit may grow by a little, or the hand round it could not move at all.
+        let level = each.value + if is_overlap && each.value > each.limit { margin(each.unit) } else { 0.0 };
+        if each.value > each.limit - margin(each.unit) {
+            allow(each.key, level);
+        }
+        // The flank of a pad that is pressed in deep passes for the back after the least turn.
+        if is_overlap && each.key.segment.limb > Limb::Palm && each.value > 2.0 * GIVE_CM {
+            allow(Key { variant: 0, ..each.key }, level);
+        }
+    }
+    levels
+}

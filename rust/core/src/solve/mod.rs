@@ -1,0 +1,275 @@
+//! One sparse least-squares solver, for a pose, a clip or a whole set.
+//!
+//! Its unknowns are corrections to the artist's motion: smooth curves, and one more for each grip that recurs. Every
+//! constraint of every rule is a bound, "no worse than it was", and those that a goal is about are also drawn inside
+//! their limits. Each round measures the constraints on the real skin, and solves the linear problem that they make.
+
+mod least_squares;
+mod measuring;
+mod normal;
+mod style;
+pub mod terms;
+#[cfg(test)]
+mod tests;
+mod trust;
+mod unknowns;
+mod weights;
+
+pub use unknowns::{BlockId, Curve, KnotId, Mix, Unknowns};
+pub use weights::{Urgency, Weights, cm_per, longest_step, margin};
+
+use self::least_squares::{Residual, Station};
+use self::measuring::{Measurements, Reading};
+use self::style::Style;
+use self::terms::Allowances;
+use crate::math::least_by;
+use crate::model::{Pair, Pose, Rig, Segments, Side};
+use crate::posing::{Correction, Group, Linkage};
+use crate::rules::{Constraint, Goal};
+use rayon::prelude::*;
+use std::borrow::Cow;
+
+/// A round that moves nothing by more than this share of the longest step is the last.
+const SETTLED: f32 = 0.04;
+
+/// One pose of one clip.
+pub struct Sample<'a> {
+    pub clip: usize,
+    pub seconds: f64,
+    /// The time that it stands for.
+    pub duration: f32,
+    pub pose: Cow<'a, Pose>,
+    /// The artist's pose, if a first guess has changed it.
+    pub source: Option<Cow<'a, Pose>>,
+    pub mix: Mix,
+    /// For each hand, the first sample in which it lies on everything as it does here.
+    pub like: Pair<usize>,
+    /// The segments that touch a prop, and must go on doing so.
+    pub contacts: Segments,
+    pub hands_meet: bool,
+    /// Whether the eye sees each elbow, and each hand.
+    pub is_seen: Pair<[bool; 2]>,
+}
+
+impl<'a> Sample<'a> {
+    /// Hands this near each other can meet.
+    const MEETING_CM: f32 = 22.0;
+
+    /// The sample with this index, like no other, and with no contacts to keep.
+    pub fn new(rig: &Rig, index: usize, pose: Cow<'a, Pose>, mix: Mix) -> Self {
+        let posed = rig.posed(&pose);
+        let is_seen = |side: Side| {
+            let arm = posed.joints.get(side).map(|arm| [arm.elbow, arm.palm_centre()]);
+            arm.map_or([false; 2], |points| points.map(|point| posed.eye().frames(point)))
+        };
+        let is_seen = Pair::from_fn(is_seen);
+        let hands_meet = posed.joints.both().is_some_and(|[a, b]| a.palm_centre().distance(b.palm_centre()) < Self::MEETING_CM);
+        drop(posed);
+        let (like, contacts) = (Pair([index; 2]), Segments::NONE);
+        Self { clip: 0, seconds: 0.0, duration: 1.0, pose, source: None, mix, like, contacts, hands_meet, is_seen }
+    }
+}
+
+/// A goal, and where it applies.
+pub struct Aim<'a> {
+    pub goal: Goal<'a>,
+    pub clip: usize,
+    pub during: [f64; 2],
+    pub urgency: Urgency,
+    /// It has been given up, and pulls no more.
+    pub is_dropped: bool,
+}
+
+impl<'a> Aim<'a> {
+    pub fn new(goal: Goal<'a>, clip: usize, during: [f64; 2], urgency: Urgency) -> Self {
+        Self { goal, clip, during, urgency, is_dropped: false }
+    }
+}
+
+/// A constraint at a sample, as the solver left it.
+#[derive(Clone, Copy)]
+pub struct Strain<'a> {
+    pub sample: usize,
+    pub constraint: &'a Constraint,
+    pub value: f32,
+    /// The most that its bound allows.
+    pub allowed: f32,
+    /// The aim that asks the most of it, and the value that this asks for.
+    pub aim: Option<(usize, f32)>,
+}
+
+impl Strain<'_> {
+    /// By how much its aim is missed, in cm.
+    pub fn miss(&self) -> f32 {
+        self.aim.map_or(0.0, |(_, target)| (self.value - target) * cm_per(self.constraint.unit))
+    }
+
+    /// By how much its bound is broken, in cm.
+    pub fn overshoot(&self) -> f32 {
+        (self.value - self.allowed) * cm_per(self.constraint.unit)
+    }
+}
+
+pub struct Problem<'a> {
+    pub linkage: &'a Linkage<'a>,
+    pub samples: Vec<Sample<'a>>,
+    pub aims: Vec<Aim<'a>>,
+    pub unknowns: Unknowns,
+    /// One for each clip.
+    pub curves: Vec<Curve>,
+    pub weights: Weights,
+    pub allowances: Allowances,
+    /// Rules that are no bounds here.
+    pub ignored: Vec<&'static str>,
+    measurements: Measurements,
+    readings: Vec<Reading>,
+}
+
+impl<'a> Problem<'a> {
+    pub fn new(linkage: &'a Linkage<'a>, weights: Weights, allowances: Allowances) -> Self {
+        Self {
+            linkage,
+            samples: Vec::new(),
+            aims: Vec::new(),
+            unknowns: Unknowns::default(),
+            curves: Vec::new(),
+            weights,
+            allowances,
+            ignored: Vec::new(),
+            measurements: Measurements::default(),
+            readings: Vec::new(),
+        }
+    }
+
+    pub fn correction(&self, clip: usize, seconds: f64) -> Correction {
+        self.unknowns.at(&self.curves[clip].mix(seconds))
+    }
+
+    /// Measures what an aim is about, and what can move or has been moved.
+    pub fn measure(&mut self) {
+        let groups = Group::all().filter(|group| group.side().is_some_and(|side| self.linkage.rig.arms.get(side).is_some()));
+        let groups = Vec::from_iter(groups.map(|group| (group, group.segments())));
+        let of_sample = |(index, sample): (usize, &Sample)| {
+            let applies = |aim: &Aim| aim.clip == sample.clip && (aim.during[0] - 1e-6..=aim.during[1] + 1e-6).contains(&sample.seconds);
+            let aims = Vec::from_iter((0..self.aims.len()).filter(|&aim| applies(&self.aims[aim])));
+            let is_free = |group: Group| self.unknowns.is_free(&sample.mix, group);
+            Vec::from_iter(groups.iter().filter_map(|&(group, segments)| {
+                let aims = Vec::from_iter(aims.iter().copied().filter(|&aim| !(self.aims[aim].goal.segments & segments).is_empty()));
+                let is_moved = is_free(group)
+                    || group.side().map(Group::Wrist).is_some_and(is_free)
+                    || !group.is_of_hand() && (sample.source.is_some() || is_free(Group::Props));
+                (is_moved || aims.iter().any(|&aim| !self.aims[aim].is_dropped)).then_some((index, group, aims))
+            }))
+        };
+        let wanted = self.samples.par_iter().enumerate().flat_map_iter(of_sample).collect();
+        let mut measurements = std::mem::take(&mut self.measurements);
+        self.readings = self.read(&mut measurements, wanted);
+        self.measurements = measurements;
+    }
+
+    /// After a change to the problem, has the solver look again at these segments of a clip, and at the grips there.
+    pub fn disturb(&mut self, clip: usize, [from, to]: [f64; 2], segments: Segments) {
+        const ROUND_S: f64 = 0.3;
+        let (curve, own) = (&self.curves[clip], Vec::from_iter(segments.iter().map(Group::of)));
+        let carriers = own.iter().filter_map(|group| group.side()).map(Group::Wrist).chain(own.iter().filter(|group| !group.is_of_hand()).map(|_| Group::Props));
+        let groups = Vec::from_iter(carriers.chain(own.iter().copied()));
+        for index in (0..curve.knots.len()).filter(|&index| (from - ROUND_S..=to + ROUND_S).contains(&curve.time_of(index))) {
+            let knot = self.unknowns.knots[curve.knots[index]];
+            groups.iter().flat_map(|group| knot.blocks(group.index())).for_each(|block| self.unknowns.wake(block));
+        }
+    }
+
+    /// Runs up to this many rounds, and leaves the constraints measured. Before each, `loosen` may free more
+    /// unknowns, and says if it did.
+    pub fn solve(&mut self, rounds: usize, mut loosen: impl FnMut(&mut Self) -> bool) {
+        let (style, mut moved) = (Style::new(self.weights), f32::INFINITY);
+        self.measure();
+        for _ in 0..rounds {
+            if loosen(self) {
+                self.measure();
+            } else if moved < SETTLED {
+                break;
+            }
+            let mut next = least_squares::step(&self.unknowns, &self.stations(&style), &self.weights);
+            next.blocks.iter_mut().for_each(|block| self.allowances.clamp(block.group, &mut block.values));
+            moved = self.try_step(next);
+        }
+    }
+
+    /// Every measured constraint, sample by sample.
+    pub fn strains(&self) -> impl Iterator<Item = Strain<'_>> {
+        self.by_sample().into_iter().flat_map(|readings| {
+            let correction = self.unknowns.at(&self.samples[readings[0].sample].mix);
+            Vec::from_iter(readings.iter().flat_map(|reading| self.strains_of(reading, &correction)))
+        })
+    }
+
+    fn by_sample(&self) -> Vec<&[Reading]> {
+        self.readings.chunk_by(|a, b| a.sample == b.sample).collect()
+    }
+
+    fn strains_of<'b>(&'b self, reading: &'b Reading, correction: &Correction) -> Vec<Strain<'b>> {
+        let strain = |constraint: &'b Constraint| {
+            let since = constraint.gradient.iter().map(|&(dof, slope)| slope * (correction[dof] - reading.at()[dof]));
+            let inside = constraint.limit - margin(constraint.unit);
+            let pursued = reading.aims.iter().filter(|&&aim| !self.aims[aim].is_dropped);
+            let targets = pursued.filter_map(|&aim| Some((aim, (self.aims[aim].goal.target)(constraint)?)));
+            Strain {
+                sample: reading.sample,
+                constraint,
+                value: constraint.value + since.sum::<f32>(),
+                allowed: reading.level(&constraint.key).map_or(inside, |level| level.max(inside)),
+                aim: least_by(targets, |&(aim, target)| target - 1e-3 * f32::from(self.aims[aim].urgency as u8)),
+            }
+        };
+        reading.constraints().iter().map(strain).collect()
+    }
+
+    /// A bound for each constraint, and a pull for each that a goal is about.
+    fn residuals<'b>(&'b self, reading: &'b Reading, correction: &Correction, reach: &Correction) -> Vec<Residual<'b>> {
+        let (weights, strains) = (&self.weights, self.strains_of(reading, correction));
+        let mut residuals = Vec::new();
+        for strain in &strains {
+            let Constraint { key, unit, gradient, .. } = strain.constraint;
+            let now: f32 = gradient.iter().map(|&(dof, slope)| slope * correction[dof]).sum();
+            let furthest: f32 = gradient.iter().map(|&(dof, slope)| slope.abs() * reach[dof]).sum();
+            let mut add = |most: f32, weight: f32| {
+                let cost = (weight * cm_per(*unit)).powi(2) * self.samples[reading.sample].duration;
+                let residual = Residual { offset: strain.value - most - now, gradient, cost, is_one_sided: true };
+                residuals.extend(Some(residual).filter(|_| furthest > 0.0 && most - strain.value < furthest / 2.0));
+            };
+            // Huber's loss, so that what is out of reach pulls steadily and no harder.
+            add(strain.allowed, weights.bound / (strain.overshoot() / weights.give_up[0]).max(1.0).sqrt());
+            if let Some((aim, target)) = strain.aim {
+                let (urgency, target) = (self.aims[aim].urgency as usize, target - margin(*unit));
+                let alike = strains.iter().filter(|other| other.constraint.key == *key && other.value > target).count();
+                let far = ((strain.value - target) * cm_per(*unit) / weights.give_up[urgency]).max(1.0);
+                add(target, weights.goals[urgency] / (far * alike.max(1) as f32).sqrt());
+            }
+        }
+        residuals
+    }
+
+    fn stations<'b>(&'b self, style: &'b Style) -> Vec<Station<'b>> {
+        let of_sample = |readings: &'b [Reading]| {
+            let sample = &self.samples[readings[0].sample];
+            let correction = self.unknowns.at(&sample.mix);
+            let reach = self.unknowns.reach(&sample.mix);
+            let is_seen = |group: Group| group.side().is_none_or(|side| sample.is_seen[side][usize::from(group.is_of_hand())]);
+            let mut residuals = style.of_sample(&self.unknowns, &sample.mix, sample.duration, is_seen);
+            residuals.extend(readings.iter().flat_map(|reading| self.residuals(reading, &correction, &reach)));
+            Station { mix: sample.mix.clone(), seconds: sample.duration, residuals }
+        };
+        let is_awake = |readings: &&[Reading]| Group::all().any(|group| self.unknowns.is_awake(&self.samples[readings[0].sample].mix, group));
+        let mut stations: Vec<Station> = self.by_sample().into_par_iter().filter(is_awake).map(of_sample).collect();
+        stations.extend(self.curves.iter().flat_map(|curve| style.of_curve(&self.unknowns, curve)));
+        stations
+    }
+
+    /// What the solver has left of all costs, for choosing between starts.
+    pub fn cost(&mut self) -> f32 {
+        self.unknowns.blocks.iter_mut().for_each(|block| block.is_asleep = false);
+        let style = Style::new(self.weights);
+        self.stations(&style).iter().map(|station| station.cost(&self.unknowns) as f32).sum()
+    }
+}

@@ -1,0 +1,3 @@
+mod degenerate;
+mod jacobians;
+mod rig;

@@ -1,0 +1,168 @@
+//! What is solved for: blocks of six numbers, which knots add up and samples blend.
+
+use crate::posing::{Correction, Dof, GROUPS, Group, WIDTH};
+use super::weights::longest_step;
+use arrayvec::ArrayVec;
+
+pub type BlockId = usize;
+pub type KnotId = usize;
+/// Knots, and the weight of each.
+pub type Mix = ArrayVec<(KnotId, f32), 3>;
+
+#[derive(Debug, Clone)]
+pub struct Block {
+    pub group: Group,
+    pub values: [f32; WIDTH],
+    pub is_free: [bool; WIDTH],
+    /// It has been found to do harm, and stays 0.
+    pub is_locked: bool,
+    /// An extra cost on its size, in seconds.
+    pub prior_s: f32,
+    /// How far it may go in one round, as a share of the longest step.
+    pub(super) trust: f32,
+    /// It has settled, and is left out until something else disturbs it.
+    pub(super) is_asleep: bool,
+}
+
+impl Block {
+    pub(super) fn is_awake(&self) -> bool {
+        !self.is_asleep && self.is_free.contains(&true)
+    }
+}
+
+/// A control point of a clip's curves. For each group it is the sum of a block of its own and that of a grip.
+#[derive(Debug, Clone, Copy)]
+pub struct Knot {
+    pub own: [BlockId; GROUPS],
+    pub shared: [Option<BlockId>; GROUPS],
+}
+
+impl Knot {
+    pub fn blocks(&self, group: usize) -> impl Iterator<Item = BlockId> + use<> {
+        [Some(self.own[group]), self.shared[group]].into_iter().flatten()
+    }
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Unknowns {
+    pub blocks: Vec<Block>,
+    pub knots: Vec<Knot>,
+}
+
+impl Unknowns {
+    pub fn add_block(&mut self, group: Group) -> BlockId {
+        let (values, is_free) = ([0.0; WIDTH], [false; WIDTH]);
+        self.blocks.push(Block { group, values, is_free, is_locked: false, prior_s: 0.0, trust: super::trust::FIRST, is_asleep: true });
+        self.blocks.len() - 1
+    }
+
+    pub fn add_knot(&mut self) -> KnotId {
+        let own = std::array::from_fn(|group| self.add_block(Group::from_index(group)));
+        self.knots.push(Knot { own, shared: [None; GROUPS] });
+        self.knots.len() - 1
+    }
+
+    pub fn at(&self, mix: &Mix) -> Correction {
+        let mut correction = Correction::NONE;
+        for (group, sum) in correction.0.iter_mut().enumerate() {
+            for (block, weight) in self.blocks_at(mix, group) {
+                sum.iter_mut().zip(self.blocks[block].values).for_each(|(sum, value)| *sum += weight * value);
+            }
+        }
+        correction
+    }
+
+    /// How far each degree of freedom can go in one round.
+    pub(super) fn reach(&self, mix: &Mix) -> Correction {
+        let mut reach = Correction::NONE;
+        for group in Group::all() {
+            for (block, weight) in self.blocks_at(mix, group.index()).map(|(id, weight)| (&self.blocks[id], weight)) {
+                group.dofs().filter(|dof| !block.is_asleep && block.is_free[dof.slot()]).for_each(|dof| reach[dof] += weight * block.trust * longest_step(dof));
+            }
+        }
+        reach
+    }
+
+    pub fn blocks_at<'a>(&'a self, mix: &'a Mix, group: usize) -> impl Iterator<Item = (BlockId, f32)> + 'a {
+        mix.iter().flat_map(move |&(knot, weight)| self.knots[knot].blocks(group).map(move |block| (block, weight)))
+    }
+
+    pub fn is_free(&self, mix: &Mix, group: Group) -> bool {
+        self.blocks_at(mix, group.index()).any(|(block, _)| self.blocks[block].is_free.contains(&true))
+    }
+
+    /// Says whether that is news.
+    pub fn free(&mut self, block: BlockId, dof: Dof) -> bool {
+        let block = &mut self.blocks[block];
+        let is_news = !block.is_locked && !std::mem::replace(&mut block.is_free[dof.slot()], true);
+        block.is_asleep &= !is_news;
+        is_news
+    }
+
+    pub(super) fn is_awake(&self, mix: &Mix, group: Group) -> bool {
+        self.blocks_at(mix, group.index()).any(|(block, _)| self.blocks[block].is_awake())
+    }
+
+    pub(super) fn wake(&mut self, block: BlockId) {
+        let block = &mut self.blocks[block];
+        (block.is_asleep, block.trust) = (false, block.trust.max(super::trust::FIRST / 2.0));
+    }
+
+    pub fn lock(&mut self, block: BlockId) {
+        let block = &mut self.blocks[block];
+        (block.values, block.is_free, block.is_locked) = ([0.0; WIDTH], [false; WIDTH], true);
+    }
+}
+
+/// A quadratic B-spline that starts on its first knot and ends on its last.
+#[derive(Debug, Clone)]
+pub struct Curve {
+    pub knots: Vec<KnotId>,
+    pub seconds: f64,
+}
+
+impl Curve {
+    pub const SPACING_S: f64 = 0.1;
+
+    /// A pose has one knot.
+    pub fn knots_for(seconds: f64) -> usize {
+        if seconds > 0.0 { (seconds / Self::SPACING_S).round().max(1.0) as usize + 2 } else { 1 }
+    }
+
+    pub fn spacing(&self) -> f64 {
+        self.seconds / self.knots.len().saturating_sub(2).max(1) as f64
+    }
+
+    /// Where a knot has the most say.
+    pub fn time_of(&self, index: usize) -> f64 {
+        ((index as f64 - 0.5) * self.spacing()).clamp(0.0, self.seconds)
+    }
+
+    /// The time in which a knot has any say.
+    pub fn reach_of(&self, index: usize) -> [f64; 2] {
+        [-2.0, 1.0].map(|by| ((index as f64 + by) * self.spacing()).clamp(0.0, self.seconds))
+    }
+
+    /// The places in `knots` of those that have a real say at a moment.
+    pub fn knots_at(&self, seconds: f64) -> impl Iterator<Item = usize> {
+        self.weights(seconds).into_iter().filter(|&(_, weight)| weight > 0.2).map(|(index, _)| index)
+    }
+
+    pub fn mix(&self, seconds: f64) -> Mix {
+        self.weights(seconds).into_iter().map(|(index, weight)| (self.knots[index], weight)).collect()
+    }
+
+    fn weights(&self, seconds: f64) -> Mix {
+        if self.knots.len() == 1 {
+            return Mix::from_iter([(0, 1.0)]);
+        }
+        let spans = self.knots.len() - 2;
+        let place = (seconds / self.spacing()).clamp(0.0, spans as f64);
+        let span = (place as usize).min(spans - 1);
+        let along = (place - span as f64) as f32;
+        let before = (1.0 - along).powi(2) * if span == 0 { 1.0 } else { 0.5 };
+        let after = along.powi(2) * if span + 1 == spans { 1.0 } else { 0.5 };
+        let weights = (span..).zip([before, 1.0 - before - after, after]);
+        weights.filter(|&(_, weight)| weight > 1e-6).collect()
+    }
+}

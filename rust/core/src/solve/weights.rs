@@ -1,0 +1,112 @@
+//! Every weight of the solver. A cost is the square of a weight times a quantity, summed over seconds.
+
+use crate::posing::{Dof, Group, SWING};
+use crate::rules::Unit;
+
+/// How much a goal matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Urgency {
+    /// Worth a small change: a warning, or a pad that should touch.
+    Wish,
+    /// An error, or a check that the user listed.
+    Need,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Weights {
+    /// For each cm that a shoulder slides. Nobody sees a shoulder, but the forearm's line changes with it.
+    pub slide: f32,
+    /// For each degree that an elbow swings: about 0.3 cm of elbow.
+    pub swing: f32,
+    /// For each degree of roll along the forearm, which moves no joint.
+    pub roll: f32,
+    /// For each cm that a hand moves. It is the middle of the picture, and where the artist put the contact.
+    pub wrist_shift: f32,
+    /// For each degree that a hand turns: 0.15 cm at the fingers.
+    pub wrist_turn: f32,
+    /// For each degree of curl at a digit's three joints, by the length that each swings.
+    pub curl: [f32; 3],
+    /// How much more a sideways bend costs at each, as the outer two are hinges.
+    pub sideways: [f32; 3],
+    /// For each cm that the props move, which changes the whole picture.
+    pub props: f32,
+    /// How much more a change costs where the eye sees it.
+    pub seen: f32,
+    /// For each degree by which an end joint strays from following its middle joint, as one tendon pulls both.
+    pub coupling: f32,
+    /// For each degree by which neighbouring fingers change differently.
+    pub neighbours: f32,
+    /// In seconds, for an arm and for a hand: a change that comes and goes faster than this costs more than it
+    /// would if it stayed.
+    pub settling: [f32; 2],
+    /// How much more a change within a hold costs than one to its grip in all clips.
+    pub unshared: f32,
+    /// For each cm by which a wish and a need are missed, and by which a constraint is broken.
+    pub goals: [f32; 2],
+    pub bound: f32,
+    /// In cm: a wish, and a need, that is missed by more than this pulls no harder.
+    pub give_up: [f32; 2],
+}
+
+impl Weights {
+    pub const MEND: Self = Self {
+        slide: 0.08,
+        swing: 0.015,
+        roll: 0.01,
+        wrist_shift: 1.5,
+        wrist_turn: 0.22,
+        curl: [0.05, 0.035, 0.025],
+        sideways: [1.2, 1.5, 1.5],
+        props: 0.4,
+        seen: 1.3,
+        coupling: 0.02,
+        neighbours: 0.01,
+        settling: [0.25, 0.12],
+        unshared: 2.0,
+        goals: [7.0, 12.0],
+        bound: 30.0,
+        give_up: [0.15, 0.3],
+    };
+
+    /// A hand that the user asks to have fitted is there to be moved.
+    pub const GRIP: Self = Self { wrist_shift: 0.65, wrist_turn: 0.09, goals: [4.0, 15.0], give_up: [0.1, 1.0], bound: 20.0, ..Self::MEND };
+
+    pub fn of(&self, dof: Dof) -> f32 {
+        match (dof.group(), dof.slot()) {
+            (Group::Props, _) => self.props,
+            (Group::Arm(_), _) if dof.is_shift() => self.slide,
+            (Group::Arm(_), SWING) => self.swing,
+            (Group::Arm(_), _) => self.roll,
+            (Group::Wrist(_), _) if dof.is_shift() => self.wrist_shift,
+            (Group::Wrist(_), _) => self.wrist_turn,
+            (Group::Digit(..), slot) => self.curl[slot / 2] * [1.0, self.sideways[slot / 2]][slot % 2],
+        }
+    }
+}
+
+/// A degree past a limit counts as this many cm.
+pub fn cm_per(unit: Unit) -> f32 {
+    match unit {
+        Unit::Cm => 1.0,
+        Unit::Degrees => 0.05,
+    }
+}
+
+/// Goals aim this far inside their limits, so that rounding and the keys do not take them out again.
+pub fn margin(unit: Unit) -> f32 {
+    match unit {
+        Unit::Cm => 0.07,
+        Unit::Degrees => 1.5,
+    }
+}
+
+/// The furthest that one round may go, as its linear model holds no further.
+pub fn longest_step(dof: Dof) -> f32 {
+    match (dof.group(), dof.is_shift()) {
+        (Group::Wrist(_), true) => 0.8,
+        (Group::Wrist(_), false) => 6.0,
+        (Group::Digit(..), _) => 16.0,
+        (_, true) => 8.0,
+        (_, false) => 35.0,
+    }
+}
