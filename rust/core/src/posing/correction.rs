@@ -31,6 +31,9 @@ pub enum Group {
     Props,
 }
 
+/// A set of groups, as the sum of their bits.
+pub type Groups = u16;
+
 impl Group {
     const PER_SIDE: usize = 7;
 
@@ -56,6 +59,10 @@ impl Group {
             (Some(&side), 1) => Self::Wrist(side),
             (Some(&side), digit) => Self::Digit(side, Digit::ALL[digit - 2]),
         }
+    }
+
+    pub fn bit(self) -> Groups {
+        1 << self.index()
     }
 
     pub fn side(self) -> Option<Side> {

@@ -116,6 +116,11 @@ impl Row<'_, '_> {
         }
     }
 
+    pub fn plus(mut self, gradient: &Gradient, times: f32) -> Self {
+        gradient.iter().for_each(|&(dof, slope)| self.values[dof.index()] += times * slope);
+        self
+    }
+
     pub fn on_node(mut self, node: NodeId, point: Vec3, along: Vec3) -> Self {
         self.add(self.at.base.linkage.link_of(node).map_or(&[], |link| self.at.velocities(link)), point, along);
         self

@@ -4,7 +4,7 @@ use super::*;
 use crate::measure::anatomy::{Anatomy, Bounded, Breach, LinkEnd, Rule as Joint};
 use crate::measure::timeline::{Grain, Moment};
 use crate::model::{Arm, Digit, Joints, Limb, NO_WEAPON, Posed, Rig, Segment, Segments, Side, Sides};
-use crate::posing::{Draft, Group, Linearised, with_locals};
+use crate::posing::{Draft, Gradient, Group, Linearised, with_locals};
 use glam::Vec3;
 use serde::Deserialize;
 
@@ -205,10 +205,15 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
         |posed| measure(posed).iter().map(|each| each.value).collect(),
         |index, group| now[index].rule.digit().is_none_or(|digit| group == Group::Digit(side, digit)),
     );
-    let constraint = |(&Bounded { rule, value, least, most }, mut gradient): (&Bounded, crate::posing::Gradient)| {
+    let bend = now.iter().zip(&gradients).find(|(each, _)| each.rule == Joint::WristBend && each.value > each.most);
+    let constraint = |(&Bounded { rule, value, least, most }, gradient): (&Bounded, &Gradient)| {
         let is_under = least - value > value - most;
-        let (value, limit) = if is_under { (-value, -least) } else { (value, most) };
-        gradient.iter_mut().filter(|_| is_under).for_each(|(_, slope)| *slope = -*slope);
+        let (mut value, limit) = if is_under { (-value, -least) } else { (value, most) };
+        let mut row = at.row().plus(gradient, if is_under { -1.0 } else { 1.0 });
+        // Toward a right angle the parts of a wrist's bend swing wildly, so the bend itself takes over from them.
+        if let Some((bend, gradient)) = bend.filter(|_| rule.name() == "wrist_range") {
+            (value, row) = (value - 2.0 * (bend.value - bend.most), row.plus(gradient, -2.0));
+        }
         let (limb, which) = match rule {
             Joint::Curl(digit, joint) | Joint::Sideways(digit, joint) => (Limb::Phalanx(digit, joint as u8), 0),
             Joint::ThumbSpread => (Limb::Phalanx(Digit::Thumb, 0), 0),
@@ -219,11 +224,9 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
         };
         let unit = if rule == Joint::ElbowHeight { Unit::Cm } else { Unit::Degrees };
         let key = Key::new(rule.name(), side, limb, 2 * which + u8::from(is_under));
-        // Near a right angle the parts of a wrist's bend swing wildly, and the bend itself stands for them.
-        let is_off_line = now.iter().any(|each| each.rule == Joint::WristBend && each.value > each.most + NEAR / 2.0);
-        (value > limit - NEAR && !(is_off_line && key.rule == "wrist_range")).then_some(Constraint { key, value, limit, unit, gradient })
+        (value > limit - NEAR).then(|| Constraint { key, value, limit, unit, gradient: row.gradient() })
     };
-    now.iter().zip(gradients).filter_map(constraint).collect()
+    now.iter().zip(&gradients).filter_map(constraint).collect()
 }
 
 /// A joint that goes far out and comes back belongs where it came from, and not just inside its limit.

@@ -85,7 +85,17 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
     }
     let mut all = gaps(posed, side, segments, Obstacle::Props, watched_cm(scope));
     all.extend(intrusions(posed, side, segments, GIVE_CM / 4.0));
-    Constraint::of_gaps(at, CLIPPING, all, limit)
+    let mut all = Constraint::of_gaps(at, CLIPPING, all, limit);
+    for own in all.chunk_by_mut(|a, b| a.key.segment == b.key.segment) {
+        let pressed = own.iter().filter(|each| each.key.variant == 1).map(|each| each.value).fold(0.0, f32::max);
+        own.iter_mut().for_each(|each| each.limit = each.limit.max(limit_of_back(each.key.segment.limb, pressed)));
+    }
+    all
+}
+
+/// An edge that presses a pad in as far as the bone is as near to the digit's back.
+fn limit_of_back(limb: Limb, pad_pressed_cm: f32) -> f32 {
+    if limb > Limb::Palm { (2.0 * pad_pressed_cm - GIVE_CM).clamp(GIVE_CM, PRESS_CM) } else { GIVE_CM }
 }
 
 fn of_capsules(at: &Linearised, rule: &'static str, segments: Segments, limit: impl Fn(bool) -> f32) -> Vec<Constraint> {
@@ -156,7 +166,14 @@ fn fault(inspection: &Inspection, part: BodyPart, dents: &[Dent], buried: &[Buri
     let (posed, weapon) = (inspection.posed, inspection.posed.rig.weapon.as_ref()?);
     let swallowed = Vec::from_iter(buried.iter().filter(|skin| is_swallowed(skin)));
     let plainness = plainness(inspection, part, swallowed.iter().map(|skin| skin.area_cm2).sum());
-    let limit = |dent: &Dent| if dent.on_pad && plainness < 0.8 { PRESS_CM } else { GIVE_CM };
+    let limit = |dent: &Dent| {
+        let pads = dents.iter().filter(|other| other.on_pad && other.segment == dent.segment);
+        match (plainness < 0.8, dent.on_pad) {
+            (true, true) => PRESS_CM,
+            (true, false) => limit_of_back(dent.segment.limb, pads.map(|pad| pad.depth).fold(0.0, f32::max)),
+            (false, _) => GIVE_CM,
+        }
+    };
     let dent =
         most_by(dents.iter().filter(|dent| as_printed(dent.depth, 2) > limit(dent)), |dent| dent.depth)?;
     let shown = if swallowed.is_empty() {

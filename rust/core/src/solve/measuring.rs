@@ -5,9 +5,8 @@
 
 use super::weights::{longest_step, margin};
 use super::{Problem, Sample, terms};
-use crate::measure::view::GIVE_CM;
 use crate::model::{Limb, Pose, Segments, Side};
-use crate::posing::{Correction, GROUPS, Group};
+use crate::posing::{Correction, Group, Groups};
 use crate::rules::{self, Constraint, Key, Scope};
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -15,7 +14,7 @@ use rustc_hash::FxHashMap;
 use std::sync::{Arc, OnceLock};
 
 /// Constraints are measured again after this share of the longest step.
-const NEAR: f32 = 0.08;
+const NEAR: f32 = 0.12;
 
 /// The worst value in the artist's pose of each key that is at or past its limit.
 pub type Levels = FxHashMap<Key, f32>;
@@ -33,7 +32,8 @@ struct Kept {
 /// It is planned before it is measured.
 struct Entry {
     at: Correction,
-    constraints: OnceLock<Vec<Constraint>>,
+    /// With the groups that they change with.
+    measured: OnceLock<(Vec<Constraint>, Groups)>,
 }
 
 #[derive(Default)]
@@ -59,7 +59,11 @@ impl Reading {
     }
 
     pub fn constraints(&self) -> &[Constraint] {
-        self.entry.constraints.get().map_or(&[], |all| all)
+        self.entry.measured.get().map_or(&[], |(all, _)| all)
+    }
+
+    pub fn felt(&self) -> Groups {
+        self.entry.felt(self.group)
     }
 
     pub fn level(&self, key: &Key) -> Option<f32> {
@@ -68,12 +72,14 @@ impl Reading {
 }
 
 impl Entry {
-    fn holds_at(&self, group: Group, correction: &Correction) -> bool {
-        let mut matters = [false; GROUPS];
+    fn felt(&self, group: Group) -> Groups {
         let own = [Some(group), group.side().map(Group::Wrist), Some(Group::Props).filter(|_| !group.is_of_hand())];
-        let felt = self.constraints.get().into_iter().flatten().flat_map(|each| &each.gradient).map(|(dof, _)| dof.group());
-        felt.chain(own.into_iter().flatten()).for_each(|group| matters[group.index()] = true);
-        let mut dofs = Group::all().filter(|group| matters[group.index()]).flat_map(Group::dofs);
+        own.into_iter().flatten().fold(self.measured.get().map_or(0, |(_, felt)| *felt), |all, group| all | group.bit())
+    }
+
+    fn holds_at(&self, group: Group, correction: &Correction) -> bool {
+        let felt = self.felt(group);
+        let mut dofs = Group::all().filter(|group| felt & group.bit() != 0).flat_map(Group::dofs);
         dofs.all(|dof| (correction[dof] - self.at[dof]).abs() <= NEAR * longest_step(dof))
     }
 }
@@ -95,7 +101,7 @@ impl Problem<'_> {
             let kept = measurements.kept.entry((group, like, measuring)).or_default();
             let found = kept.measured.iter().position(|(entry, _)| entry.holds_at(group, &at.1)).unwrap_or_else(|| {
                 jobs.entry((sample, group.side(), group.is_of_hand())).or_default().push(readings.len());
-                kept.measured.push((Arc::new(Entry { at: at.1, constraints: OnceLock::new() }), round));
+                kept.measured.push((Arc::new(Entry { at: at.1, measured: OnceLock::new() }), round));
                 kept.measured.len() - 1
             });
             kept.measured[found].1 = round;
@@ -125,7 +131,9 @@ impl Problem<'_> {
             unlevelled.iter().for_each(|reading| _ = reading.levels.set(levels.clone()));
         }
         for reading in readings {
-            _ = reading.entry.constraints.set(all.iter().filter(|each| Group::of(each.key.segment) == reading.group).cloned().collect());
+            let own = Vec::from_iter(all.iter().filter(|each| Group::of(each.key.segment) == reading.group).cloned());
+            let felt = own.iter().flat_map(|each| &each.gradient).fold(0, |all, (dof, _)| all | dof.group().bit());
+            _ = reading.entry.measured.set((own, felt));
         }
     }
 
@@ -163,7 +171,7 @@ fn levels_of(constraints: &[Constraint]) -> Levels {
             allow(each.key, level);
         }
         // The flank of a pad that is pressed in deep passes for the back after the least turn.
-        if is_overlap && each.key.segment.limb > Limb::Palm && each.value > 2.0 * GIVE_CM {
+        if is_overlap && each.key.segment.limb > Limb::Palm && each.value > each.limit && each.key.variant == 1 {
             allow(Key { variant: 0, ..each.key }, level);
         }
     }

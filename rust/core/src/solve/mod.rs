@@ -24,13 +24,14 @@ use self::style::Style;
 use self::terms::Allowances;
 use crate::math::least_by;
 use crate::model::{Pair, Pose, Rig, Segments, Side};
-use crate::posing::{Correction, Group, Linkage};
+use crate::posing::{Correction, Group, Groups, Linkage};
 use crate::rules::{Constraint, Goal};
 use rayon::prelude::*;
 use std::borrow::Cow;
 
 /// A round that moves nothing by more than this share of the longest step is the last.
 const SETTLED: f32 = 0.04;
+const FOCUSED_S: f32 = 0.3;
 
 /// One pose of one clip.
 pub struct Sample<'a> {
@@ -121,8 +122,12 @@ pub struct Problem<'a> {
     pub allowances: Allowances,
     /// Rules that are no bounds here.
     pub ignored: Vec<&'static str>,
+    /// If there are any, only these hands of these samples count, each for `FOCUSED_S`.
+    pub focus: Vec<(usize, Side)>,
     measurements: Measurements,
     readings: Vec<Reading>,
+    /// For each sample, the groups whose constraints the latest round could change.
+    stirred: Vec<Groups>,
 }
 
 impl<'a> Problem<'a> {
@@ -136,13 +141,19 @@ impl<'a> Problem<'a> {
             weights,
             allowances,
             ignored: Vec::new(),
+            focus: Vec::new(),
             measurements: Measurements::default(),
             readings: Vec::new(),
+            stirred: Vec::new(),
         }
     }
 
     pub fn correction(&self, clip: usize, seconds: f64) -> Correction {
         self.unknowns.at(&self.curves[clip].mix(seconds))
+    }
+
+    fn duration_of(&self, sample: usize) -> f32 {
+        if self.focus.is_empty() { self.samples[sample].duration } else { FOCUSED_S }
     }
 
     /// Measures what an aim is about, and what can move or has been moved.
@@ -153,7 +164,9 @@ impl<'a> Problem<'a> {
             let applies = |aim: &Aim| aim.clip == sample.clip && (aim.during[0] - 1e-6..=aim.during[1] + 1e-6).contains(&sample.seconds);
             let aims = Vec::from_iter((0..self.aims.len()).filter(|&aim| applies(&self.aims[aim])));
             let is_free = |group: Group| self.unknowns.is_free(&sample.mix, group);
-            Vec::from_iter(groups.iter().filter_map(|&(group, segments)| {
+            let is_in_focus = |group: Group| group.is_of_hand() && group.side().is_some_and(|side| self.focus.contains(&(index, side)));
+            let groups = groups.iter().filter(|(group, _)| self.focus.is_empty() || is_in_focus(*group));
+            Vec::from_iter(groups.filter_map(|&(group, segments)| {
                 let aims = Vec::from_iter(aims.iter().copied().filter(|&aim| !(self.aims[aim].goal.segments & segments).is_empty()));
                 let is_moved = is_free(group)
                     || group.side().map(Group::Wrist).is_some_and(is_free)
@@ -183,6 +196,7 @@ impl<'a> Problem<'a> {
     /// unknowns, and says if it did.
     pub fn solve(&mut self, rounds: usize, mut loosen: impl FnMut(&mut Self) -> bool) {
         let (style, mut moved) = (Style::new(self.weights), f32::INFINITY);
+        self.stirred.clear();
         self.measure();
         for _ in 0..rounds {
             if loosen(self) {
@@ -190,13 +204,29 @@ impl<'a> Problem<'a> {
             } else if moved < SETTLED {
                 break;
             }
+            self.stir();
             let mut next = least_squares::step(&self.unknowns, &self.stations(&style), &self.weights);
             next.blocks.iter_mut().for_each(|block| self.allowances.clamp(block.group, &mut block.values));
             moved = self.try_step(next);
         }
+        self.stirred.clear();
     }
 
-    /// Every measured constraint, sample by sample.
+    fn stir(&mut self) {
+        self.stirred = vec![0; self.samples.len()];
+        for readings in self.readings.chunk_by(|a, b| a.sample == b.sample) {
+            let sample = readings[0].sample;
+            let awake: Groups = Group::all().filter(|&group| self.unknowns.is_awake(&self.samples[sample].mix, group)).map(Group::bit).sum();
+            self.stirred[sample] = readings.iter().filter(|own| own.felt() & awake != 0).map(|own| own.group.bit()).sum();
+        }
+    }
+
+    /// Outside of `solve`, all are.
+    fn is_stirred(&self, reading: &Reading) -> bool {
+        self.stirred.get(reading.sample).is_none_or(|groups| groups & reading.group.bit() != 0)
+    }
+
+    /// Every measured constraint, sample by sample. Within `solve`, only those that the last round could change.
     pub fn strains(&self) -> impl Iterator<Item = Strain<'_>> {
         self.by_sample().into_iter().flat_map(|readings| {
             let correction = self.unknowns.at(&self.samples[readings[0].sample].mix);
@@ -222,7 +252,7 @@ impl<'a> Problem<'a> {
                 aim: least_by(targets, |&(aim, target)| target - 1e-3 * f32::from(self.aims[aim].urgency as u8)),
             }
         };
-        reading.constraints().iter().map(strain).collect()
+        if self.is_stirred(reading) { reading.constraints().iter().map(strain).collect() } else { Vec::new() }
     }
 
     /// A bound for each constraint, and a pull for each that a goal is about.
@@ -234,7 +264,7 @@ impl<'a> Problem<'a> {
             let now: f32 = gradient.iter().map(|&(dof, slope)| slope * correction[dof]).sum();
             let furthest: f32 = gradient.iter().map(|&(dof, slope)| slope.abs() * reach[dof]).sum();
             let mut add = |most: f32, weight: f32| {
-                let cost = (weight * cm_per(*unit)).powi(2) * self.samples[reading.sample].duration;
+                let cost = (weight * cm_per(*unit)).powi(2) * self.duration_of(reading.sample);
                 let residual = Residual { offset: strain.value - most - now, gradient, cost, is_one_sided: true };
                 residuals.extend(Some(residual).filter(|_| furthest > 0.0 && most - strain.value < furthest / 2.0));
             };
@@ -252,13 +282,13 @@ impl<'a> Problem<'a> {
 
     fn stations<'b>(&'b self, style: &'b Style) -> Vec<Station<'b>> {
         let of_sample = |readings: &'b [Reading]| {
-            let sample = &self.samples[readings[0].sample];
+            let (sample, seconds) = (&self.samples[readings[0].sample], self.duration_of(readings[0].sample));
             let correction = self.unknowns.at(&sample.mix);
             let reach = self.unknowns.reach(&sample.mix);
             let is_seen = |group: Group| group.side().is_none_or(|side| sample.is_seen[side][usize::from(group.is_of_hand())]);
-            let mut residuals = style.of_sample(&self.unknowns, &sample.mix, sample.duration, is_seen);
+            let mut residuals = style.of_sample(&self.unknowns, &sample.mix, seconds, is_seen);
             residuals.extend(readings.iter().flat_map(|reading| self.residuals(reading, &correction, &reach)));
-            Station { mix: sample.mix.clone(), seconds: sample.duration, residuals }
+            Station { mix: sample.mix.clone(), seconds, residuals }
         };
         let is_awake = |readings: &&[Reading]| Group::all().any(|group| self.unknowns.is_awake(&self.samples[readings[0].sample].mix, group));
         let mut stations: Vec<Station> = self.by_sample().into_par_iter().filter(is_awake).map(of_sample).collect();

@@ -60,10 +60,10 @@ impl Problem<'_> {
         };
         let mut all = vec![(0.0, 0.0); self.unknowns.blocks.len()];
         for (sample, costs) in self.by_sample().into_par_iter().map(of_sample).collect::<Vec<_>>() {
-            let sample = &self.samples[sample];
+            let (seconds, sample) = (self.duration_of(sample), &self.samples[sample]);
             for (group, cost) in costs.into_iter().enumerate() {
                 for (block, weight) in self.unknowns.blocks_at(&sample.mix, group) {
-                    all[block] = (all[block].0 + weight * sample.duration * cost, all[block].1 + weight * sample.duration);
+                    all[block] = (all[block].0 + weight * seconds * cost, all[block].1 + weight * seconds);
                 }
             }
         }

@@ -108,9 +108,15 @@ impl Unknowns {
         (block.is_asleep, block.trust) = (false, block.trust.max(super::trust::FIRST / 2.0));
     }
 
-    pub fn lock(&mut self, block: BlockId) {
+    /// Back to 0, and not free.
+    pub fn reset(&mut self, block: BlockId) {
         let block = &mut self.blocks[block];
-        (block.values, block.is_free, block.is_locked) = ([0.0; WIDTH], [false; WIDTH], true);
+        (block.values, block.is_free, block.trust) = ([0.0; WIDTH], [false; WIDTH], super::trust::FIRST);
+    }
+
+    pub fn lock(&mut self, block: BlockId) {
+        self.reset(block);
+        self.blocks[block].is_locked = true;
     }
 }
 

@@ -11,7 +11,7 @@ use crate::rules::{Finding, Row};
 use crate::solve::Urgency;
 
 pub const MOST_ROUNDS: usize = 6;
-/// In this many rounds the solver is asked to remove a harm.
+/// The solver is asked this often to remove a harm.
 const PATIENCE: usize = 2;
 
 /// Checks the clips, and says whether the problem has changed.
@@ -25,7 +25,7 @@ pub fn answer<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>], clips: &[Cl
         let misses = solving.misses();
         for finding in &case.findings {
             if is_harm(case, finding) {
-                has_changed |= round < PATIENCE && solving.aim_at(index, case, finding, Urgency::Need)
+                has_changed |= round + PATIENCE < MOST_ROUNDS && solving.tries_at(index, finding) < PATIENCE && solving.aim_at(index, case, finding, Urgency::Need)
                     || hold_still(solving, index, finding.span(), finding.worst.segments, &reason_for(finding));
             } else if round < PATIENCE && is_thought_mended(solving, &misses, index, finding) {
                 has_changed |= solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
@@ -61,9 +61,11 @@ fn with_ends_of(others: &[ClipEnds], clips: &[Clip]) -> Vec<ClipEnds> {
     others.iter().map(now).collect()
 }
 
-/// It is new, or has become an error, or has come into view.
+/// It is new, or has become an error, or has grown into view. Whether a lasting press shows is told at its worst
+/// moment, which the least change can shift.
 fn is_harm(case: &Case, finding: &Finding) -> bool {
-    let covers = |old: &Finding| is_same(old, finding) && old.is_error >= finding.is_error && old.worst.on_screen >= finding.worst.on_screen;
+    let is_no_plainer = |old: &Finding| old.worst.on_screen >= finding.worst.on_screen || finding.worst.excess <= old.worst.excess + 0.05 && old.worst.seen_pixels.is_some();
+    let covers = |old: &Finding| is_same(old, finding) && old.is_error >= finding.is_error && is_no_plainer(old);
     !case.before.iter().chain(&case.guessed).any(covers)
 }
 

@@ -87,7 +87,6 @@ impl Loosening {
                 None => hand_groups(side).filter_map(|group| unknowns.knots[curve.knots[index]].shared[group.index()]).any(|block| unknowns.blocks[block].is_free.contains(&true)),
             });
             let moves_hand = aim.is_some_and(|aim| aim.goal.moves_hand) && segment.is_hand();
-            let is_by_palm = matches!(segment.limb, Limb::Palm | Limb::Phalanx(_, 0));
             for dof in group.dofs().filter(|dof| self.is_allowed[dof.index()]) {
                 // The tiers from which the grip's own unknown is used, and the knot's.
                 let [shared, own] = match group {
@@ -96,7 +95,7 @@ impl Loosening {
                     Group::Digit(..) if is_of_grip => [aim.map(|_| Tier::Joints), Some(Tier::Joints)],
                     Group::Digit(..) => [None, Some(Tier::Joints)],
                     Group::Wrist(_) if moves_hand => {
-                        let first = if is_by_palm { Some(Tier::Joints) } else { is_need.then_some(Tier::Limbs) };
+                        let first = if segment.limb == Limb::Palm { Some(Tier::Joints) } else { is_need.then_some(Tier::Limbs) };
                         [first.filter(|_| is_of_grip), first.filter(|_| is_need).map(|first| if is_held { Tier::Picture } else { first })]
                     }
                     Group::Wrist(_) => {

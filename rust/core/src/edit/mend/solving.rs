@@ -1,19 +1,21 @@
 //! A set's mend as a problem for the solver.
 
-use super::case::Case;
+use super::case::{Case, is_same};
 use super::layout::{add_curves, add_sample, add_samples, find_likenesses, span_of};
 use super::loosening::{Loosening, Tier};
 use super::{Options, guessing, reasons};
 use crate::Result;
-use crate::math::runs;
+use crate::math::{most_by, runs};
 use crate::model::{Clip, NodeId, Pair, Segments};
 use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Finding, Goal, Unit};
-use crate::solve::{Aim, Problem, Urgency, Weights};
+use crate::solve::{Aim, Problem, Strain, Urgency, Weights};
 
 /// For each tier, and after each check of the result.
 const ROUNDS: usize = 7;
 pub const ROUNDS_AGAIN: usize = 4;
+/// A miss that a few more rounds would make up.
+const SLIGHT_CM: f32 = 0.08;
 
 /// What an aim is for.
 #[derive(Clone)]
@@ -82,6 +84,11 @@ impl<'a> Solving<'a> {
         self.add_aim(goal(&finding.worst), index, finding.span(), urgency, Origin::Finding(finding.clone().into()))
     }
 
+    pub fn tries_at(&self, clip: usize, finding: &Finding) -> usize {
+        let aims = self.origins.iter().zip(&self.problem.aims).filter(|(_, aim)| aim.clip == clip);
+        aims.filter(|((origin, _), _)| matches!(origin, Origin::Finding(own) if is_same(own, finding))).count()
+    }
+
     pub fn add_sample(&mut self, index: usize, case: &Case<'a>, seconds: f64, segments: Segments) -> bool {
         let is_new = add_sample(&mut self.problem, index, case, &self.drafts[index].clip, seconds);
         self.problem.disturb(index, [seconds; 2], if is_new { segments } else { Segments::NONE });
@@ -97,28 +104,64 @@ impl<'a> Solving<'a> {
         misses
     }
 
-    /// A hand is not worth bending for a warning that takes a large change, or that would stay much as it is.
     pub fn reach_aims(&mut self) {
+        self.rehearse();
+        self.problem.focus.clear();
+        self.disturb_aims(|_| true);
+        self.climb();
+    }
+
+    /// A hand is not worth bending for a warning that takes a large change, or that would stay. So hands are first
+    /// solved at their worst moments alone, which is quick.
+    fn rehearse(&mut self) {
         /// As the weights measure it: about half a cm of the wrist, or 20° of a finger.
         const LARGE: f32 = 0.8;
+        const TRIES: usize = 2;
         self.problem.measure();
-        let (at_first, mut is_large) = (self.misses(), vec![false; self.origins.len()]);
-        for strain in self.problem.strains().filter(|strain| strain.constraint.unit == Unit::Cm) {
-            let ease = strain.constraint.gradient.iter().map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
-            let is_far = strain.miss() > LARGE * ease.sum::<f32>().sqrt();
-            strain.aim.into_iter().for_each(|(aim, _)| is_large[aim] |= is_far);
+        let mut worst: Vec<Option<Strain>> = vec![None; self.origins.len()];
+        for strain in self.problem.strains().filter(|strain| strain.constraint.key.segment.is_hand()) {
+            strain.aim.into_iter().for_each(|(aim, _)| worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss));
         }
-        self.drop_wishes(|aim| is_large[aim]);
+        let is_large = |strain: Strain| {
+            let ease = strain.constraint.gradient.iter().map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
+            strain.constraint.unit == Unit::Cm && strain.miss() > LARGE * ease.sum::<f32>().sqrt()
+        };
+        let are_large = Vec::from_iter(worst.iter().map(|strain| strain.is_some_and(is_large)));
+        let moments = Vec::from_iter(worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment.side))));
+        self.drop_wishes(|aim| are_large[aim]);
+        for _ in 0..TRIES {
+            let pursued = moments.iter().zip(&self.problem.aims).filter(|(_, aim)| !aim.is_dropped);
+            self.problem.focus = pursued.filter_map(|(moment, _)| *moment).collect();
+            if self.problem.focus.is_empty() {
+                return;
+            }
+            self.climb();
+            let mut strained = self.misses();
+            let broken = self.problem.strains().filter(|strain| strain.overshoot() > SLIGHT_CM);
+            for Strain { sample, constraint, .. } in broken {
+                let is_to_blame = |&aim: &usize| {
+                    let own = self.problem.aims[aim].goal.segments;
+                    moments[aim] == Some((sample, constraint.key.segment.side)) && own.contains(constraint.key.segment)
+                };
+                (0..moments.len()).filter(is_to_blame).for_each(|aim| strained[aim] = f32::INFINITY);
+            }
+            if !self.drop_wishes(|aim| strained[aim] > SLIGHT_CM) {
+                return;
+            }
+            (0..self.problem.unknowns.blocks.len()).for_each(|block| self.problem.unknowns.reset(block));
+        }
+    }
+
+    /// Frees one tier after another, for as long as an aim is missed.
+    fn climb(&mut self) {
+        self.problem.measure();
         for tier in Tier::ALL {
             let misses = self.misses();
-            if tier == Tier::Joints || misses.iter().any(|&cm| cm > 0.0) {
-                self.loosening.tier = tier;
+            self.loosening.tier = tier;
+            let is_news = self.loosening.loosen(&mut self.problem);
+            if is_news || tier == Tier::Joints {
                 self.disturb_aims(|aim| misses[aim] > 0.0);
                 self.settle(ROUNDS);
-            }
-            let misses = self.misses();
-            if tier == Tier::Limbs && self.drop_wishes(|aim| misses[aim] > (0.5 * at_first[aim]).max(0.1)) {
-                self.settle(ROUNDS_AGAIN);
             }
         }
     }
