@@ -131,7 +131,8 @@ class Draft:
         action.name, action.use_fake_user, action[SOURCE_KEY] = self.name, True, self._origin
         if action.name != self.name:
             action[NAME_KEY] = self.name
-        if self._base is None or self._fps != scene_fps():
+        # Keys between frames would pass for a higher rate.
+        if self._base is None or self._fps != scene_fps() or (np.diff(self._frames[:-1]) < 0.99).any():
             action[FPS_KEY] = self._fps
         for channel in channels:
             self._key(channel)

@@ -62,6 +62,18 @@ impl Draft<'_> {
         self.clip.between[frame] = shares.iter().map(sample).collect();
     }
 
+    /// Keeps a moment between two frames as a pose of its own, so that a hand stays on its path there as its arm changes.
+    pub fn pin_moment(&mut self, seconds: f64) {
+        let frame = self.clip.frame_before(seconds);
+        if frame < self.last() && self.clip.step(frame).all(|sample| (sample.seconds - seconds).abs() > 2e-3) {
+            self.divide_if_fast(frame);
+            let (pose, between) = (self.clip.pose_at(seconds, &self.rig.skeleton).into_owned(), &mut self.clip.between[frame]);
+            if between.iter().all(|sample| (sample.seconds - seconds).abs() > 2e-3) {
+                between.insert(between.partition_point(|sample| sample.seconds < seconds), ClipSample { seconds, pose });
+            }
+        }
+    }
+
     /// Makes these nodes go straight from frame to frame over these steps.
     pub fn straighten(&mut self, steps: Range<usize>, nodes: &[NodeId]) {
         let (rig, Clip { frames, between, .. }) = (self.rig, &mut self.clip);

@@ -49,6 +49,28 @@ pub struct Linkage<'a> {
     pub links: Vec<Link>,
     /// For each node, its place in `links`, if it moves at all.
     of_node: Vec<Option<usize>>,
+    /// In each bone's own axes, so that a steady correction stays steady while the digit moves.
+    hinges: BySide<Hinges>,
+}
+
+/// The axis that each joint of each digit curls about.
+type Hinges = [[Vec3; 3]; 5];
+
+fn hinges_at_idle(rig: &Rig, arm: &Arm) -> Hinges {
+    let hand = arm.joints(&rig.idle);
+    let hinge = |digit: Digit, joint: usize| match hand.digits[digit as usize] {
+        Some(own) if digit == Digit::Thumb && joint < arm.thumb().map_or(0, |thumb| thumb.joints.len()) => own.direction(joint).cross(hand.palm_normal() - hand.across()),
+        _ => hand.across() * hand.side.sign(),
+    };
+    let hinges = Digit::ALL.map(|digit| [0, 1, 2].map(|joint| hinge(digit, joint)));
+    turned(arm, hinges, |bone| rig.skeleton.turn(&rig.idle, bone).conjugate())
+}
+
+fn turned(arm: &Arm, mut hinges: Hinges, turn: impl Fn(NodeId) -> Quat) -> Hinges {
+    for digit in &arm.digits {
+        hinges[digit.digit as usize].iter_mut().zip(&digit.joints).for_each(|(hinge, &bone)| *hinge = turn(bone) * *hinge);
+    }
+    hinges
 }
 
 impl<'a> Linkage<'a> {
@@ -75,7 +97,7 @@ impl<'a> Linkage<'a> {
             let (_, link) = rig.skeleton.attachment(node).find_map(is_head)?;
             links.iter().position(|own| own == link)
         };
-        Self { rig, of_node: rig.skeleton.ids().map(of_node).collect(), links }
+        Self { rig, of_node: rig.skeleton.ids().map(of_node).collect(), links, hinges: rig.arms.map(|arm| hinges_at_idle(rig, arm)) }
     }
 
     pub fn link_of(&self, node: NodeId) -> Option<usize> {
@@ -119,6 +141,7 @@ impl<'a> Linkage<'a> {
             joints: arm.joints(pose),
             axes: self.rig.skeleton.turn(pose, arm.hand),
             hinge: poser.hinge(arm),
+            knuckles: turned(arm, self.hinges[arm.side], |bone| self.rig.skeleton.turn(pose, bone)),
             is_shown: self.rig.shows_arm(pose, arm.side),
         };
         Base { linkage: self, pose, arms: self.rig.arms.map(arm) }
@@ -136,6 +159,7 @@ struct BaseArm {
     joints: Joints,
     axes: Quat,
     hinge: Vec3,
+    knuckles: Hinges,
     is_shown: bool,
 }
 
@@ -258,11 +282,7 @@ impl BaseArm {
             return Affine3A::IDENTITY;
         };
         let along = own.direction(joint).normalize_or(Vec3::Y);
-        let hinge = match digit {
-            Digit::Thumb => along.cross(hand.palm_normal() - hand.across()),
-            _ => hand.across() * hand.side.sign(),
-        };
-        let hinge = square_or_any(hinge, along);
+        let hinge = square_or_any(self.knuckles[digit as usize][joint], along);
         about(own.points[joint], Quat::from_axis_angle(hinge.cross(along), sideways) * Quat::from_axis_angle(hinge, curl))
     }
 }

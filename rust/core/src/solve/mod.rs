@@ -180,15 +180,18 @@ impl<'a> Problem<'a> {
         self.measurements = measurements;
     }
 
-    /// After a change to the problem, has the solver look again at these segments of a clip, and at the grips there.
+    /// After a change to the problem, has the solver look again at these segments of a clip, and for a long span
+    /// at the grips there too.
     pub fn disturb(&mut self, clip: usize, [from, to]: [f64; 2], segments: Segments) {
         const ROUND_S: f64 = 0.3;
         let (curve, own) = (&self.curves[clip], Vec::from_iter(segments.iter().map(Group::of)));
         let carriers = own.iter().filter_map(|group| group.side()).map(Group::Wrist).chain(own.iter().filter(|group| !group.is_of_hand()).map(|_| Group::Props));
+        let is_lasting = to - from >= ROUND_S.min(curve.seconds);
         let groups = Vec::from_iter(carriers.chain(own.iter().copied()));
         for index in (0..curve.knots.len()).filter(|&index| (from - ROUND_S..=to + ROUND_S).contains(&curve.time_of(index))) {
             let knot = self.unknowns.knots[curve.knots[index]];
-            groups.iter().flat_map(|group| knot.blocks(group.index())).for_each(|block| self.unknowns.wake(block));
+            let blocks = groups.iter().flat_map(|group| knot.blocks(group.index()).take(1 + usize::from(is_lasting)));
+            blocks.for_each(|block| self.unknowns.wake(block));
         }
     }
 

@@ -67,9 +67,7 @@ impl Style {
             let residuals = self.sizes(unknowns, &mix, |group| gap(index) * settling(group).powi(2));
             stations.push(Station { mix, seconds: 0.0, residuals });
         }
-        for (index, three) in curve.knots.windows(3).enumerate() {
-            let [before, after] = [index, index + 1].map(|at| 1.0 / (gap(at) * spacing));
-            let mix = Mix::from_iter([(three[0], before), (three[1], -before - after), (three[2], after)]);
+        for mix in curve.accelerations() {
             let mut residuals = self.sizes(unknowns, &mix, |group| spacing * (settling(group) / 2.0).powi(4));
             let of_digits = residuals.iter().map(|each| each.gradient[0].0).filter(|dof| matches!(dof.group(), Group::Digit(..)));
             let twitches = Vec::from_iter(of_digits.flat_map(|dof| &self.units[dof.index()]).map(|gradient| {
@@ -81,5 +79,27 @@ impl Style {
         }
         stations.retain(|station| !station.residuals.is_empty());
         stations
+    }
+}
+
+/// Takes out the kinks that a digit's curve gets where a step is taken back on some of its knots.
+pub fn untwitch(unknowns: &mut Unknowns, curves: &[Curve]) {
+    const MOST_SWEEPS: usize = 20;
+    let mixes = Vec::from_iter(curves.iter().flat_map(Curve::accelerations));
+    for _ in 0..MOST_SWEEPS {
+        let mut is_calm = true;
+        for mix in &mixes {
+            let acceleration = unknowns.at(mix);
+            for dof in Dof::all().filter(|&dof| acceleration[dof].abs() > 1.15 * TWITCH && matches!(dof.group(), Group::Digit(..))) {
+                let own = mix.iter().map(|&(knot, weight)| (unknowns.knots[knot].own[dof.group().index()], weight));
+                let free = Vec::from_iter(own.filter(|&(block, _)| unknowns.blocks[block].is_free[dof.slot()]));
+                let excess = (acceleration[dof] - TWITCH.copysign(acceleration[dof])) / free.iter().map(|(_, weight)| weight * weight).sum::<f32>();
+                free.iter().for_each(|&(block, weight)| unknowns.blocks[block].values[dof.slot()] -= weight * excess);
+                is_calm &= free.is_empty();
+            }
+        }
+        if is_calm {
+            break;
+        }
     }
 }

@@ -40,6 +40,7 @@ impl Problem<'_> {
             longest = longest.max(length);
         }
         if has_reverted {
+            super::style::untwitch(&mut self.unknowns, &self.curves);
             self.measure();
         }
         longest

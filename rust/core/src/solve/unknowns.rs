@@ -144,6 +144,14 @@ impl Curve {
         ((index as f64 - 0.5) * self.spacing()).clamp(0.0, self.seconds)
     }
 
+    /// The blends that give the acceleration at each inner knot.
+    pub fn accelerations(&self) -> impl Iterator<Item = Mix> {
+        self.knots.windows(3).enumerate().map(|(index, three)| {
+            let [before, after] = [index, index + 1].map(|at| (1.0 / (self.time_of(at + 1) - self.time_of(at)) / self.spacing()) as f32);
+            Mix::from_iter([(three[0], before), (three[1], -before - after), (three[2], after)])
+        })
+    }
+
     /// The time in which a knot has any say.
     pub fn reach_of(&self, index: usize) -> [f64; 2] {
         [-2.0, 1.0].map(|by| ((index as f64 + by) * self.spacing()).clamp(0.0, self.seconds))

@@ -3,8 +3,9 @@
 use super::{Asked, Options};
 use crate::Result;
 use crate::contacts::{ClipEnds, Track};
+use crate::measure::timeline::Moment;
 use crate::model::{Clip, ClipSample, Rig};
-use crate::rules::{self, Blame, Finding, Inspector, Row, Scheduled, Survey};
+use crate::rules::{self, Blame, Fault, Finding, Inspection, Inspector, Row, Scheduled, Survey};
 
 /// A fault may move by this much, and still be the same one.
 const DRIFT_S: f64 = 0.15;
@@ -88,6 +89,15 @@ impl<'a> Case<'a> {
             (self.track, self.latest) = (survey.track, clip.clone());
         }
         changed.contains(&true)
+    }
+
+    /// Whether the source has a fault at the very moment of this one. It may not have been tested there.
+    pub fn had(&self, fault: &Fault) -> bool {
+        let (rig, clip) = (self.rig, self.asked.clip);
+        let survey = Survey { rig, clip, track: self.track.clone(), others: &[], between_frames: true };
+        let moment = Moment { seconds: fault.seconds, frame: clip.frame_before(fault.seconds), ..Moment::STILL };
+        let faults = rules::faults_in(&Inspection::new(&survey, &rig.posed(&clip.pose_at(fault.seconds, &rig.skeleton)), &moment));
+        faults.iter().any(|own| (own.rule, &own.subject) == (fault.rule, &fault.subject) && own.excess > fault.excess - 0.05)
     }
 
     /// An overlap of a hand that nobody sees. Taking it out would only make the grip look loose.

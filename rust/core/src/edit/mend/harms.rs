@@ -25,7 +25,7 @@ pub fn answer<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>], clips: &[Cl
         let misses = solving.misses();
         for finding in &case.findings {
             if is_harm(case, finding) {
-                has_changed |= round + PATIENCE < MOST_ROUNDS && solving.tries_at(index, finding) < PATIENCE && solving.aim_at(index, case, finding, Urgency::Need)
+                has_changed |= round + PATIENCE < MOST_ROUNDS && solving.tries_at(index, finding) < PATIENCE && solving.aim_at(index, case, finding, Urgency::Need, false)
                     || hold_still(solving, index, finding.span(), finding.worst.segments, &reason_for(finding));
             } else if round < PATIENCE && is_thought_mended(solving, &misses, index, finding) {
                 has_changed |= solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
@@ -66,7 +66,7 @@ fn with_ends_of(others: &[ClipEnds], clips: &[Clip]) -> Vec<ClipEnds> {
 fn is_harm(case: &Case, finding: &Finding) -> bool {
     let is_no_plainer = |old: &Finding| old.worst.on_screen >= finding.worst.on_screen || finding.worst.excess <= old.worst.excess + 0.05 && old.worst.seen_pixels.is_some();
     let covers = |old: &Finding| is_same(old, finding) && old.is_error >= finding.is_error && is_no_plainer(old);
-    !case.before.iter().chain(&case.guessed).any(covers)
+    !case.before.iter().chain(&case.guessed).any(covers) && (finding.is_error || !case.had(&finding.worst))
 }
 
 /// Then it lies between the solver's samples.
@@ -94,13 +94,8 @@ fn hold_still(solving: &mut Solving, clip: usize, [from, to]: [f64; 2], segments
     let is_of_side = |group: Group| own.iter().any(|own| own.side() == group.side() && own.is_of_hand() == group.is_of_hand());
     let is_carrier = |group: Group| group == Group::Props || own.iter().any(|own| own.side().map(Group::Wrist) == Some(group));
     let is_arm = |group: Group| own.contains(&group) && !group.is_of_hand();
-    let widening: [&dyn Fn(Group) -> bool; 5] = [
-        &is_arm,
-        &|group| own.contains(&group),
-        &is_carrier,
-        &is_of_side,
-        &|group| own.is_empty() || group.is_of_hand(),
-    ];
+    let is_behind = |group: Group| own.is_empty() || own.iter().any(|own| own.side() == group.side());
+    let widening: [&dyn Fn(Group) -> bool; 6] = [&is_arm, &|group| own.contains(&group), &is_carrier, &is_of_side, &is_behind, &|_| true];
     let blocks_of = |is_blamed: &dyn Fn(Group) -> bool| {
         let groups = Vec::from_iter(Group::all().filter(|&group| is_blamed(group)));
         let of_group = |group: &Group| Vec::from_iter(knots.iter().flat_map(|knot| knot.blocks(group.index())));

@@ -96,7 +96,7 @@ impl Loosening {
                     Group::Digit(..) => [None, Some(Tier::Joints)],
                     Group::Wrist(_) if moves_hand => {
                         let first = if segment.limb == Limb::Palm { Some(Tier::Joints) } else { is_need.then_some(Tier::Limbs) };
-                        [first.filter(|_| is_of_grip), first.filter(|_| is_need).map(|first| if is_held { Tier::Picture } else { first })]
+                        [first.filter(|_| is_of_grip), first.filter(|_| is_need && !is_held)]
                     }
                     Group::Wrist(_) => {
                         let may_turn = is_need && !is_held && !segment.is_hand() && TURN.contains(&dof.slot());

@@ -12,7 +12,7 @@ use crate::rules::{Finding, Goal, Unit};
 use crate::solve::{Aim, Problem, Strain, Urgency, Weights};
 
 /// For each tier, and after each check of the result.
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 10;
 pub const ROUNDS_AGAIN: usize = 4;
 /// A miss that a few more rounds would make up.
 const SLIGHT_CM: f32 = 0.08;
@@ -56,7 +56,7 @@ impl<'a> Solving<'a> {
                 if !is_needed && case.is_hidden_press(finding) {
                     continue;
                 }
-                solving.aim_at(index, case, finding, if is_needed { Urgency::Need } else { Urgency::Wish });
+                solving.aim_at(index, case, finding, if is_needed { Urgency::Need } else { Urgency::Wish }, true);
             }
             let clip = &drafts[index].clip;
             for (place, (check, row)) in case.scheduled(clip)?.iter().zip(case.rows(clip)?).enumerate() {
@@ -78,10 +78,12 @@ impl<'a> Solving<'a> {
     }
 
     /// Says whether the solver can do anything about a finding.
-    pub fn aim_at(&mut self, index: usize, case: &Case<'a>, finding: &Finding, urgency: Urgency) -> bool {
+    pub fn aim_at(&mut self, index: usize, case: &Case<'a>, finding: &Finding, urgency: Urgency, may_move_hand: bool) -> bool {
         let Some(goal) = finding.worst.goal else { return false };
         self.add_sample(index, case, finding.worst.seconds, Segments::NONE);
-        self.add_aim(goal(&finding.worst), index, finding.span(), urgency, Origin::Finding(finding.clone().into()))
+        let mut goal = goal(&finding.worst);
+        goal.moves_hand &= may_move_hand;
+        self.add_aim(goal, index, finding.span(), urgency, Origin::Finding(finding.clone().into()))
     }
 
     pub fn tries_at(&self, clip: usize, finding: &Finding) -> usize {
@@ -220,6 +222,7 @@ impl<'a> Solving<'a> {
     pub fn corrected(&self, strength: f32) -> Vec<Clip> {
         let of_clip = |(index, draft): (usize, &Draft)| {
             let mut draft = draft.clone();
+            self.problem.samples.iter().filter(|sample| sample.clip == index).for_each(|sample| draft.pin_moment(sample.seconds));
             guessing::weaken(&mut draft, self.sources[index], |_| strength);
             let times = Vec::from_iter(draft.clip.frames.iter().map(|frame| frame.seconds));
             let correction = |at: f32| {

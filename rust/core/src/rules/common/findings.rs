@@ -48,6 +48,11 @@ pub fn findings(survey: &Survey) -> Vec<Finding> {
     Inspector::default().findings(survey, |_| true)
 }
 
+/// Those of one pose.
+pub fn faults_in(inspection: &Inspection) -> Vec<Fault> {
+    RULES.iter().filter_map(|rule| rule.at_moment).flat_map(|find| find(inspection)).collect()
+}
+
 /// Checks one version of a clip after another, and keeps the faults of each frame and the step after it.
 #[derive(Default)]
 pub struct Inspector(Vec<Vec<Fault>>);
@@ -57,8 +62,7 @@ impl Inspector {
         let &Survey { rig, clip, .. } = survey;
         let stale = Vec::from_iter((0..clip.frames.len()).filter(|&frame| self.0.is_empty() || has_changed(frame)));
         let at_moments = sweep_frames(rig, clip, &stale, Grain::finest(survey.between_frames), |posed, moment| {
-            let inspection = Inspection::new(survey, posed, moment);
-            Vec::from_iter(RULES.iter().filter_map(|rule| rule.at_moment).flat_map(|find| find(&inspection)))
+            faults_in(&Inspection::new(survey, posed, moment))
         });
         self.0.resize(clip.frames.len(), Vec::new());
         stale.into_iter().for_each(|frame| self.0[frame].clear());

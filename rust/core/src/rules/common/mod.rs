@@ -17,7 +17,7 @@ pub use check::{Built, Check, Keys, Listed, Reading, Target, not_negative, parse
 pub use constraint::{Constraint, Goal, Key, Scope, Unit, constraints};
 pub use context::{Inspection, Survey};
 pub use fault::{Blame, Fault, FirstGuess, Guessed, Precedence};
-pub use findings::{Finding, Inspector, findings};
+pub use findings::{Finding, Inspector, faults_in, findings};
 pub use movers::{Kind, Mover, moving_nodes};
 pub use scan::{Entry, Row, Scheduled, scan_clip, schedule};
 pub use selection::select_segments;
