@@ -272,7 +272,7 @@ impl<'a> Problem<'a> {
                 residuals.extend(Some(residual).filter(|_| furthest > 0.0 && most - strain.value < furthest / 2.0));
             };
             // Huber's loss, so that what is out of reach pulls steadily and no harder.
-            add(strain.allowed, weights.bound / (strain.overshoot() / weights.give_up[0]).max(1.0).sqrt());
+            add(strain.allowed, weights.bound / (strain.overshoot() / weights.bound_gives).max(1.0).sqrt());
             if let Some((aim, target)) = strain.aim {
                 let (urgency, target) = (self.aims[aim].urgency as usize, target - margin(*unit));
                 let alike = strains.iter().filter(|other| other.constraint.key == *key && other.value > target).count();

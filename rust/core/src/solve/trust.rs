@@ -81,7 +81,7 @@ impl Problem<'_> {
                 let urgency = self.aims[aim].urgency as usize;
                 huber(weights.goals[urgency], strain.miss() + margin(unit) * cm_per(unit), weights.give_up[urgency])
             });
-            let cost = pull + huber(weights.bound, strain.overshoot(), weights.give_up[0]);
+            let cost = pull + huber(weights.bound, strain.overshoot(), weights.bound_gives);
             if cost > 0.0 {
                 worst.entry(strain.constraint.key).and_modify(|worst| *worst = worst.max(cost)).or_insert(cost);
             }

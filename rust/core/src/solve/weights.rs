@@ -46,6 +46,8 @@ pub struct Weights {
     pub bound: f32,
     /// In cm: a wish, and a need, that is missed by more than this pulls no harder.
     pub give_up: [f32; 2],
+    /// The same for a constraint, which so outweighs any goal.
+    pub bound_gives: f32,
 }
 
 impl Weights {
@@ -63,13 +65,14 @@ impl Weights {
         neighbours: 0.01,
         settling: [0.25, 0.12],
         unshared: 2.0,
-        goals: [7.0, 12.0],
+        goals: [15.0, 22.0],
         bound: 30.0,
-        give_up: [0.15, 0.3],
+        give_up: [0.07, 0.1],
+        bound_gives: 0.2,
     };
 
     /// A hand that the user asks to have fitted is there to be moved.
-    pub const GRIP: Self = Self { wrist_shift: 0.65, wrist_turn: 0.09, goals: [4.0, 15.0], give_up: [0.1, 1.0], bound: 20.0, ..Self::MEND };
+    pub const GRIP: Self = Self { wrist_shift: 0.65, wrist_turn: 0.09, goals: [4.0, 15.0], give_up: [0.1, 1.0], bound: 20.0, bound_gives: 0.1, ..Self::MEND };
 
     pub fn of(&self, dof: Dof) -> f32 {
         match (dof.group(), dof.slot()) {

@@ -161,7 +161,7 @@ impl<'a> Solving<'a> {
             let misses = self.misses();
             self.loosening.tier = tier;
             let is_news = self.loosening.loosen(&mut self.problem);
-            if is_news || tier == Tier::Joints {
+            if is_news || tier == Tier::Joints || misses.iter().any(|&cm| cm > 0.0) {
                 self.disturb_aims(|aim| misses[aim] > 0.0);
                 self.settle(ROUNDS);
             }
