@@ -1,6 +1,7 @@
-"""Mending published clips. benchmarks/mend_quality.py measures all three."""
+"""Mending published clips. benchmarks/quality.py measures all of them."""
 
 import numpy as np
+from benchmarks.scoreboard import scores
 
 from played import against, cm_apart, degrees_apart, played
 
@@ -35,13 +36,12 @@ def test_the_glocks_arms_are_mended_round_its_grip(lab, rig_file):
     assert cm_apart(old, new)[:, [0, 4]].max() < 15.01
 
 
-def test_the_krisss_seen_clipping_goes_and_no_fault_comes(lab, rig_file):
+def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
     lab.load_rig(rig_file("kriss"))
-    entry = lab.mend("Shoot")["clips"]["Shoot"]
-    before, after = (sum(f.get("seen_pixels", 0) for f in entry[when]) for when in ("before", "after"))
-    assert before > 200
-    assert after < 0.2 * before
-    assert {(f["rule"], f["subject"]) for f in entry["after"]} <= {
-        (f["rule"], f["subject"]) for f in entry["before"]
-    }
-    assert all(finding["reason"] for finding in entry["stayed"])
+    clips = scores.played_clips(lab)
+    before, after = scores.quiet(lab, clips), scores.mend_of_set(lab, clips)
+    assert (before.error_causes, after["errors"]) == (1, 0)
+    assert after["on_screen"] <= before.on_screen / 3
+    assert after["contact"] >= 0.97
+    assert after["twitches"] <= 5
+    assert max(after["weapon_cm"], after["again_cm"]) <= 0.1

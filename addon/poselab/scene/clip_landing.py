@@ -1,6 +1,6 @@
 """Writing a clip to a new action on the rig's controls, and proving that Blender then plays that clip."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,19 +12,13 @@ from poselab.animation.owners import Ref
 from poselab.animation.playback import keyed_paths
 from poselab.animation.writing import transform_properties
 from poselab.errors import PoseLabError
-from poselab.plain import Floats, to_json
-from poselab.scene import changes, controls
+from poselab.plain import Floats
+from poselab.scene import changes
 from poselab.scene.control_plan import ControlPlan
-from poselab.scene.landing import EXACT, THROUGH_IK, WAY_OUT
+from poselab.scene.landing import EXACT, Miss, Rounds, not_landed
 from poselab.scene.live_rig import LiveRig, Reading
 
-_ROUNDS = 20
-# Through IK, rounds go on while they help, until this share of the tolerance is left.
-_SETTLED = 0.2
-_LISTED_MISSES = 12
 _UNTURNED = {"QUATERNION": (1, 0, 0, 0), "AXIS_ANGLE": (0, 0, 1, 0)}
-
-Miss = tuple[int, float, float, int, float]
 
 
 def land_clip(
@@ -57,10 +51,7 @@ def land_clip(
                 draft, is_checked_next
             )
             if misses:
-                reasons = "; ".join(_reasons(rig, misses, frames))
-                raise PoseLabError(
-                    f"The clip '{name}' did not land, so nothing was changed: {reasons}. {WAY_OUT}"
-                )
+                raise not_landed(rig, f"The clip '{name}'", misses, lambda at: f" on frame {frames[at]:g}")
             if rest_mismatch_cm is not None:
                 draft.note_mismatch(rest_mismatch_cm)
                 rig.player.refresh()
@@ -96,37 +87,21 @@ class _Landing:
         self._times = clip.times
         start = rig.reading_at(base, self._times) if base else rig.unplayed_reading()
         self._start = self._channels(start)
-        cm, degrees = np.maximum(tolerance, THROUGH_IK if self._plan.uses_ik else EXACT).tolist()
-        limits = {"cm": cm, "degrees": degrees, "key_cm": tolerance[0], "key_degrees": tolerance[1]}
-        plan = to_json(self._plan.for_core() | limits)
-        self._core = _core.Landing(rig.core, plan, clip, start.clip, self._start)
-        self._tolerances = np.array(self._core.tolerances(rig.core))
-        self._enough = _SETTLED if self._plan.uses_ik and tolerance == EXACT else 1.0
+        self._rounds = Rounds(rig, self._plan, clip, start.clip, self._start, tolerance)
 
     def settle(self, draft: Draft, is_checked_next: bool) -> list[Miss]:
         """Keys, reads back and corrects until the clip has landed. Returns what has not."""
-        rig, worsts = self._rig, list[float]()
+        rig = self._rig
         while True:
             (draft.write_layer if self._additive else draft.write)(self._changed())
             rig.player.refresh()
             written = rig.player.playable[draft.name]
             with rig.playing(written):
                 shown = rig.reading_at(written, self._times)
-                misses = self._core.misses(shown.clip)
-                worsts.append(worst := misses[0][4])
-                if self._is_over(worsts):
-                    if is_checked_next and worst <= 1:
+                if (misses := self._rounds.judge(shown.clip, self._channels(shown))) is not None:
+                    if is_checked_next and not misses:
                         rig.clip(written)
-                    return [miss for miss in misses if not miss[4] <= 1]
-            if worst < 4 and not self._plan.uses_ik:
-                self._tolerances /= 2
-            self._core.correct(rig.core, shown.clip, self._channels(shown))
-
-    def _is_over(self, worsts: list[float]) -> bool:
-        """Takes each round's worst miss, as a share of the tolerance."""
-        patience = 1 if worsts[-1] <= 1 else 4
-        is_stuck = len(worsts) > patience and worsts[-1] > 0.8 * worsts[-1 - patience]
-        return worsts[-1] <= self._enough or is_stuck or len(worsts) == _ROUNDS
+                    return misses
 
     def _channels(self, reading: Reading) -> Floats:
         return np.ascontiguousarray(reading.channels[:, self._plan.nodes])
@@ -141,13 +116,13 @@ class _Landing:
 
     def _changed(self) -> list[Channel]:
         """The properties that differ from the base's. Never none, as an action with no curves is no clip."""
-        channels = self._core.channels()
+        channels = self._rounds.core.channels()
         change = np.abs(channels - self._start).max(axis=0)
         values = channels - self._under_layer() if self._additive else channels
         every, changed = [], []
         for index, target in enumerate(self._plan.targets):
             for part, (name, columns) in enumerate(transform_properties(target)):
-                tolerance = self._tolerances[index, part]
+                tolerance = self._rounds.tolerances[index, part]
                 every.append(Channel(target, name, values[:, index, columns], tolerance))
                 if self._always[index][part] or change[index, columns].max() > tolerance:
                     changed.append(every[-1])
@@ -162,14 +137,3 @@ class _Landing:
                 if not is_keyed:
                     lower[:, index, columns] = default[columns]
         return lower
-
-
-def _reasons(rig: LiveRig, misses: list[Miss], frames: Any) -> Iterator[str]:
-    """What is held comes first, as the rest mostly just hangs from that."""
-    held = [(controls.hindrance(rig.table.target_of(miss[0]), miss[1] > EXACT[0]), miss) for miss in misses]
-    held.sort(key=lambda pair: ("held" not in pair[0], pair[1][0]))
-    for cause, (node, cm, degrees, frame, _) in held[:_LISTED_MISSES]:
-        name = rig.table.target_of(node).name
-        yield f"'{name}' is {cm:.2f} cm and {degrees:.2f}° off on frame {frames[frame]:g}{cause}"
-    if len(held) > _LISTED_MISSES:
-        yield f"so are {len(held) - _LISTED_MISSES} more"

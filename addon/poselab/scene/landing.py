@@ -1,153 +1,110 @@
-"""Writing a pose to the rig's controls, and proving that Blender then has that pose."""
+"""Writing a pose to the rig's controls, and proving that Blender then has it. A pose is a clip of one frame."""
 
-import math
-from collections.abc import Iterator
-from itertools import pairwise
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import bpy
-from mathutils import Matrix, Quaternion, Vector
+import numpy as np
 
 from poselab import _core, work
+from poselab.animation.writing import transform_properties
 from poselab.errors import PoseLabError
+from poselab.plain import Floats, to_json
 from poselab.scene import changes, controls
+from poselab.scene.control_plan import ControlPlan
 from poselab.scene.live_rig import LiveRig
-from poselab.scene.transforms import Overwritten, world_of
+from poselab.scene.transforms import Overwritten, channels_of
 
 # How near a write must land, in cm and degrees: directly, and through Blender's own IK.
 EXACT = (0.01, 0.01)
-THROUGH_IK = (0.1, 0.5)
-WAY_OUT = (
+_THROUGH_IK = (0.1, 0.5)
+_WAY_OUT = (
     "Mute what holds these bones, or work on a copy: Lab.bake_rig() makes one, and so does "
     "Copy with Plain Bones in the sidebar's rig menu."
 )
-# A constraint or a bone that does not inherit its parent's turn takes another round to settle.
-_ROUNDS = 8
+_ROUNDS = 20
+# Through IK, rounds go on while they help, until this share of the tolerance is left.
+_SETTLED = 0.2
+_LISTED_MISSES = 12
+
+Miss = tuple[int, float, float, int, float]
+"""A node; its cm and degrees off; the frame; and that as a share of the tolerance."""
 
 
 def land(rig: LiveRig, pose: _core.Pose, placed: list[int]) -> None:
     """Moves the placed nodes onto the pose. If any does not get there, the scene is left as it was."""
     work.commit()
     with changes.own_work(), rig.shots.revealing():
-        landing = _Landing(rig, pose, placed)
+        plan, overwritten = ControlPlan(rig, placed), Overwritten()
         try:
-            for _ in range(_ROUNDS):
-                landing.step()
-                if not any(landing.misses(share_of_tolerance=0.2)):
-                    break
-            if misses := list(landing.misses()):
-                raise PoseLabError(
-                    f"The pose did not land, so nothing was changed: {'; '.join(misses)}. {WAY_OUT}"
-                )
+            if misses := _settle(rig, plan, pose, overwritten):
+                raise not_landed(rig, "The pose", misses, lambda _: "")
         except BaseException:
-            landing.overwritten.values.write()
+            overwritten.values.write()
             raise
-        rig.player.put_back_before_playing(landing.overwritten.values)
+        rig.player.put_back_before_playing(overwritten.values)
 
 
-class _Landing:
-    def __init__(self, rig: LiveRig, pose: _core.Pose, placed: list[int]) -> None:
-        self.overwritten = Overwritten()
-        self._cm_per_unit = rig.found["cm_per_unit"]
-        matrices, table = rig.core.world_matrices(pose), rig.table
-        helpers = {rig.core.node(role) for role in rig.found["roles"] if "twist" in role}
-        nodes = [n for n in sorted(placed) if not (n in helpers and controls.is_driven(table.target_of(n)))]
-        self._wanted: dict[Any, Matrix] = {}
-
-        def want(node: int) -> Any:
-            target = table.target_of(node)
-            original = controls.original_of(target)
-            motion = Matrix(matrices[node].T) @ world_of(target).inverted_safe()
-            self._wanted[original] = motion @ world_of(original)
-            return original
-
-        for node in nodes:
-            want(node)
-        self._ik_arms = []
-        for chain in rig.core.chains:
-            ik = controls.ik_of(table.target_of(chain[1]), table.target_of(chain[2]))
-            if ik and set(chain) & set(nodes):
-                self._ik_arms.append(([want(node) for node in chain], ik))
-        self._solved = {bone for bones, _ in self._ik_arms for bone in bones[:2]}
-
-    def step(self) -> None:
-        for (upper, lower, hand), ik in self._ik_arms:
-            self._move(ik.target, self._correction(hand))
-            self._undo_stretch([upper, lower, hand], ik.root)
-            shoulder, elbow, wrist = (world_of(bone).translation for bone in (upper, lower, hand))
-            line = (wrist - shoulder).normalized()
-            now, wanted = (
-                (point - shoulder).cross(line) for point in (elbow, self._wanted[lower].translation)
-            )
-            swing = (
-                Quaternion(line, math.atan2(now.cross(wanted).dot(line), now.dot(wanted)))
-                .to_matrix()
-                .to_4x4()
-            )
-            self._move(
-                ik.pole or ik.root, Matrix.Translation(shoulder) @ swing @ Matrix.Translation(-shoulder)
-            )
-        for target in (target for target in self._wanted if target not in self._solved):
-            self._move(controls.control_of(target), self._correction(target), about=target)
-
-    def _undo_stretch(self, arm: list[Any], root: Any) -> None:
-        """Blender's stretchy IK also shrinks an arm that it bends, so the chain is scaled back."""
-        wanted, now = (
-            _lengths([self._wanted[bone] for bone in arm]),
-            _lengths([world_of(bone) for bone in arm]),
-        )
-        if root.ik_stretch > 0 and (wanted - now).length * self._cm_per_unit > EXACT[0]:
-            upper, lower = wanted.x / now.x, wanted.y / now.y
-            self.overwritten.set_basis(root, root.matrix_basis @ Matrix.Diagonal((lower, upper, lower, 1)))
-            bpy.context.view_layer.update()
-
-    def _correction(self, target: Any) -> Matrix:
-        """The turn and shift that are still missing. Any stretch is the rig's own doing."""
-        wanted, now = self._wanted[target], world_of(target)
-        turn = (wanted @ now.inverted_safe()).to_quaternion().normalized().to_matrix().to_4x4()
-        return Matrix.Translation(wanted.translation) @ turn @ Matrix.Translation(-now.translation)
-
-    def _move(self, control: Any, motion: Matrix, about: Any | None = None) -> None:
-        """Moves a control by a motion in world space. One that only lends `about` its turn just turns."""
-        world = world_of(control)
-        moved = motion @ world
-        if about is not None and control != controls.leader_of(about):
-            moved.translation = world.translation
-        cm, degrees = self._apart(world, moved)
-        if cm > 0.1 * EXACT[0] or degrees > 0.1 * EXACT[1]:
-            self.overwritten.set_basis(control, _basis_for(control, moved))
-            bpy.context.view_layer.update()
-
-    def _apart(self, a: Matrix, b: Matrix) -> tuple[float, float]:
-        axes = [
-            (u.normalized() - v.normalized()).length
-            for u, v in zip(a.to_3x3().col, b.to_3x3().col, strict=True)
-        ]
-        return (a.translation - b.translation).length * self._cm_per_unit, math.degrees(
-            2 * math.asin(min(max(axes) / 2, 1))
-        )
-
-    def misses(self, share_of_tolerance: float = 1.0) -> Iterator[str]:
-        most_cm, most_deg = (limit * share_of_tolerance for limit in (THROUGH_IK if self._ik_arms else EXACT))
-        for target, wanted in self._wanted.items():
-            cm, degrees = self._apart(world_of(target), wanted)
-            # Blender's IK decides how the bones of its chain roll, so only their joints are asked for.
-            is_aimed = controls.is_aimed(target) and controls.control_of(target) != target
-            if is_aimed:
-                degrees = math.degrees(world_of(target).col[1].xyz.angle(wanted.col[1].xyz, 0))
-            if not (cm <= most_cm and (degrees <= most_deg or target in self._solved)):
-                cause = controls.hindrance(target, cm > most_cm)
-                yield f"'{target.name}' is {cm:.2f} cm and {degrees:.2f}° off{cause}"
+def _settle(rig: LiveRig, plan: ControlPlan, pose: _core.Pose, overwritten: Overwritten) -> list[Miss]:
+    rounds = Rounds(rig, plan, _still(pose), _still(rig.pose()), channels_of(plan.targets)[None])
+    while True:
+        present, wanted = channels_of(plan.targets), rounds.core.channels()[0]
+        for index, target in enumerate(plan.targets):
+            for part, (name, columns) in enumerate(transform_properties(target)):
+                if np.abs(wanted - present)[index, columns].max() > rounds.tolerances[index, part]:
+                    overwritten.set(target, name, wanted[index, columns])
+        bpy.context.view_layer.update()
+        if (misses := rounds.judge(_still(rig.pose()), channels_of(plan.targets)[None])) is not None:
+            return misses
 
 
-def _lengths(joints: list[Matrix]) -> Vector:
-    return Vector([(b.translation - a.translation).length for a, b in pairwise(joints)])
+def _still(pose: _core.Pose) -> _core.Clip:
+    return _core.Clip("pose", 1.0, 0.0, 1.0, [(0.0, pose)])
 
 
-def _basis_for(control: Any, world: Matrix) -> Matrix:
-    if control != control.id_data and not controls.active_constraints(control):
-        # Blender knows what a bone inherits, and in which axes its location counts.
-        return control.id_data.convert_space(
-            pose_bone=control, matrix=world, from_space="WORLD", to_space="LOCAL"
-        )
-    return control.matrix_basis @ world_of(control).inverted_safe() @ world
+class Rounds:
+    """The core says what to write, Blender evaluates that, and what is still missing corrects the next round."""
+
+    def __init__(
+        self,
+        rig: LiveRig,
+        plan: ControlPlan,
+        wanted: _core.Clip,
+        start: _core.Clip,
+        channels: Floats,
+        tolerance: tuple[float, float] = EXACT,
+    ) -> None:
+        self._rig, self._uses_ik, self._worsts = rig, plan.uses_ik, list[float]()
+        cm, degrees = np.maximum(tolerance, _THROUGH_IK if plan.uses_ik else EXACT).tolist()
+        limits = {"cm": cm, "degrees": degrees, "key_cm": tolerance[0], "key_degrees": tolerance[1]}
+        self.core = _core.Landing(rig.core, to_json(plan.for_core() | limits), wanted, start, channels)
+        self.tolerances = np.array(self.core.tolerances(rig.core))
+        self._enough = _SETTLED if plan.uses_ik and tolerance == EXACT else 1.0
+
+    def judge(self, shown: _core.Clip, channels: Floats) -> list[Miss] | None:
+        """What has not landed, or None if there is to be another round."""
+        misses, worsts = self.core.misses(shown), self._worsts
+        worsts.append(worst := misses[0][4])
+        patience = 1 if worst <= 1 else 4
+        is_stuck = len(worsts) > patience and worst > 0.8 * worsts[-1 - patience]
+        if worst <= self._enough or is_stuck or len(worsts) == _ROUNDS:
+            return [miss for miss in misses if not miss[4] <= 1]
+        if worst < 4 and not self._uses_ik:
+            self.tolerances /= 2
+        self.core.correct(self._rig.core, shown, channels)
+        return None
+
+
+def not_landed(rig: LiveRig, what: str, misses: list[Miss], when: Callable[[int], str]) -> PoseLabError:
+    reasons = "; ".join(_reasons(rig, misses, when))
+    return PoseLabError(f"{what} did not land, so nothing was changed: {reasons}. {_WAY_OUT}")
+
+
+def _reasons(rig: LiveRig, misses: list[Miss], when: Callable[[int], str]) -> Iterator[str]:
+    """What is held comes first, as the rest mostly just hangs from that."""
+    held = [(controls.hindrance(rig.table.target_of(miss[0]), miss[1] > EXACT[0]), miss) for miss in misses]
+    held.sort(key=lambda pair: ("held" not in pair[0], pair[1][0]))
+    for cause, (node, cm, degrees, frame, _) in held[:_LISTED_MISSES]:
+        name = rig.table.target_of(node).name
+        yield f"'{name}' is {cm:.2f} cm and {degrees:.2f}° off{when(frame)}{cause}"
+    if len(held) > _LISTED_MISSES:
+        yield f"so are {len(held) - _LISTED_MISSES} more"

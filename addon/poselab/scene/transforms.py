@@ -51,14 +51,9 @@ class Overwritten:
     def __init__(self) -> None:
         self.values = Values({})
 
-    def set_basis(self, target: Any, basis: Any) -> None:
-        names = ("location", rotation_property(target)[0], "scale")
-        self.values.fill_from(Values({Ref.to(target.id_data): [target.path_from_id(name) for name in names]}))
-        channels = to_channels(np.array(basis).T[None, None], [target])[0]
-        # A rigid move changes no scale, and rounding should not either.
-        if np.allclose(channels[0, 7:], target.scale, rtol=1e-4):
-            channels[0, 7:] = target.scale
-        set_channels([target], channels)
+    def set(self, target: Any, name: str, values: Floats) -> None:
+        self.values.fill_from(Values({Ref.to(target.id_data): [target.path_from_id(name)]}))
+        setattr(target, name, values)
 
 
 class Snapshot:

@@ -26,7 +26,11 @@ fn samples(timed: Vec<(f64, PyRef<Pose>)>) -> Vec<ClipSample> {
 type Ends<'py> = (String, PyRef<'py, Pose>, PyRef<'py, Pose>, bool);
 
 fn clip_ends(ends: Vec<Ends>) -> Vec<ClipEnds> {
-    let own = |(name, first, last, is_witness): Ends| ClipEnds { name, poses: [first.0.clone(), last.0.clone()], is_witness };
+    let own = |(name, first, last, is_witness): Ends| ClipEnds {
+        name,
+        poses: [first.0.clone(), last.0.clone()],
+        is_witness,
+    };
     ends.into_iter().map(own).collect()
 }
 

@@ -16,10 +16,10 @@ pub use checks::findings;
 pub use mend::mend;
 pub use sketch::sketch;
 
-use crate::model::{Clip, Posed, Rig};
-use crate::posing::Poser;
 use crate::bake::Reworked;
 use crate::edit::retarget;
+use crate::model::{Clip, Posed, Rig};
+use crate::posing::Poser;
 use crate::{Error, Result, grasp, parse, rules};
 use serde_json::{Value, json};
 

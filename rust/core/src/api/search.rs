@@ -29,17 +29,15 @@ enum GoalRef {
 }
 
 pub fn solve<'a>(posed: &Posed<'a>, poser: &mut Poser<'a>, args: SolveArgs) -> Result<Value> {
-        let chosen = |goal: &GoalRef| {
-            let index = match goal {
-                GoalRef::Index(index) => Some(*index).filter(|&index| index < args.goals.len()),
-                GoalRef::Type(name) => {
-                    args.goals.iter().position(|goal| goal.get("type") == Some(&json!(name)))
-                }
-            };
-            index.ok_or_else(|| {
-                Error("'maximize' names no goal. Give its place in 'goals' from 0, or its type.".into())
-            })
+    let chosen = |goal: &GoalRef| {
+        let index = match goal {
+            GoalRef::Index(index) => Some(*index).filter(|&index| index < args.goals.len()),
+            GoalRef::Type(name) => args.goals.iter().position(|goal| goal.get("type") == Some(&json!(name))),
         };
+        index.ok_or_else(|| {
+            Error("'maximize' names no goal. Give its place in 'goals' from 0, or its type.".into())
+        })
+    };
 
     let sought = Sought {
         dofs: args.dofs.clone(),

@@ -4,9 +4,9 @@
 //! There, and only there, the clip gets keys between its frames.
 
 use crate::contacts::{Drift, Placement, kept_on};
-use crate::posing::with_locals;
 use crate::math::most_by;
 use crate::model::{Clip, ClipSample, NodeId, Pose, Rig, Side};
+use crate::posing::with_locals;
 use rayon::prelude::*;
 
 /// How far a hand may stray between keys while it keeps still on something, in cm and degrees.
@@ -25,7 +25,13 @@ pub fn keyed(rig: &Rig, clip: &Clip, placed: &[NodeId]) -> Vec<ClipSample> {
         if !(clip.between[frame].is_empty() || placed.is_empty()) {
             let step: Vec<&ClipSample> = clip.step(frame).collect();
             let leeway = Side::BOTH.map(|side| {
-                if rig.arms.get(side).is_some() && kept_on(rig, side, [&step[0].pose, &step[step.len() - 1].pose]).is_some() { HELD } else { FREE }
+                if rig.arms.get(side).is_some()
+                    && kept_on(rig, side, [&step[0].pose, &step[step.len() - 1].pose]).is_some()
+                {
+                    HELD
+                } else {
+                    FREE
+                }
             });
             keep_needed(rig, &step, placed, leeway, &mut kept);
         }

@@ -78,7 +78,14 @@ impl Landing {
         let read_at = |frame: usize| &read[frame % shown.frames.len() * controls.len()..][..controls.len()];
         let of_frame = |(frame, widths): (usize, &mut [Secant; 2])| -> Vec<Basis> {
             let now = &shown.frames[frame % shown.frames.len()].pose;
-            let step = Step::new(&self.plan, &rig.skeleton, now, &self.wanted[frame], widths);
+            let step = Step::new(
+                &self.plan,
+                &rig.skeleton,
+                now,
+                &self.wanted[frame],
+                widths,
+                self.channels.is_empty(),
+            );
             read_at(frame)
                 .iter()
                 .enumerate()

@@ -55,20 +55,23 @@ pub struct Step<'a> {
 }
 
 impl<'a> Step<'a> {
-    /// `wanted` has a matrix for each goal, and `widths` a search for each IK arm.
+    /// `wanted` has a matrix for each goal, and `widths` a search for each IK arm. A bone that only aims may not take
+    /// a roll, so it is offered one in the first round alone.
     pub fn new(
         plan: &'a Plan,
         skeleton: &'a Skeleton,
         now: &'a Pose,
         wanted: &[Affine3A],
         widths: &mut [Secant],
+        is_first: bool,
     ) -> Self {
         let (next, orders) = (vec![None; now.nodes.len()], vec![None; plan.controls.len()]);
         let mut step = Self { plan, skeleton, now, next, orders };
         plan.ik_arms.iter().zip(widths).for_each(|(arm, width)| step.aim_arm(arm, wanted, width));
         for (goal, &wanted) in plan.goals.iter().zip(wanted) {
             let Some(index) = goal.control else { continue };
-            let wanted = if goal.aimed { unrolled(wanted, step.next(goal.node)) } else { wanted };
+            let wanted =
+                if goal.aimed && !is_first { unrolled(wanted, step.next(goal.node)) } else { wanted };
             let (control, motion) = (&plan.controls[index], rigid_between(now.nodes[goal.node], wanted));
             if control.node == goal.node && control.plain && step.orders[index].is_none() {
                 step.next[goal.node] = Some(wanted);

@@ -1,10 +1,10 @@
 //! Searching the weapon's moves for one that meets a list of goals.
 
-use crate::posing::{GunMove, Poser};
-use crate::rules::{Check, Listed, Reading, Target};
 use crate::error::refuse;
 use crate::measure::timeline::Moment;
 use crate::model::{MAX_SAMPLES, Pair, Point, PointRef, Pose, Posed, Rig, Sides};
+use crate::posing::{GunMove, Poser};
+use crate::rules::{Check, Listed, Reading, Target};
 use crate::{Error, Result};
 use indexmap::IndexMap;
 use rayon::prelude::*;

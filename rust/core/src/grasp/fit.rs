@@ -59,9 +59,12 @@ impl Fit {
 
     /// Rests on the surface what a style wants there.
     pub fn touching(self, posed: &Posed, seat: &Seat) -> Self {
-        let is_last = |digit, bone: u8| posed.joints[self.side].axis(Limb::Phalanx(digit, bone + 1)).is_none();
+        let is_last =
+            |digit, bone: u8| posed.joints[self.side].axis(Limb::Phalanx(digit, bone + 1)).is_none();
         self.resting_within(posed, |limb| match limb {
-            Limb::Phalanx(digit, bone) if is_last(digit, bone) => 2.0 * MEANT_CM * seat.aims.of(digit).touch[2].min(1.0),
+            Limb::Phalanx(digit, bone) if is_last(digit, bone) => {
+                2.0 * MEANT_CM * seat.aims.of(digit).touch[2].min(1.0)
+            }
             Limb::Phalanx(digit, bone) if seat.aims.of(digit).touch[usize::from(bone)] > 0.0 => MEANT_CM,
             Limb::Palm if seat.heel.is_some() => 3.0 * MEANT_CM,
             _ => 0.0,
@@ -86,8 +89,11 @@ impl Fit {
         match rule {
             hand_in_hand::NAME => Some(GIVE_CM),
             _ if segment.side != self.side => None,
-            clearance::CLIPPING => self.segments().contains(segment).then_some(0.85 * self.press_cm.min(GIVE_CM) + press),
-            _ => (anatomy::is_joint_rule(rule) && (segment.is_hand() || self.extent == Extent::Arm)).then_some(each.limit - 0.5),
+            clearance::CLIPPING => {
+                self.segments().contains(segment).then_some(0.85 * self.press_cm.min(GIVE_CM) + press)
+            }
+            _ => (anatomy::is_joint_rule(rule) && (segment.is_hand() || self.extent == Extent::Arm))
+                .then_some(each.limit - 0.5),
         }
     }
 
@@ -95,7 +101,8 @@ impl Fit {
     pub fn solve(self, rig: &Rig, pose: &Pose, start: &Correction) -> (Correction, f32) {
         const STIFFNESS: [(f32, usize); 3] = [(0.15, 7), (0.4, 7), (1.0, 14)];
         let (linkage, side) = (Linkage::new(rig), self.side);
-        let mut problem = Problem::new(&linkage, Weights::GRIP, Allowances { swing_deg: 90.0, ..Allowances::default() });
+        let mut problem =
+            Problem::new(&linkage, Weights::GRIP, Allowances { swing_deg: 90.0, ..Allowances::default() });
         let knot = problem.unknowns.add_knot();
         for dof in Dof::all().filter(|&dof| dof.group().side() == Some(side) && linkage.has(dof)) {
             let block = problem.unknowns.knots[knot].own[dof.group().index()];
@@ -113,12 +120,23 @@ impl Fit {
         problem.ignored.extend(Some(hand_in_hand::NAME).filter(|_| !self.minds_other_hand));
         let minded = if self.minds_other_hand { Segments::ALL } else { Segments::of_side(side) };
         let rests = Goal::new(self.resting, |each| (each.key.rule == PAD).then_some(GIVE_CM / 2.0))
-            .measuring(move |at, _| gaps_under(at, PAD, self.resting, self.minds_other_hand, |gap| gap.on_pad));
-        problem.aims.push(Aim::new(Goal::new(minded, move |each| self.target(each)), 0, [0.0; 2], Urgency::Need));
+            .measuring(move |at, _| {
+                gaps_under(at, PAD, self.resting, self.minds_other_hand, |gap| gap.on_pad)
+            });
+        problem.aims.push(Aim::new(
+            Goal::new(minded, move |each| self.target(each)),
+            0,
+            [0.0; 2],
+            Urgency::Need,
+        ));
         problem.aims.push(Aim::new(rests, 0, [0.0; 2], Urgency::Wish));
         for (share, rounds) in STIFFNESS {
             let Weights { goals, bound, .. } = Weights::GRIP;
-            problem.weights = Weights { goals: [goals[0] * share.sqrt(), goals[1] * share], bound: bound * share, ..Weights::GRIP };
+            problem.weights = Weights {
+                goals: [goals[0] * share.sqrt(), goals[1] * share],
+                bound: bound * share,
+                ..Weights::GRIP
+            };
             problem.disturb(0, [0.0; 2], Segments::ALL);
             problem.solve(rounds, |_| false);
         }
@@ -132,9 +150,16 @@ impl Fit {
         let solved: Vec<_> = starts.par_iter().map(|start| self.solve(rig, &pose, start)).collect();
         let (mut best, cost) = least_by(solved, |(_, cost)| *cost).unwrap_or((Correction::NONE, 0.0));
         while self.press_cm > GIVE_CM {
-            let cuts = seen_clipping(&rig.posed(&linkage.around(&pose).corrected(&best)), Segments::of_side(self.side));
+            let cuts = seen_clipping(
+                &rig.posed(&linkage.around(&pose).corrected(&best)),
+                Segments::of_side(self.side),
+            );
             let seen = Segments::from_iter(cuts.pixels.iter().map(|pixel| pixel.segment));
-            let more = if seen.without(self.lifted).is_empty() && !seen.is_empty() { beside(self.lifted) } else { seen };
+            let more = if seen.without(self.lifted).is_empty() && !seen.is_empty() {
+                beside(self.lifted)
+            } else {
+                seen
+            };
             if more.without(self.lifted).is_empty() {
                 break;
             }
@@ -152,7 +177,8 @@ fn beside(segments: Segments) -> Segments {
         Limb::Phalanx(digit, bone @ 1..) => Segment { limb: Limb::Phalanx(digit, bone - 1), ..segment },
         _ => Segment { limb: Limb::Palm, ..segment },
     };
-    Segments::from_iter(segments.iter().map(inner)) | Segments::ALL.filter(|segment| segments.contains(inner(segment)))
+    Segments::from_iter(segments.iter().map(inner))
+        | Segments::ALL.filter(|segment| segments.contains(inner(segment)))
 }
 
 /// Starts with the hand drawn back from its palm's side, and moved toward its fingers, by these cm.
@@ -194,7 +220,8 @@ pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
     require_near(posed, side)?;
     // A palm further off than this is pinching.
     let reach = |limb| if limb == Limb::Palm { 2.5 * MEANT_CM } else { MEANT_CM };
-    let fit = Fit::new(side, Extent::Hand, press_cm, lies_over_other_hand(posed, side)).resting_within(posed, reach);
+    let fit = Fit::new(side, Extent::Hand, press_cm, lies_over_other_hand(posed, side))
+        .resting_within(posed, reach);
     // Skin that is past the middle of a grip would be pushed out on the wrong side, so some starts back off.
     let moves = [(0.0, 0.0), (1.0, 0.0), (2.0, 0.0), (3.2, 0.0), (1.2, 1.2), (1.2, -1.2)];
     fit.settle(poser, &backed_off(posed, side, &moves));

@@ -2,7 +2,6 @@
 
 use super::marks::Marks;
 use crate::Result;
-use crate::rules::select_segments;
 use crate::error::refuse;
 use crate::math::{as_printed, rounded, rounded_vec, unit};
 use crate::measure::Body;
@@ -12,6 +11,7 @@ use crate::measure::grip::{Grip, GripRules, palm_points};
 use crate::measure::view::{Cover, PrintedCover, view_cover};
 use crate::model::{Frame, MAX_SAMPLES, Names, PointRef, Posed, Segments, Side, Sides, flip_left};
 use crate::posing::{Poser, about};
+use crate::rules::select_segments;
 use glam::{Affine3A, Quat, Vec3, vec3};
 use indexmap::IndexMap;
 use rayon::prelude::*;

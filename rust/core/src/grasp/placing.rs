@@ -99,7 +99,8 @@ pub fn wrap(posed: &Posed, poser: &mut Poser, side: Side) -> Result<()> {
     let digits = close(&hand, space_of(&hand.joints), &seat.aims, &field, f32::MAX).unwrap_or_default();
     shape_digits(poser, side, digits.iter().map(|digit| digit.bearings));
 
-    let fit = Fit::new(side, Extent::Digits, GIVE_CM, is_outer).touching(&poser.rig.posed(&poser.pose), &seat);
+    let fit =
+        Fit::new(side, Extent::Digits, GIVE_CM, is_outer).touching(&poser.rig.posed(&poser.pose), &seat);
     fit.settle(poser, &[Correction::NONE]);
     Ok(())
 }

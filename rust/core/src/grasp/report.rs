@@ -68,8 +68,10 @@ pub fn of_new_hold(before: &Posed, after: &Poser, side: Side, press_cm: f32, sho
     let is_short = short_cm > 0.5 && !(report.ok && report.arm_bad.is_empty());
     let short = is_short.then(|| format!("arm is {short_cm:.1} cm too short to reach the mark"));
     let arm = Segments::of_side(side).filter(|segment| !segment.is_hand());
-    let deepest = Dents::with_weapon(&after.rig.posed(&after.pose), Body::Skin, arm, GIVE_CM).ranked().first().copied();
-    let sunk = deepest.map(|dent| format!("{} is {:.2} cm in the weapon (limit {GIVE_CM} cm)", dent.segment, dent.depth));
+    let deepest =
+        Dents::with_weapon(&after.rig.posed(&after.pose), Body::Skin, arm, GIVE_CM).ranked().first().copied();
+    let sunk = deepest
+        .map(|dent| format!("{} is {:.2} cm in the weapon (limit {GIVE_CM} cm)", dent.segment, dent.depth));
     let bad = Vec::from_iter(short.into_iter().chain(report.bad).chain(report.arm_bad.clone()).chain(sunk));
     Report { ok: bad.is_empty(), bad, ..report }
 }

@@ -65,7 +65,10 @@ impl Clip {
 
     /// The frames that lie in a span of time, or else the two round it.
     pub fn frames_during(&self, [from, to]: [f64; 2]) -> std::ops::Range<usize> {
-        let (first, end) = (self.frames.partition_point(|frame| frame.seconds < from - PRINTED_S), self.frame_before(to + PRINTED_S) + 1);
+        let (first, end) = (
+            self.frames.partition_point(|frame| frame.seconds < from - PRINTED_S),
+            self.frame_before(to + PRINTED_S) + 1,
+        );
         if first < end { first..end } else { end - 1..(end + 1).min(self.frames.len()) }
     }
 

@@ -34,7 +34,8 @@ impl Rig {
         };
         let is_own = |&bone: &NodeId| self.skin.floats && carries(bone, side) && !carries(bone, side.other());
         let arm = self.arms.get(side).filter(|arm| arm.lower.is_some())?;
-        Some(arm.clavicle.filter(is_own).unwrap_or(arm.root())).filter(|&bone| !self.skeleton.nodes[bone].connected)
+        Some(arm.clavicle.filter(is_own).unwrap_or(arm.root()))
+            .filter(|&bone| !self.skeleton.nodes[bone].connected)
     }
 
     /// The bone to shift for a shoulder to slide. One on a whole body, or on connected bones, has none.

@@ -145,7 +145,11 @@ impl Correction {
     pub fn scaled(&self, share: f32) -> Self {
         const LEAST: f32 = 0.003;
         let scaled = self.0.map(|group| group.map(|value| value * share));
-        Self(scaled.map(|group| if group.iter().all(|value| value.abs() < LEAST) { [0.0; WIDTH] } else { group }))
+        Self(
+            scaled.map(
+                |group| if group.iter().all(|value| value.abs() < LEAST) { [0.0; WIDTH] } else { group },
+            ),
+        )
     }
 
     pub fn shift(&self, group: Group) -> Vec3 {

@@ -35,7 +35,8 @@ impl Draft<'_> {
         let (rig, steps) = (self.rig, frames.start.saturating_sub(1)..frames.end.min(self.last()));
         steps.clone().for_each(|frame| self.divide_if_fast(frame));
         let times = Vec::from_iter(self.clip.frames.iter().map(|frame| frame.seconds));
-        let on_frames = self.clip.frames[frames.clone()].iter_mut().zip(frames).map(|(own, at)| (own, at as f32));
+        let on_frames =
+            self.clip.frames[frames.clone()].iter_mut().zip(frames).map(|(own, at)| (own, at as f32));
         let between = self.clip.between[steps.clone()].iter_mut().zip(steps).flat_map(|(samples, frame)| {
             let (from, to) = (times[frame], times[frame + 1]);
             samples.iter_mut().map(move |own| {
@@ -53,8 +54,15 @@ impl Draft<'_> {
     /// Bones that go straight from frame to frame would let a hand stray in a fast move.
     fn divide_if_fast(&mut self, frame: usize) {
         let (rig, [from, to]) = (self.rig, [frame, frame + 1].map(|at| &self.clip.frames[at]));
-        let is_over = |cm: f32| self.clip.between[frame].is_empty() && differs(rig, &from.pose, &to.pose, cm, 4.0 * cm);
-        let shares: &[f64] = if is_over(4.0) { &[0.25, 0.5, 0.75] } else if is_over(1.0) { &[0.5] } else { return };
+        let is_over =
+            |cm: f32| self.clip.between[frame].is_empty() && differs(rig, &from.pose, &to.pose, cm, 4.0 * cm);
+        let shares: &[f64] = if is_over(4.0) {
+            &[0.25, 0.5, 0.75]
+        } else if is_over(1.0) {
+            &[0.5]
+        } else {
+            return;
+        };
         let sample = |share: &f64| ClipSample {
             seconds: from.seconds + share * (to.seconds - from.seconds),
             pose: from.pose.toward(&to.pose, *share as f32, &rig.skeleton),
@@ -65,11 +73,16 @@ impl Draft<'_> {
     /// Keeps a moment between two frames as a pose of its own, so that a hand stays on its path there as its arm changes.
     pub fn pin_moment(&mut self, seconds: f64) {
         let frame = self.clip.frame_before(seconds);
-        if frame < self.last() && self.clip.step(frame).all(|sample| (sample.seconds - seconds).abs() > 2e-3) {
+        if frame < self.last() && self.clip.step(frame).all(|sample| (sample.seconds - seconds).abs() > 2e-3)
+        {
             self.divide_if_fast(frame);
-            let (pose, between) = (self.clip.pose_at(seconds, &self.rig.skeleton).into_owned(), &mut self.clip.between[frame]);
+            let (pose, between) =
+                (self.clip.pose_at(seconds, &self.rig.skeleton).into_owned(), &mut self.clip.between[frame]);
             if between.iter().all(|sample| (sample.seconds - seconds).abs() > 2e-3) {
-                between.insert(between.partition_point(|sample| sample.seconds < seconds), ClipSample { seconds, pose });
+                between.insert(
+                    between.partition_point(|sample| sample.seconds < seconds),
+                    ClipSample { seconds, pose },
+                );
             }
         }
     }
@@ -88,11 +101,20 @@ impl Draft<'_> {
     }
 
     /// Brings these nodes onto another pose on the first or the last frame, over this many frames.
-    pub fn ease_end(&mut self, frame: usize, frames: usize, nodes: &[NodeId], pose: &Pose, leaves_props: bool) {
-        let (offsets, frames) = (Offset::of_each(self.rig, nodes, self.pose(frame), pose), frames.clamp(1, self.last()));
+    pub fn ease_end(
+        &mut self,
+        frame: usize,
+        frames: usize,
+        nodes: &[NodeId],
+        pose: &Pose,
+        leaves_props: bool,
+    ) {
+        let (offsets, frames) =
+            (Offset::of_each(self.rig, nodes, self.pose(frame), pose), frames.clamp(1, self.last()));
         let changed = if frame == 0 { 0..frames } else { frame + 1 - frames..frame + 1 };
         self.change(changed, |at, poser| {
-            let ease = |poser: &mut Poser| poser.offset(&offsets, 1.0 - (at - frame as f32).abs() / frames as f32);
+            let ease =
+                |poser: &mut Poser| poser.offset(&offsets, 1.0 - (at - frame as f32).abs() / frames as f32);
             if leaves_props { poser.leaving_weapon(ease) } else { ease(poser) }
         });
     }
@@ -110,7 +132,9 @@ impl Draft<'_> {
             let posed = self.rig.posed(self.pose(frame));
             HandOffset::of(&posed, side, wanted(frame as f32, &posed))
         };
-        let dwindles = |next: usize, edge: usize| within.contains(&next) && offset(next).cm() < offset(edge).cm() - 0.002;
+        let dwindles = |next: usize, edge: usize| {
+            within.contains(&next) && offset(next).cm() < offset(edge).cm() - 0.002
+        };
         while run.start > 0 && dwindles(run.start - 1, run.start) {
             run.start -= 1;
         }
@@ -120,7 +144,9 @@ impl Draft<'_> {
         let (first, last, slide_cm) = (run.start, run.end - 1, self.slide_cm);
         let edges = [first, last].map(offset);
         // A long move takes longer, and the ends of the clip stay as they are.
-        let fade = |edge: &HandOffset, room: usize| (self.spread_frames + 1).max((edge.cm() / 2.0) as usize).min(room);
+        let fade = |edge: &HandOffset, room: usize| {
+            (self.spread_frames + 1).max((edge.cm() / 2.0) as usize).min(room)
+        };
         let fades = [fade(&edges[0], first), fade(&edges[1], self.last() - last)];
         self.change(first + 1 - fades[0].max(1)..last + fades[1].max(1), |at, poser| {
             let beyond = [first as f32 - at, at - last as f32];

@@ -16,12 +16,16 @@ pub struct HandOffset {
 impl HandOffset {
     pub fn of(posed: &Posed, side: Side, motion: Affine3A) -> Self {
         let (wrist, undo) = (posed.joints[side].wrist, axes_of(posed, side).conjugate());
-        Self { shift: undo * (motion.transform_point3(wrist) - wrist), turn: undo * shortest(rotation_of(motion.matrix3)) }
+        Self {
+            shift: undo * (motion.transform_point3(wrist) - wrist),
+            turn: undo * shortest(rotation_of(motion.matrix3)),
+        }
     }
 
     pub fn motion(&self, posed: &Posed, side: Side) -> Affine3A {
         let axes = axes_of(posed, side);
-        Affine3A::from_translation(axes * self.shift) * about(posed.joints[side].wrist, Quat::from_scaled_axis(axes * self.turn))
+        Affine3A::from_translation(axes * self.shift)
+            * about(posed.joints[side].wrist, Quat::from_scaled_axis(axes * self.turn))
     }
 
     pub fn toward(&self, other: &Self, share: f32) -> Self {
@@ -49,9 +53,12 @@ impl Poser<'_> {
             return;
         }
         drop(posed);
-        let (target, line) = (motion * self.pose.nodes[arm.hand], motion.transform_point3(hand.wrist) - hand.shoulder);
+        let (target, line) =
+            (motion * self.pose.nodes[arm.hand], motion.transform_point3(hand.wrist) - hand.shoulder);
         let short = line.length() - (BENT * arm.reach(&self.pose)).max(hand.wrist.distance(hand.shoulder));
-        if let Some(bone) = rig.sliding_bone(side).filter(|_| arm.upper.is_some() && short.min(slide_cm) > 0.0) {
+        if let Some(bone) =
+            rig.sliding_bone(side).filter(|_| arm.upper.is_some() && short.min(slide_cm) > 0.0)
+        {
             self.carry_alone(bone, Affine3A::from_translation(unit(line) * short.min(slide_cm)));
         }
         self.place_arm_alone(side, target, None);
@@ -61,7 +68,8 @@ impl Poser<'_> {
     pub fn blend(&mut self, other: &Pose, share: f32) {
         let (rig, from) = (self.rig, self.pose.clone());
         let straight = |node: NodeId| {
-            let turn = rotation_of(other.nodes[node].matrix3) * rotation_of(from.nodes[node].matrix3).conjugate();
+            let turn =
+                rotation_of(other.nodes[node].matrix3) * rotation_of(from.nodes[node].matrix3).conjugate();
             let turned = about(from.at(node), Quat::from_scaled_axis(shortest(turn) * share));
             Affine3A::from_translation((other.at(node) - from.at(node)) * share) * turned * from.nodes[node]
         };

@@ -59,7 +59,9 @@ impl<'a, 'rig> Linearised<'a, 'rig> {
     fn nudged(&self, like: Dof) -> &[Affine3A] {
         self.nudged[nudge_of(like)].get_or_init(|| {
             let mut correction = *self.correction;
-            Dof::all().filter(|&dof| nudge_of(dof) == nudge_of(like)).for_each(|dof| correction[dof] += size_of_nudge(dof));
+            Dof::all()
+                .filter(|&dof| nudge_of(dof) == nudge_of(like))
+                .for_each(|dof| correction[dof] += size_of_nudge(dof));
             self.base.motions(&correction)
         })
     }
@@ -81,7 +83,12 @@ impl<'a, 'rig> Linearised<'a, 'rig> {
     }
 
     /// The gradient of each of a list of measures, with respect to these groups. The list is always as long.
-    pub fn differences(&self, groups: &[Group], measure: impl Fn(&Posed) -> Vec<f32>, owner: impl Fn(usize, Group) -> bool) -> Vec<Gradient> {
+    pub fn differences(
+        &self,
+        groups: &[Group],
+        measure: impl Fn(&Posed) -> Vec<f32>,
+        owner: impl Fn(usize, Group) -> bool,
+    ) -> Vec<Gradient> {
         let now = measure(self.posed);
         let mut rows = vec![Vec::new(); now.len()];
         let mut measured: [Option<Vec<f32>>; NUDGES] = Default::default();
@@ -90,7 +97,9 @@ impl<'a, 'rig> Linearised<'a, 'rig> {
                 let pose: Pose = self.base.moved_by(self.nudged(dof));
                 measure(&self.posed.rig.posed(&pose))
             });
-            for (index, (after, before)) in nudged.iter().zip(&now).enumerate().filter(|_| nudged.len() == now.len()) {
+            for (index, (after, before)) in
+                nudged.iter().zip(&now).enumerate().filter(|_| nudged.len() == now.len())
+            {
                 let slope = (after - before) / size_of_nudge(dof);
                 // Some angles are measured one way on a bent joint and another on a straight one, and jump between.
                 let is_smooth = slope.abs() < if dof.is_shift() { 100.0 } else { 20.0 };
@@ -122,7 +131,11 @@ impl Row<'_, '_> {
     }
 
     pub fn on_node(mut self, node: NodeId, point: Vec3, along: Vec3) -> Self {
-        self.add(self.at.base.linkage.link_of(node).map_or(&[], |link| self.at.velocities(link)), point, along);
+        self.add(
+            self.at.base.linkage.link_of(node).map_or(&[], |link| self.at.velocities(link)),
+            point,
+            along,
+        );
         self
     }
 

@@ -23,7 +23,9 @@ impl Link {
     pub fn side(self) -> Option<Side> {
         match self {
             Self::Props => None,
-            Self::Shoulder(side) | Self::UpperArm(side) | Self::Forearm(side) | Self::Hand(side) => Some(side),
+            Self::Shoulder(side) | Self::UpperArm(side) | Self::Forearm(side) | Self::Hand(side) => {
+                Some(side)
+            }
             Self::Twist(side, _) | Self::Phalanx(side, ..) => Some(side),
         }
     }
@@ -59,7 +61,9 @@ type Hinges = [[Vec3; 3]; 5];
 fn hinges_at_idle(rig: &Rig, arm: &Arm) -> Hinges {
     let hand = arm.joints(&rig.idle);
     let hinge = |digit: Digit, joint: usize| match hand.digits[digit as usize] {
-        Some(own) if digit == Digit::Thumb && joint < arm.thumb().map_or(0, |thumb| thumb.joints.len()) => own.direction(joint).cross(hand.palm_normal() - hand.across()),
+        Some(own) if digit == Digit::Thumb && joint < arm.thumb().map_or(0, |thumb| thumb.joints.len()) => {
+            own.direction(joint).cross(hand.palm_normal() - hand.across())
+        }
         _ => hand.across() * hand.side.sign(),
     };
     let hinges = Digit::ALL.map(|digit| [0, 1, 2].map(|joint| hinge(digit, joint)));
@@ -68,7 +72,10 @@ fn hinges_at_idle(rig: &Rig, arm: &Arm) -> Hinges {
 
 fn turned(arm: &Arm, mut hinges: Hinges, turn: impl Fn(NodeId) -> Quat) -> Hinges {
     for digit in &arm.digits {
-        hinges[digit.digit as usize].iter_mut().zip(&digit.joints).for_each(|(hinge, &bone)| *hinge = turn(bone) * *hinge);
+        hinges[digit.digit as usize]
+            .iter_mut()
+            .zip(&digit.joints)
+            .for_each(|(hinge, &bone)| *hinge = turn(bone) * *hinge);
     }
     hinges
 }
@@ -81,13 +88,17 @@ impl<'a> Linkage<'a> {
         let mut heads = Vec::from_iter(rig.weapon_nodes().into_iter().map(|node| (node, Link::Props)));
         for arm in rig.arms.iter() {
             let side = arm.side;
-            heads.extend(rig.sliding_bone(side).filter(|&bone| bone != arm.root()).map(|b| (b, Link::Shoulder(side))));
+            heads.extend(
+                rig.sliding_bone(side).filter(|&bone| bone != arm.root()).map(|b| (b, Link::Shoulder(side))),
+            );
             heads.extend(arm.upper.map(|bone| (bone, Link::UpperArm(side))));
             heads.extend(arm.above_wrist().map(|bone| (bone, Link::Forearm(side))));
             heads.extend(arm.twists.iter().map(|&bone| (bone, Link::Twist(side, bone))));
             heads.push((arm.hand, Link::Hand(side)));
             for digit in &arm.digits {
-                heads.extend((0..).zip(&digit.joints).map(|(at, &bone)| (bone, Link::Phalanx(side, digit.digit, at))));
+                heads.extend(
+                    (0..).zip(&digit.joints).map(|(at, &bone)| (bone, Link::Phalanx(side, digit.digit, at))),
+                );
             }
         }
         let mut links = vec![Link::Props];
@@ -97,7 +108,12 @@ impl<'a> Linkage<'a> {
             let (_, link) = rig.skeleton.attachment(node).find_map(is_head)?;
             links.iter().position(|own| own == link)
         };
-        Self { rig, of_node: rig.skeleton.ids().map(of_node).collect(), links, hinges: rig.arms.map(|arm| hinges_at_idle(rig, arm)) }
+        Self {
+            rig,
+            of_node: rig.skeleton.ids().map(of_node).collect(),
+            links,
+            hinges: rig.arms.map(|arm| hinges_at_idle(rig, arm)),
+        }
     }
 
     pub fn link_of(&self, node: NodeId) -> Option<usize> {
@@ -117,7 +133,11 @@ impl<'a> Linkage<'a> {
             arm.lower != Some(arm.hand) && !carries
         };
         match (dof.group(), dof.group().side().and_then(|side| rig.arms.get(side))) {
-            (Group::Props, _) => dof.is_shift() && rig.weapon.is_some() && rig.arms.iter().all(|arm| arm.lower != Some(arm.hand)),
+            (Group::Props, _) => {
+                dof.is_shift()
+                    && rig.weapon.is_some()
+                    && rig.arms.iter().all(|arm| arm.lower != Some(arm.hand))
+            }
             (_, None) => false,
             (Group::Arm(side), Some(arm)) => {
                 arm.above_wrist().is_some()
@@ -205,7 +225,9 @@ impl Base<'_> {
         let elbow_share = self.linkage.rig.limits.arm.forearm_elbow_share;
         let mut above = Affine3A::IDENTITY;
         let motion = |&link: &Link| {
-            let Some(side) = link.side() else { return Affine3A::from_translation(correction.shift(Group::Props)) };
+            let Some(side) = link.side() else {
+                return Affine3A::from_translation(correction.shift(Group::Props));
+            };
             let (arm, limbs, own) = (&self.arms[side], &limbs[side], correction.of(Group::Arm(side)));
             let Joints { elbow, wrist, .. } = arm.joints;
             let rolled = |degrees: f32| {
@@ -247,19 +269,25 @@ impl BaseArm {
         let shift = self.axes * correction.shift(Group::Wrist(side)) + of_props;
         let mut hand = Affine3A::from_translation(shift) * about(joints.wrist, turn);
         let target = hand.transform_point3(joints.wrist);
-        let onto = |from: Vec3, to: Vec3, turn: Quat| Affine3A::from_rotation_translation(turn, to - turn * from);
+        let onto =
+            |from: Vec3, to: Vec3, turn: Quat| Affine3A::from_rotation_translation(turn, to - turn * from);
         let (upper, lower) = if joints.shoulder == joints.elbow {
             // With no upper arm, the forearm follows the wrist and the slide aims it.
-            let [from, to] = [Vec3::ZERO, slide].map(|by| (joints.elbow + by - joints.wrist).normalize_or(Vec3::NEG_Y));
+            let [from, to] =
+                [Vec3::ZERO, slide].map(|by| (joints.elbow + by - joints.wrist).normalize_or(Vec3::NEG_Y));
             (Affine3A::IDENTITY, onto(joints.wrist, target, Quat::from_rotation_arc(from, to)))
         } else {
             let shoulder = joints.shoulder + slide;
-            let [line, new_line] = [joints.wrist - joints.shoulder, target - shoulder].map(|way| way.normalize_or(Vec3::Y));
-            let swung = Quat::from_axis_angle(new_line, own[SWING].to_radians()) * Quat::from_rotation_arc(line, new_line);
+            let [line, new_line] =
+                [joints.wrist - joints.shoulder, target - shoulder].map(|way| way.normalize_or(Vec3::Y));
+            let swung = Quat::from_axis_angle(new_line, own[SWING].to_radians())
+                * Quat::from_rotation_arc(line, new_line);
             let bend = square_or_any(swung * line.cross(self.hinge), new_line);
             let (old_upper, old_lower) = (joints.elbow - joints.shoulder, joints.wrist - joints.elbow);
             let (upper_length, lower_length) = (old_upper.length(), old_lower.length());
-            let reached = TwoBone { shoulder, target, pole: shoulder + bend * 100.0, upper_length, lower_length }.solve();
+            let reached =
+                TwoBone { shoulder, target, pole: shoulder + bend * 100.0, upper_length, lower_length }
+                    .solve();
             if keeps_length {
                 hand.translation += glam::Vec3A::from(reached.wrist - target);
             }
@@ -271,18 +299,23 @@ impl BaseArm {
                 onto(joints.elbow, reached.elbow, aimed(old_lower, reached.wrist - reached.elbow)),
             )
         };
-        let gained = twist_deg(rotation_of(lower.matrix3).conjugate() * turn, unit(joints.wrist - joints.elbow));
+        let gained =
+            twist_deg(rotation_of(lower.matrix3).conjugate() * turn, unit(joints.wrist - joints.elbow));
         Limbs { shoulder: Affine3A::from_translation(slide), upper, lower, hand, gained }
     }
 
     /// A positive curl closes the digit.
     fn bend(&self, digit: Digit, joint: usize, values: &[f32]) -> Affine3A {
-        let (hand, [curl, sideways]) = (&self.joints, [0, 1].map(|slot| values[2 * joint + slot].to_radians()));
+        let (hand, [curl, sideways]) =
+            (&self.joints, [0, 1].map(|slot| values[2 * joint + slot].to_radians()));
         let Some(own) = hand.digits[digit as usize].filter(|_| [curl, sideways] != [0.0; 2]) else {
             return Affine3A::IDENTITY;
         };
         let along = own.direction(joint).normalize_or(Vec3::Y);
         let hinge = square_or_any(self.knuckles[digit as usize][joint], along);
-        about(own.points[joint], Quat::from_axis_angle(hinge.cross(along), sideways) * Quat::from_axis_angle(hinge, curl))
+        about(
+            own.points[joint],
+            Quat::from_axis_angle(hinge.cross(along), sideways) * Quat::from_axis_angle(hinge, curl),
+        )
     }
 }

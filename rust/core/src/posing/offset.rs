@@ -72,7 +72,9 @@ impl Poser<'_> {
 
     /// Takes another pose whole.
     pub fn assume(&mut self, pose: Pose) {
-        let moved = Vec::from_iter(moved_nodes(self.rig, &self.pose, &pose).filter(|node| !self.placed.contains(node)));
+        let moved = Vec::from_iter(
+            moved_nodes(self.rig, &self.pose, &pose).filter(|node| !self.placed.contains(node)),
+        );
         self.placed.extend(moved);
         self.pose = pose;
     }
@@ -91,7 +93,8 @@ pub fn moved_nodes<'a>(rig: &'a Rig, before: &'a Pose, after: &'a Pose) -> impl 
         let own = &rig.skeleton.nodes[node];
         let carrier = own.follows.filter(|_| !rig.skeleton.is_bone(node)).or(own.parent);
         let carrier = carrier.filter(|&carrier| before.nodes[carrier] != after.nodes[carrier]);
-        let motion = carrier.and_then(|carrier| Some(after.nodes[carrier] * inverse_of(&before.nodes[carrier])?));
+        let motion =
+            carrier.and_then(|carrier| Some(after.nodes[carrier] * inverse_of(&before.nodes[carrier])?));
         let (carried, now) = (motion.unwrap_or_default() * before.nodes[node], after.nodes[node]);
         inverse_of(&now).is_some()
             && (carried.translation.distance(now.translation) > 1e-3

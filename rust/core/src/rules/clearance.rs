@@ -66,7 +66,9 @@ pub const CAPSULE: &str = "capsule";
 /// Capsules are too rough a measure to change a grip by.
 pub fn goal_of(body: Body, max_cm: f32, segments: Segments) -> Goal<'static> {
     match body {
-        Body::Skin => Goal::new(segments, move |each| (each.key.rule == CLIPPING).then_some(max_cm)).moving_hand(),
+        Body::Skin => {
+            Goal::new(segments, move |each| (each.key.rule == CLIPPING).then_some(max_cm)).moving_hand()
+        }
         Body::Capsules => Goal::within_limits(CAPSULE, segments)
             .measuring(move |at, scope| of_capsules(at, CAPSULE, segments & scope.segments, |_| max_cm)),
     }
@@ -87,8 +89,10 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
     all.extend(intrusions(posed, side, segments, GIVE_CM / 4.0));
     let mut all = Constraint::of_gaps(at, CLIPPING, all, limit);
     for own in all.chunk_by_mut(|a, b| a.key.segment == b.key.segment) {
-        let pressed = own.iter().filter(|each| each.key.variant == 1).map(|each| each.value).fold(0.0, f32::max);
-        own.iter_mut().for_each(|each| each.limit = each.limit.max(limit_of_back(each.key.segment.limb, pressed)));
+        let pressed =
+            own.iter().filter(|each| each.key.variant == 1).map(|each| each.value).fold(0.0, f32::max);
+        own.iter_mut()
+            .for_each(|each| each.limit = each.limit.max(limit_of_back(each.key.segment.limb, pressed)));
     }
     all
 }
@@ -98,16 +102,26 @@ fn limit_of_back(limb: Limb, pad_pressed_cm: f32) -> f32 {
     if limb > Limb::Palm { (2.0 * pad_pressed_cm - GIVE_CM).clamp(GIVE_CM, PRESS_CM) } else { GIVE_CM }
 }
 
-fn of_capsules(at: &Linearised, rule: &'static str, segments: Segments, limit: impl Fn(bool) -> f32) -> Vec<Constraint> {
+fn of_capsules(
+    at: &Linearised,
+    rule: &'static str,
+    segments: Segments,
+    limit: impl Fn(bool) -> f32,
+) -> Vec<Constraint> {
     let constraint = |dent: Dent| {
-        let (Dent { segment, body_point, .. }, radius) = (dent, crate::measure::capsule_radius(dent.segment.limb)?);
+        let (Dent { segment, body_point, .. }, radius) =
+            (dent, crate::measure::capsule_radius(dent.segment.limb)?);
         let deeper = unit(dent.other_point - body_point) * (radius - dent.depth).signum();
         let bone = at.posed.rig.arms[segment.side].bone_of(segment.limb)?;
         let gradient = at.row().on_node(bone, body_point, deeper).on_props(body_point, -deeper).gradient();
         let key = Key { rule, segment, variant: dent.on_pad.into() };
         Some(Constraint { key, value: dent.depth, limit: limit(dent.on_pad), unit: Unit::Cm, gradient })
     };
-    Dents::with_weapon(at.posed, Body::Capsules, segments, -2.0).0.into_iter().filter_map(constraint).collect()
+    Dents::with_weapon(at.posed, Body::Capsules, segments, -2.0)
+        .0
+        .into_iter()
+        .filter_map(constraint)
+        .collect()
 }
 
 /// A pad may go on pressing, unless it is seen to be swallowed.

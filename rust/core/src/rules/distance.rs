@@ -54,7 +54,8 @@ impl Check for Distance {
         let gap = |posed: &Posed| self.ends[1].at(posed) - self.ends[0].at(posed);
         let hand = posed.joints[self.side];
         // Toward the shoulder, an arm always has room.
-        let (nudge, mut nudged) = ((hand.shoulder - hand.wrist).normalize_or(Vec3::Z), Poser::new(posed.rig, posed.pose));
+        let (nudge, mut nudged) =
+            ((hand.shoulder - hand.wrist).normalize_or(Vec3::Z), Poser::new(posed.rig, posed.pose));
         nudged.move_hand(self.side, 0.0, |_| Affine3A::from_translation(nudge));
         let closes = (gap(posed) - gap(&posed.rig.posed(&nudged.pose))).dot(nudge);
         let missed = gap(posed) - gap(posed).clamp_length_max((0.8 * self.max_cm).max(0.0));

@@ -65,9 +65,17 @@ fn faults(survey: &Survey) -> Vec<Fault> {
 }
 
 fn meet(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
-    for frame in [0, draft.last()].into_iter().filter(|&frame| finding.meets(survey.clip, &(frame..frame + 1))) {
+    for frame in
+        [0, draft.last()].into_iter().filter(|&frame| finding.meets(survey.clip, &(frame..frame + 1)))
+    {
         if let Some((idle, mover, _)) = missed(survey, frame) {
-            draft.ease_end(frame, 2 * draft.spread_frames, &mover.nodes(survey.rig), idle, mover.side.is_some());
+            draft.ease_end(
+                frame,
+                2 * draft.spread_frames,
+                &mover.nodes(survey.rig),
+                idle,
+                mover.side.is_some(),
+            );
         }
     }
     Ok(())

@@ -129,7 +129,8 @@ fn fault(survey: &Survey, hold: &Hold, frame: usize) -> Fault {
 /// A slip that comes back is bridged, which keeps what little the hand does round it.
 fn pin(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     const RESHAPED_CM: f32 = 0.5;
-    let holds = survey.track.holds().filter(|hold| hold.is_firm && Some(hold.grip.side) == finding.worst.side);
+    let holds =
+        survey.track.holds().filter(|hold| hold.is_firm && Some(hold.grip.side) == finding.worst.side);
     let slips = holds.flat_map(|hold| hold.slips().map(move |frames| (hold, frames)));
     let mut guessed = Ok(());
     for (hold, mut run) in slips.filter(|(_, frames)| finding.meets(survey.clip, frames)) {
@@ -152,7 +153,11 @@ fn pin(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
         let (from, to) = (run.start - 1, if is_lasting { run.start - 1 } else { run.end });
         // A hand that has come back to end the clip belongs where the next clip takes it up.
         let ends_clip = is_lasting && hold.frames.start > 0 && run.end > draft.last();
-        let (run, ends) = if ends_clip { (hold.frames.clone(), [draft.last(); 2]) } else { (from..to.max(run.end - 1) + 1, [from, to]) };
+        let (run, ends) = if ends_clip {
+            (hold.frames.clone(), [draft.last(); 2])
+        } else {
+            (from..to.max(run.end - 1) + 1, [from, to])
+        };
         let [start, end] = ends.map(|frame| grip(frame).placement);
         draft.steer_hand(side, run.clone(), run, |at, posed| {
             let share = ((at - from as f32) / (to - from).max(1) as f32).clamp(0.0, 1.0);

@@ -70,7 +70,13 @@ fn faults(survey: &Survey) -> Vec<Fault> {
 /// The gap is shared over the whole clip.
 fn close(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     for (mover, _) in jumping(survey).iter().filter(|(mover, _)| mover.subject == finding.worst.subject) {
-        draft.ease_end(draft.last(), draft.last(), &mover.nodes(survey.rig), &survey.clip.frames[0].pose, mover.side.is_some());
+        draft.ease_end(
+            draft.last(),
+            draft.last(),
+            &mover.nodes(survey.rig),
+            &survey.clip.frames[0].pose,
+            mover.side.is_some(),
+        );
     }
     Ok(())
 }

@@ -43,7 +43,8 @@ fn bound(at: &Linearised, scope: Scope) -> Option<Constraint> {
     let (skin, near_cm, back) = (posed.skin(side), eye.near_cm + NEAR_CM, eye.turn * Vec3::NEG_Y);
     // Drawing is slow, and mostly nothing is near.
     let corner_cm = near_cm * eye.half_screen().extend(1.0).length();
-    let has_props = side == posed.rig.main_arm().side && posed.weapon().touch(eye.position, corner_cm).is_some();
+    let has_props =
+        side == posed.rig.main_arm().side && posed.weapon().touch(eye.position, corner_cm).is_some();
     let has_skin = skin.limb_bounds().iter().any(|bounds| bounds.distance(eye.position) < corner_cm)
         && skin.volume().touch(eye.position, corner_cm).is_some();
     let cut = (has_props || has_skin).then(|| nearer_than(posed, near_cm))??;

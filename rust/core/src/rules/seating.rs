@@ -115,9 +115,13 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     const FADE_S: f64 = 0.4;
     let (clip, Some(side)) = (survey.clip, finding.worst.side) else { return Ok(()) };
     let holds = &survey.track.0[side].holds;
-    let is_as_surveyed = |hold: &Hold| draft.pose(hold.frames.start).nodes[survey.rig.arms[side].hand] == clip.frames[hold.frames.start].pose.nodes[survey.rig.arms[side].hand];
+    let is_as_surveyed = |hold: &Hold| {
+        draft.pose(hold.frames.start).nodes[survey.rig.arms[side].hand]
+            == clip.frames[hold.frames.start].pose.nodes[survey.rig.arms[side].hand]
+    };
     let offsets: Vec<_> = holds.par_iter().map(|hold| Some(unseated(survey, hold)?.offset)).collect();
-    let at_fault = Vec::from_iter(holds.iter().zip(&offsets).filter_map(|(hold, offset)| Some((hold, (*offset)?))));
+    let at_fault =
+        Vec::from_iter(holds.iter().zip(&offsets).filter_map(|(hold, offset)| Some((hold, (*offset)?))));
     if !at_fault.iter().any(|(hold, _)| finding.meets(clip, &hold.frames) && is_as_surveyed(hold)) {
         return Ok(());
     }
@@ -131,7 +135,9 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
         let nearest = least_by(&at_fault, |(other, _)| other.frames.start.abs_diff(hold.frames.start) as f32);
         let is_at_end = hold.frames.start == 0 || hold.frames.end == clip.frames.len();
         let offset = own.or(nearest.map(|(_, offset)| *offset).filter(|offset| !is_at_end && fits(offset)));
-        keys.extend([hold.frames.start, hold.frames.end - 1].map(|frame| (frame as f64, offset.unwrap_or_default())));
+        keys.extend(
+            [hold.frames.start, hold.frames.end - 1].map(|frame| (frame as f64, offset.unwrap_or_default())),
+        );
     }
     // A hand that is empty at the other end of the clip keeps the move, unless the hold is in the middle.
     let (fade, last) = (FADE_S * clip.fps, draft.last() as f64);

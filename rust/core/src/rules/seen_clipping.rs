@@ -54,6 +54,10 @@ impl Check for SeenClipping {
     }
 
     fn goal(&self) -> Option<Goal<'static>> {
-        Some(super::clearance::goal_of(crate::measure::Body::Skin, crate::measure::view::GIVE_CM, self.segments))
+        Some(super::clearance::goal_of(
+            crate::measure::Body::Skin,
+            crate::measure::view::GIVE_CM,
+            self.segments,
+        ))
     }
 }

@@ -54,7 +54,10 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
         let vertex = skin.vertices[point as usize];
         let place = at.posed.skinner().place(vertex);
         let (value, inward) = Some(eye.inset(place)).filter(|(cm, _)| *cm > -NEAR_CM)?;
-        let (key, gradient) = (Key::new("sleeve_end", side, Limb::Forearm, 0), at.row().on_skin(vertex, place, inward).gradient());
+        let (key, gradient) = (
+            Key::new("sleeve_end", side, Limb::Forearm, 0),
+            at.row().on_skin(vertex, place, inward).gradient(),
+        );
         Some(Constraint { key, value, limit: 0.0, unit: Unit::Cm, gradient })
     };
     skin.sleeve_ends[side].iter().filter(|_| !scope.is_hand()).filter_map(constraint).collect()

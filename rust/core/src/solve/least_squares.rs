@@ -86,7 +86,8 @@ pub fn step(start: &Unknowns, stations: &[Station], weights: &Weights) -> Unknow
         let blocks = (0..GROUPS).flat_map(|group| start.blocks_at(&station.mix, group));
         blocks.for_each(|(block, weight)| seconds[block] += weight * station.seconds);
     }
-    let of_number = |&(id, slot): &(BlockId, usize)| Number::new(&start.blocks[id], slot, seconds[id], weights);
+    let of_number =
+        |&(id, slot): &(BlockId, usize)| Number::new(&start.blocks[id], slot, seconds[id], weights);
     let mut numbers = Vec::from_iter(normal.free.iter().map(of_number));
     let values_at = |unknowns: &Unknowns| -> Vec<Vec<f64>> {
         let of_station = |station: &Station| {
@@ -95,13 +96,19 @@ pub fn step(start: &Unknowns, stations: &[Station], weights: &Weights) -> Unknow
         };
         stations.par_iter().map(of_station).collect()
     };
-    let of_row = |(each, &value): (&Residual, &f64)| Row { value, cost: each.cost.into(), dual: each.is_one_sided.then(|| Dual::new(value, each.cost.into())) };
-    let of_station = |(station, values): (&Station, Vec<f64>)| station.residuals.iter().zip(&values).map(of_row).collect();
+    let of_row = |(each, &value): (&Residual, &f64)| Row {
+        value,
+        cost: each.cost.into(),
+        dual: each.is_one_sided.then(|| Dual::new(value, each.cost.into())),
+    };
+    let of_station =
+        |(station, values): (&Station, Vec<f64>)| station.residuals.iter().zip(&values).map(of_row).collect();
     let mut rows: Vec<Vec<Row>> = stations.iter().zip(values_at(start)).map(of_station).collect();
     let (mut next, mut barrier) = (start.clone(), BARRIER[0]);
     for _ in 0..if numbers.is_empty() { 0 } else { MOST_SOLVES } {
         barrier = (0.3 * barrier).max(BARRIER[1]);
-        let weighted: Vec<Vec<Weighted>> = rows.par_iter().map(|own| own.iter().map(|row| row.weighted(barrier)).collect()).collect();
+        let weighted: Vec<Vec<Weighted>> =
+            rows.par_iter().map(|own| own.iter().map(|row| row.weighted(barrier)).collect()).collect();
         let own = Vec::from_iter(numbers.iter().map(|number| number.weighted(barrier)));
         let Some(direction) = normal.solve(start, stations, &weighted, &own) else { break };
         let mut longest = 0f64;
@@ -118,7 +125,8 @@ pub fn step(start: &Unknowns, stations: &[Station], weights: &Weights) -> Unknow
         }
     }
     for (number, &(id, slot)) in numbers.iter().zip(&normal.free) {
-        next.blocks[id].values[slot] = number.value.clamp(number.start - number.trusted, number.start + number.trusted) as f32;
+        next.blocks[id].values[slot] =
+            number.value.clamp(number.start - number.trusted, number.start + number.trusted) as f32;
     }
     next
 }
@@ -158,13 +166,19 @@ impl Number {
         let (longest, weight) = (f64::from(longest_step(dof)), weights.of(dof).powi(2));
         let (trusted, cost) = (longest * f64::from(block.trust), PAST_TRUST / longest.powi(2));
         let edge = || Row { value: -trusted, cost, dual: Some(Dual::new(-trusted, cost)) };
-        let costs = [block.prior_s, 0.1 * seconds / block.trust.powi(2)].map(|seconds| f64::from(weight * seconds));
+        let costs =
+            [block.prior_s, 0.1 * seconds / block.trust.powi(2)].map(|seconds| f64::from(weight * seconds));
         Self { start, value: start, longest, trusted, costs, edges: [edge(), edge()] }
     }
 
     fn weighted(&self, barrier: f64) -> Weighted {
         let [above, below] = [0, 1].map(|edge| self.edges[edge].weighted(barrier));
-        let all = [(self.costs[0], self.value), (self.costs[1], self.value - self.start), above, (below.0, -below.1)];
+        let all = [
+            (self.costs[0], self.value),
+            (self.costs[1], self.value - self.start),
+            above,
+            (below.0, -below.1),
+        ];
         let weight: f64 = all.iter().map(|(weight, _)| weight).sum();
         (weight, all.iter().map(|(weight, value)| weight * value).sum::<f64>() / weight)
     }

@@ -73,8 +73,11 @@ impl Reading {
 
 impl Entry {
     fn felt(&self, group: Group) -> Groups {
-        let own = [Some(group), group.side().map(Group::Wrist), Some(Group::Props).filter(|_| !group.is_of_hand())];
-        own.into_iter().flatten().fold(self.measured.get().map_or(0, |(_, felt)| *felt), |all, group| all | group.bit())
+        let own =
+            [Some(group), group.side().map(Group::Wrist), Some(Group::Props).filter(|_| !group.is_of_hand())];
+        own.into_iter()
+            .flatten()
+            .fold(self.measured.get().map_or(0, |(_, felt)| *felt), |all, group| all | group.bit())
     }
 
     fn holds_at(&self, group: Group, correction: &Correction) -> bool {
@@ -86,7 +89,11 @@ impl Entry {
 
 impl Problem<'_> {
     /// `wanted` holds samples, groups and the aims that are about them.
-    pub(super) fn read(&self, measurements: &mut Measurements, wanted: Vec<(usize, Group, Vec<usize>)>) -> Vec<Reading> {
+    pub(super) fn read(
+        &self,
+        measurements: &mut Measurements,
+        wanted: Vec<(usize, Group, Vec<usize>)>,
+    ) -> Vec<Reading> {
         measurements.round += 1;
         let (round, mut readings) = (measurements.round, Vec::new());
         // What is measured in one go, as it needs the same skin: the groups of a hand, or its arm.
@@ -96,22 +103,41 @@ impl Problem<'_> {
             if at.0 != sample {
                 at = (sample, self.unknowns.at(&self.samples[sample].mix));
             }
-            let like = group.side().filter(|_| group.is_of_hand()).map_or(sample, |side| self.samples[sample].like[side]);
-            let measuring = aims.iter().copied().filter(|&aim| self.aims[aim].goal.measure.is_some()).collect();
+            let like = group
+                .side()
+                .filter(|_| group.is_of_hand())
+                .map_or(sample, |side| self.samples[sample].like[side]);
+            let measuring =
+                aims.iter().copied().filter(|&aim| self.aims[aim].goal.measure.is_some()).collect();
             let kept = measurements.kept.entry((group, like, measuring)).or_default();
-            let found = kept.measured.iter().position(|(entry, _)| entry.holds_at(group, &at.1)).unwrap_or_else(|| {
-                jobs.entry((sample, group.side(), group.is_of_hand())).or_default().push(readings.len());
-                kept.measured.push((Arc::new(Entry { at: at.1, measured: OnceLock::new() }), round));
-                kept.measured.len() - 1
-            });
+            let found = kept
+                .measured
+                .iter()
+                .position(|(entry, _)| entry.holds_at(group, &at.1))
+                .unwrap_or_else(|| {
+                    jobs.entry((sample, group.side(), group.is_of_hand())).or_default().push(readings.len());
+                    kept.measured.push((Arc::new(Entry { at: at.1, measured: OnceLock::new() }), round));
+                    kept.measured.len() - 1
+                });
             kept.measured[found].1 = round;
-            readings.push(Reading { sample, group, aims, entry: kept.measured[found].0.clone(), levels: kept.levels.clone() });
+            readings.push(Reading {
+                sample,
+                group,
+                aims,
+                entry: kept.measured[found].0.clone(),
+                levels: kept.levels.clone(),
+            });
         }
-        let jobs = Vec::from_iter(jobs.values().map(|job| Vec::from_iter(job.iter().map(|&index| &readings[index]))));
+        let jobs = Vec::from_iter(
+            jobs.values().map(|job| Vec::from_iter(job.iter().map(|&index| &readings[index]))),
+        );
         // Only one job takes each likeness's levels, so that they do not depend on which is quicker.
         let mut levelled = rustc_hash::FxHashSet::default();
-        let mut is_first = |reading: &&Reading| reading.levels.get().is_none() && levelled.insert(Arc::as_ptr(&reading.levels));
-        let firsts = Vec::from_iter(jobs.iter().map(|job| Vec::from_iter(job.iter().copied().filter(&mut is_first))));
+        let mut is_first = |reading: &&Reading| {
+            reading.levels.get().is_none() && levelled.insert(Arc::as_ptr(&reading.levels))
+        };
+        let firsts =
+            Vec::from_iter(jobs.iter().map(|job| Vec::from_iter(job.iter().copied().filter(&mut is_first))));
         jobs.par_iter().zip(firsts).with_max_len(1).for_each(|(job, unlevelled)| self.run(job, &unlevelled));
         // A step may be taken back, and then those of the round before serve again.
         measurements.kept.values_mut().for_each(|kept| kept.measured.retain(|(_, used)| used + 1 >= round));
@@ -122,35 +148,58 @@ impl Problem<'_> {
         let (sample, at) = (&self.samples[readings[0].sample], readings[0].at());
         let all = self.constraints(sample, &sample.pose, readings, at);
         if !unlevelled.is_empty() {
-            let at_start = |pose: &Pose| levels_of(&self.constraints(sample, pose, unlevelled, &Correction::NONE));
+            let at_start =
+                |pose: &Pose| levels_of(&self.constraints(sample, pose, unlevelled, &Correction::NONE));
             let mut levels = if *at == Correction::NONE { levels_of(&all) } else { at_start(&sample.pose) };
             // A first guess gives a hand back the contact that it has elsewhere, but may not strain its arm.
-            if let Some(before) = sample.source.as_deref().filter(|_| !readings[0].group.is_of_hand()).map(at_start) {
+            if let Some(before) =
+                sample.source.as_deref().filter(|_| !readings[0].group.is_of_hand()).map(at_start)
+            {
                 levels.retain(|key, _| before.contains_key(key));
             }
             unlevelled.iter().for_each(|reading| _ = reading.levels.set(levels.clone()));
         }
         for reading in readings {
-            let own = Vec::from_iter(all.iter().filter(|each| Group::of(each.key.segment) == reading.group).cloned());
-            let felt = own.iter().flat_map(|each| &each.gradient).fold(0, |all, (dof, _)| all | dof.group().bit());
+            let own = Vec::from_iter(
+                all.iter().filter(|each| Group::of(each.key.segment) == reading.group).cloned(),
+            );
+            let felt =
+                own.iter().flat_map(|each| &each.gradient).fold(0, |all, (dof, _)| all | dof.group().bit());
             _ = reading.entry.measured.set((own, felt));
         }
     }
 
-    fn constraints(&self, sample: &Sample, pose: &Pose, readings: &[&Reading], at: &Correction) -> Vec<Constraint> {
-        let Some(side) = readings[0].group.side().filter(|&side| self.linkage.rig.shows_arm(pose, side)) else { return Vec::new() };
-        let scope = Scope { side, segments: readings.iter().fold(Segments::NONE, |all, reading| all | reading.group.segments()) };
+    fn constraints(
+        &self,
+        sample: &Sample,
+        pose: &Pose,
+        readings: &[&Reading],
+        at: &Correction,
+    ) -> Vec<Constraint> {
+        let Some(side) = readings[0].group.side().filter(|&side| self.linkage.rig.shows_arm(pose, side))
+        else {
+            return Vec::new();
+        };
+        let scope = Scope {
+            side,
+            segments: readings.iter().fold(Segments::NONE, |all, reading| all | reading.group.segments()),
+        };
         let aims = std::collections::BTreeSet::from_iter(readings.iter().flat_map(|reading| &reading.aims));
         self.linkage.around(pose).linearised(at, |at| {
             let mut all = rules::constraints(at, scope);
             all.retain(|each| !self.ignored.contains(&each.key.rule));
-            all.extend(aims.iter().filter_map(|&&aim| self.aims[aim].goal.measure.as_ref()).flat_map(|own| own(at, scope)));
+            all.extend(
+                aims.iter()
+                    .filter_map(|&&aim| self.aims[aim].goal.measure.as_ref())
+                    .flat_map(|own| own(at, scope)),
+            );
             if scope.is_hand() {
                 all.extend(terms::contacts(at, sample.contacts & scope.segments, sample.hands_meet));
                 all.extend(terms::crowding(at, scope));
                 // Skin by the wrist moves a little with the arm, which differs from one sample to the next.
                 for each in &mut all {
-                    each.gradient = each.gradient.iter().copied().filter(|(dof, _)| dof.group().is_of_hand()).collect();
+                    each.gradient =
+                        each.gradient.iter().copied().filter(|(dof, _)| dof.group().is_of_hand()).collect();
                 }
             } else {
                 all.extend(terms::reach(at, side).into_iter().chain(self.allowances.constraints(at, side)));
@@ -162,7 +211,9 @@ impl Problem<'_> {
 
 fn levels_of(constraints: &[Constraint]) -> Levels {
     let mut levels = Levels::default();
-    let mut allow = |key: Key, level: f32| _ = levels.entry(key).and_modify(|worst| *worst = worst.max(level)).or_insert(level);
+    let mut allow = |key: Key, level: f32| {
+        _ = levels.entry(key).and_modify(|worst| *worst = worst.max(level)).or_insert(level)
+    };
     for each in constraints {
         let is_overlap = [rules::clearance::CLIPPING, rules::hand_in_hand::NAME].contains(&each.key.rule);
         // An overlap that is past its limit may grow by a little, or the hand round it could not move at all.
@@ -171,7 +222,11 @@ fn levels_of(constraints: &[Constraint]) -> Levels {
             allow(each.key, level);
         }
         // The flank of a pad that is pressed in deep passes for the back after the least turn.
-        if is_overlap && each.key.segment.limb > Limb::Palm && each.value > each.limit && each.key.variant == 1 {
+        if is_overlap
+            && each.key.segment.limb > Limb::Palm
+            && each.value > each.limit
+            && each.key.variant == 1
+        {
             allow(Key { variant: 0, ..each.key }, level);
         }
     }

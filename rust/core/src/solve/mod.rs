@@ -64,10 +64,24 @@ impl<'a> Sample<'a> {
             arm.map_or([false; 2], |points| points.map(|point| posed.eye().frames(point)))
         };
         let is_seen = Pair::from_fn(is_seen);
-        let hands_meet = posed.joints.both().is_some_and(|[a, b]| a.palm_centre().distance(b.palm_centre()) < Self::MEETING_CM);
+        let hands_meet = posed
+            .joints
+            .both()
+            .is_some_and(|[a, b]| a.palm_centre().distance(b.palm_centre()) < Self::MEETING_CM);
         drop(posed);
         let (like, contacts) = (Pair([index; 2]), Segments::NONE);
-        Self { clip: 0, seconds: 0.0, duration: 1.0, pose, source: None, mix, like, contacts, hands_meet, is_seen }
+        Self {
+            clip: 0,
+            seconds: 0.0,
+            duration: 1.0,
+            pose,
+            source: None,
+            mix,
+            like,
+            contacts,
+            hands_meet,
+            is_seen,
+        }
     }
 }
 
@@ -158,20 +172,29 @@ impl<'a> Problem<'a> {
 
     /// Measures what an aim is about, and what can move or has been moved.
     pub fn measure(&mut self) {
-        let groups = Group::all().filter(|group| group.side().is_some_and(|side| self.linkage.rig.arms.get(side).is_some()));
+        let groups = Group::all()
+            .filter(|group| group.side().is_some_and(|side| self.linkage.rig.arms.get(side).is_some()));
         let groups = Vec::from_iter(groups.map(|group| (group, group.segments())));
         let of_sample = |(index, sample): (usize, &Sample)| {
-            let applies = |aim: &Aim| aim.clip == sample.clip && (aim.during[0] - 1e-6..=aim.during[1] + 1e-6).contains(&sample.seconds);
+            let applies = |aim: &Aim| {
+                aim.clip == sample.clip
+                    && (aim.during[0] - 1e-6..=aim.during[1] + 1e-6).contains(&sample.seconds)
+            };
             let aims = Vec::from_iter((0..self.aims.len()).filter(|&aim| applies(&self.aims[aim])));
             let is_free = |group: Group| self.unknowns.is_free(&sample.mix, group);
-            let is_in_focus = |group: Group| group.is_of_hand() && group.side().is_some_and(|side| self.focus.contains(&(index, side)));
+            let is_in_focus = |group: Group| {
+                group.is_of_hand() && group.side().is_some_and(|side| self.focus.contains(&(index, side)))
+            };
             let groups = groups.iter().filter(|(group, _)| self.focus.is_empty() || is_in_focus(*group));
             Vec::from_iter(groups.filter_map(|&(group, segments)| {
-                let aims = Vec::from_iter(aims.iter().copied().filter(|&aim| !(self.aims[aim].goal.segments & segments).is_empty()));
+                let aims = Vec::from_iter(
+                    aims.iter().copied().filter(|&aim| !(self.aims[aim].goal.segments & segments).is_empty()),
+                );
                 let is_moved = is_free(group)
                     || group.side().map(Group::Wrist).is_some_and(is_free)
                     || !group.is_of_hand() && (sample.source.is_some() || is_free(Group::Props));
-                (is_moved || aims.iter().any(|&aim| !self.aims[aim].is_dropped)).then_some((index, group, aims))
+                (is_moved || aims.iter().any(|&aim| !self.aims[aim].is_dropped))
+                    .then_some((index, group, aims))
             }))
         };
         let wanted = self.samples.par_iter().enumerate().flat_map_iter(of_sample).collect();
@@ -185,12 +208,19 @@ impl<'a> Problem<'a> {
     pub fn disturb(&mut self, clip: usize, [from, to]: [f64; 2], segments: Segments) {
         const ROUND_S: f64 = 0.3;
         let (curve, own) = (&self.curves[clip], Vec::from_iter(segments.iter().map(Group::of)));
-        let carriers = own.iter().filter_map(|group| group.side()).map(Group::Wrist).chain(own.iter().filter(|group| !group.is_of_hand()).map(|_| Group::Props));
+        let carriers = own
+            .iter()
+            .filter_map(|group| group.side())
+            .map(Group::Wrist)
+            .chain(own.iter().filter(|group| !group.is_of_hand()).map(|_| Group::Props));
         let is_lasting = to - from >= ROUND_S.min(curve.seconds);
         let groups = Vec::from_iter(carriers.chain(own.iter().copied()));
-        for index in (0..curve.knots.len()).filter(|&index| (from - ROUND_S..=to + ROUND_S).contains(&curve.time_of(index))) {
+        for index in (0..curve.knots.len())
+            .filter(|&index| (from - ROUND_S..=to + ROUND_S).contains(&curve.time_of(index)))
+        {
             let knot = self.unknowns.knots[curve.knots[index]];
-            let blocks = groups.iter().flat_map(|group| knot.blocks(group.index()).take(1 + usize::from(is_lasting)));
+            let blocks =
+                groups.iter().flat_map(|group| knot.blocks(group.index()).take(1 + usize::from(is_lasting)));
             blocks.for_each(|block| self.unknowns.wake(block));
         }
     }
@@ -219,8 +249,12 @@ impl<'a> Problem<'a> {
         self.stirred = vec![0; self.samples.len()];
         for readings in self.readings.chunk_by(|a, b| a.sample == b.sample) {
             let sample = readings[0].sample;
-            let awake: Groups = Group::all().filter(|&group| self.unknowns.is_awake(&self.samples[sample].mix, group)).map(Group::bit).sum();
-            self.stirred[sample] = readings.iter().filter(|own| own.felt() & awake != 0).map(|own| own.group.bit()).sum();
+            let awake: Groups = Group::all()
+                .filter(|&group| self.unknowns.is_awake(&self.samples[sample].mix, group))
+                .map(Group::bit)
+                .sum();
+            self.stirred[sample] =
+                readings.iter().filter(|own| own.felt() & awake != 0).map(|own| own.group.bit()).sum();
         }
     }
 
@@ -243,7 +277,8 @@ impl<'a> Problem<'a> {
 
     fn strains_of<'b>(&'b self, reading: &'b Reading, correction: &Correction) -> Vec<Strain<'b>> {
         let strain = |constraint: &'b Constraint| {
-            let since = constraint.gradient.iter().map(|&(dof, slope)| slope * (correction[dof] - reading.at()[dof]));
+            let since =
+                constraint.gradient.iter().map(|&(dof, slope)| slope * (correction[dof] - reading.at()[dof]));
             let inside = constraint.limit - margin(constraint.unit);
             let pursued = reading.aims.iter().filter(|&&aim| !self.aims[aim].is_dropped);
             let targets = pursued.filter_map(|&aim| Some((aim, (self.aims[aim].goal.target)(constraint)?)));
@@ -252,14 +287,21 @@ impl<'a> Problem<'a> {
                 constraint,
                 value: constraint.value + since.sum::<f32>(),
                 allowed: reading.level(&constraint.key).map_or(inside, |level| level.max(inside)),
-                aim: least_by(targets, |&(aim, target)| target - 1e-3 * f32::from(self.aims[aim].urgency as u8)),
+                aim: least_by(targets, |&(aim, target)| {
+                    target - 1e-3 * f32::from(self.aims[aim].urgency as u8)
+                }),
             }
         };
         if self.is_stirred(reading) { reading.constraints().iter().map(strain).collect() } else { Vec::new() }
     }
 
     /// A bound for each constraint, and a pull for each that a goal is about.
-    fn residuals<'b>(&'b self, reading: &'b Reading, correction: &Correction, reach: &Correction) -> Vec<Residual<'b>> {
+    fn residuals<'b>(
+        &'b self,
+        reading: &'b Reading,
+        correction: &Correction,
+        reach: &Correction,
+    ) -> Vec<Residual<'b>> {
         let (weights, strains) = (&self.weights, self.strains_of(reading, correction));
         let mut residuals = Vec::new();
         for strain in &strains {
@@ -268,14 +310,20 @@ impl<'a> Problem<'a> {
             let furthest: f32 = gradient.iter().map(|&(dof, slope)| slope.abs() * reach[dof]).sum();
             let mut add = |most: f32, weight: f32| {
                 let cost = (weight * cm_per(*unit)).powi(2) * self.duration_of(reading.sample);
-                let residual = Residual { offset: strain.value - most - now, gradient, cost, is_one_sided: true };
-                residuals.extend(Some(residual).filter(|_| furthest > 0.0 && most - strain.value < furthest / 2.0));
+                let residual =
+                    Residual { offset: strain.value - most - now, gradient, cost, is_one_sided: true };
+                residuals.extend(
+                    Some(residual).filter(|_| furthest > 0.0 && most - strain.value < furthest / 2.0),
+                );
             };
             // Huber's loss, so that what is out of reach pulls steadily and no harder.
             add(strain.allowed, weights.bound / (strain.overshoot() / weights.bound_gives).max(1.0).sqrt());
             if let Some((aim, target)) = strain.aim {
                 let (urgency, target) = (self.aims[aim].urgency as usize, target - margin(*unit));
-                let alike = strains.iter().filter(|other| other.constraint.key == *key && other.value > target).count();
+                let alike = strains
+                    .iter()
+                    .filter(|other| other.constraint.key == *key && other.value > target)
+                    .count();
                 let far = ((strain.value - target) * cm_per(*unit) / weights.give_up[urgency]).max(1.0);
                 add(target, weights.goals[urgency] / (far * alike.max(1) as f32).sqrt());
             }
@@ -288,13 +336,19 @@ impl<'a> Problem<'a> {
             let (sample, seconds) = (&self.samples[readings[0].sample], self.duration_of(readings[0].sample));
             let correction = self.unknowns.at(&sample.mix);
             let reach = self.unknowns.reach(&sample.mix);
-            let is_seen = |group: Group| group.side().is_none_or(|side| sample.is_seen[side][usize::from(group.is_of_hand())]);
+            let is_seen = |group: Group| {
+                group.side().is_none_or(|side| sample.is_seen[side][usize::from(group.is_of_hand())])
+            };
             let mut residuals = style.of_sample(&self.unknowns, &sample.mix, seconds, is_seen);
-            residuals.extend(readings.iter().flat_map(|reading| self.residuals(reading, &correction, &reach)));
+            residuals
+                .extend(readings.iter().flat_map(|reading| self.residuals(reading, &correction, &reach)));
             Station { mix: sample.mix.clone(), seconds, residuals }
         };
-        let is_awake = |readings: &&[Reading]| Group::all().any(|group| self.unknowns.is_awake(&self.samples[readings[0].sample].mix, group));
-        let mut stations: Vec<Station> = self.by_sample().into_par_iter().filter(is_awake).map(of_sample).collect();
+        let is_awake = |readings: &&[Reading]| {
+            Group::all().any(|group| self.unknowns.is_awake(&self.samples[readings[0].sample].mix, group))
+        };
+        let mut stations: Vec<Station> =
+            self.by_sample().into_par_iter().filter(is_awake).map(of_sample).collect();
         stations.extend(self.curves.iter().flat_map(|curve| style.of_curve(&self.unknowns, curve)));
         stations
     }

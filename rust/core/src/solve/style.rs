@@ -3,9 +3,9 @@
 use super::least_squares::{Residual, Station};
 use super::unknowns::{Curve, Mix, Unknowns};
 use super::weights::{Weights, cm_per};
-use crate::rules::Unit;
 use crate::model::{Digit, Side};
 use crate::posing::{Dof, Gradient, Group};
+use crate::rules::Unit;
 
 /// A finger's end joint curls about this share of its middle joint.
 const COUPLING: f32 = 0.65;
@@ -26,11 +26,14 @@ impl Style {
         for side in Side::BOTH {
             let curl = |digit: Digit, joint: usize| Group::Digit(side, digit).dof(2 * joint);
             for &finger in &Digit::ALL[1..] {
-                natural.push(([(curl(finger, 2), 1.0), (curl(finger, 1), -COUPLING)].into(), weights.coupling));
+                natural
+                    .push(([(curl(finger, 2), 1.0), (curl(finger, 1), -COUPLING)].into(), weights.coupling));
             }
             // The index finger has work of its own.
             for pair in Digit::ALL[2..].windows(2) {
-                let alike = |joint| ([(curl(pair[0], joint), 1.0), (curl(pair[1], joint), -1.0)].into(), weights.neighbours);
+                let alike = |joint| {
+                    ([(curl(pair[0], joint), 1.0), (curl(pair[1], joint), -1.0)].into(), weights.neighbours)
+                };
                 natural.extend([0, 1].map(alike));
             }
         }
@@ -47,11 +50,24 @@ impl Style {
         dofs.map(size).collect()
     }
 
-    pub fn of_sample(&self, unknowns: &Unknowns, mix: &Mix, seconds: f32, is_seen: impl Fn(Group) -> bool) -> Vec<Residual<'_>> {
-        let mut all = self.sizes(unknowns, mix, |group| seconds * if is_seen(group) { self.weights.seen.powi(2) } else { 1.0 });
-        let is_free = |(gradient, _): &&(Gradient, f32)| gradient.iter().any(|(dof, _)| unknowns.is_awake(mix, dof.group()));
-        all.extend(self.natural.iter().filter(is_free).map(|(gradient, weight)| {
-            Residual { offset: 0.0, gradient, cost: weight.powi(2) * seconds, is_one_sided: false }
+    pub fn of_sample(
+        &self,
+        unknowns: &Unknowns,
+        mix: &Mix,
+        seconds: f32,
+        is_seen: impl Fn(Group) -> bool,
+    ) -> Vec<Residual<'_>> {
+        let mut all = self.sizes(unknowns, mix, |group| {
+            seconds * if is_seen(group) { self.weights.seen.powi(2) } else { 1.0 }
+        });
+        let is_free = |(gradient, _): &&(Gradient, f32)| {
+            gradient.iter().any(|(dof, _)| unknowns.is_awake(mix, dof.group()))
+        };
+        all.extend(self.natural.iter().filter(is_free).map(|(gradient, weight)| Residual {
+            offset: 0.0,
+            gradient,
+            cost: weight.powi(2) * seconds,
+            is_one_sided: false,
         }));
         all
     }
@@ -69,11 +85,16 @@ impl Style {
         }
         for mix in curve.accelerations() {
             let mut residuals = self.sizes(unknowns, &mix, |group| spacing * (settling(group) / 2.0).powi(4));
-            let of_digits = residuals.iter().map(|each| each.gradient[0].0).filter(|dof| matches!(dof.group(), Group::Digit(..)));
-            let twitches = Vec::from_iter(of_digits.flat_map(|dof| &self.units[dof.index()]).map(|gradient| {
-                let cost = spacing * (self.weights.bound * cm_per(Unit::Degrees) * spacing.powi(2)).powi(2);
-                Residual { offset: -TWITCH, gradient, cost, is_one_sided: true }
-            }));
+            let of_digits = residuals
+                .iter()
+                .map(|each| each.gradient[0].0)
+                .filter(|dof| matches!(dof.group(), Group::Digit(..)));
+            let twitches =
+                Vec::from_iter(of_digits.flat_map(|dof| &self.units[dof.index()]).map(|gradient| {
+                    let cost =
+                        spacing * (self.weights.bound * cm_per(Unit::Degrees) * spacing.powi(2)).powi(2);
+                    Residual { offset: -TWITCH, gradient, cost, is_one_sided: true }
+                }));
             residuals.extend(twitches);
             stations.push(Station { mix, seconds: 0.0, residuals });
         }
@@ -90,11 +111,18 @@ pub fn untwitch(unknowns: &mut Unknowns, curves: &[Curve]) {
         let mut is_calm = true;
         for mix in &mixes {
             let acceleration = unknowns.at(mix);
-            for dof in Dof::all().filter(|&dof| acceleration[dof].abs() > 1.15 * TWITCH && matches!(dof.group(), Group::Digit(..))) {
-                let own = mix.iter().map(|&(knot, weight)| (unknowns.knots[knot].own[dof.group().index()], weight));
-                let free = Vec::from_iter(own.filter(|&(block, _)| unknowns.blocks[block].is_free[dof.slot()]));
-                let excess = (acceleration[dof] - TWITCH.copysign(acceleration[dof])) / free.iter().map(|(_, weight)| weight * weight).sum::<f32>();
-                free.iter().for_each(|&(block, weight)| unknowns.blocks[block].values[dof.slot()] -= weight * excess);
+            for dof in Dof::all().filter(|&dof| {
+                acceleration[dof].abs() > 1.15 * TWITCH && matches!(dof.group(), Group::Digit(..))
+            }) {
+                let own =
+                    mix.iter().map(|&(knot, weight)| (unknowns.knots[knot].own[dof.group().index()], weight));
+                let free =
+                    Vec::from_iter(own.filter(|&(block, _)| unknowns.blocks[block].is_free[dof.slot()]));
+                let excess = (acceleration[dof] - TWITCH.copysign(acceleration[dof]))
+                    / free.iter().map(|(_, weight)| weight * weight).sum::<f32>();
+                free.iter().for_each(|&(block, weight)| {
+                    unknowns.blocks[block].values[dof.slot()] -= weight * excess
+                });
                 is_calm &= free.is_empty();
             }
         }

@@ -28,15 +28,29 @@ pub fn contacts(at: &Linearised, segments: Segments, minds_other_hand: bool) -> 
 }
 
 /// The gap under each of these segments, as far as its points `count`.
-pub fn gaps_under(at: &Linearised, rule: &'static str, segments: Segments, minds_other_hand: bool, counts: fn(&Gap) -> bool) -> Vec<Constraint> {
+pub fn gaps_under(
+    at: &Linearised,
+    rule: &'static str,
+    segments: Segments,
+    minds_other_hand: bool,
+    counts: fn(&Gap) -> bool,
+) -> Vec<Constraint> {
     const REACH_CM: f32 = 4.0;
     let obstacles = &[Obstacle::Props, Obstacle::OtherArm][..1 + usize::from(minds_other_hand)];
     let of_segment = |segment| {
         // A near look is much quicker, and mostly finds it.
-        let gap = [TOUCH_CM, REACH_CM].into_iter().find_map(|reach| least_gap(at.posed, segment, obstacles, reach, counts))?;
+        let gap = [TOUCH_CM, REACH_CM]
+            .into_iter()
+            .find_map(|reach| least_gap(at.posed, segment, obstacles, reach, counts))?;
         let gradient = at.row().into_gap(&Gap { outward: -gap.outward, ..gap }).gradient();
         let limit = if rule == CONTACT { TOUCH_CM } else { REACH_CM };
-        Some(Constraint { key: Key { rule, segment, variant: 0 }, value: gap.cm, limit, unit: Unit::Cm, gradient })
+        Some(Constraint {
+            key: Key { rule, segment, variant: 0 },
+            value: gap.cm,
+            limit,
+            unit: Unit::Cm,
+            gradient,
+        })
     };
     segments.iter().filter_map(of_segment).collect()
 }
@@ -46,19 +60,41 @@ pub fn crowding(at: &Linearised, Scope { side, segments }: Scope) -> Vec<Constra
     const NEAR_CM: f32 = 1.2;
     let (hand, arm) = (&at.posed.joints[side], &at.posed.rig.arms[side]);
     let [first, last] = hand.outer_knuckles();
-    let spacing = (0.75 * first.distance(last) / hand.fingers().count().saturating_sub(1).max(1) as f32).min(1.6);
+    let spacing =
+        (0.75 * first.distance(last) / hand.fingers().count().saturating_sub(1).max(1) as f32).min(1.6);
     let bones = |digit: Digit| (1..3).map(move |bone| Limb::Phalanx(digit, bone));
     let digits = Vec::from_iter(hand.digits().map(|digit| digit.digit));
-    let pairs = digits.windows(2).flat_map(|pair| [[pair[0], pair[1]], [pair[1], pair[0]]]).flat_map(|pair| bones(pair[0]).flat_map(move |a| bones(pair[1]).map(move |b| (a, b))));
+    let pairs = digits
+        .windows(2)
+        .flat_map(|pair| [[pair[0], pair[1]], [pair[1], pair[0]]])
+        .flat_map(|pair| bones(pair[0]).flat_map(move |a| bones(pair[1]).map(move |b| (a, b))));
     let of_pair = |(index, (a, b)): (usize, (Limb, Limb))| {
         let ([from, to], [start, end]) = (hand.axis(a)?, hand.axis(b)?);
         let (on_a, on_b) = closest_points((&from, &to), (&start, &end));
-        let (on_a, on_b) = (from.lerp(to, on_a.barycentric_coordinates()[1]), start.lerp(end, on_b.barycentric_coordinates()[1]));
-        let (value, toward) = (Some(spacing - on_a.distance(on_b)).filter(|&cm| cm > -NEAR_CM)?, unit(on_b - on_a));
-        let gradient = at.row().on_node(arm.bone_of(a)?, on_a, toward).on_node(arm.bone_of(b)?, on_b, -toward).gradient();
-        Some(Constraint { key: Key::new(CROWDING, side, a, index as u8), value, limit: 0.0, unit: Unit::Cm, gradient })
+        let (on_a, on_b) = (
+            from.lerp(to, on_a.barycentric_coordinates()[1]),
+            start.lerp(end, on_b.barycentric_coordinates()[1]),
+        );
+        let (value, toward) =
+            (Some(spacing - on_a.distance(on_b)).filter(|&cm| cm > -NEAR_CM)?, unit(on_b - on_a));
+        let gradient = at
+            .row()
+            .on_node(arm.bone_of(a)?, on_a, toward)
+            .on_node(arm.bone_of(b)?, on_b, -toward)
+            .gradient();
+        Some(Constraint {
+            key: Key::new(CROWDING, side, a, index as u8),
+            value,
+            limit: 0.0,
+            unit: Unit::Cm,
+            gradient,
+        })
     };
-    pairs.enumerate().filter(|(_, (limb, _))| segments.contains(Segment { side, limb: *limb })).filter_map(of_pair).collect()
+    pairs
+        .enumerate()
+        .filter(|(_, (limb, _))| segments.contains(Segment { side, limb: *limb }))
+        .filter_map(of_pair)
+        .collect()
 }
 
 /// An arm does not stretch.
@@ -66,15 +102,20 @@ pub fn reach(at: &Linearised, side: Side) -> Option<Constraint> {
     let (arm, Joints { shoulder, wrist, .. }) = (&at.posed.rig.arms[side], at.posed.joints[side]);
     let out = unit(wrist - shoulder);
     let gradient = at.row().on_node(arm.hand, wrist, out).on_node(arm.upper?, shoulder, -out).gradient();
-    let (key, value) = (Key::new(REACH, side, Limb::Forearm, 0), wrist.distance(shoulder) - at.base.reach(side));
+    let (key, value) =
+        (Key::new(REACH, side, Limb::Forearm, 0), wrist.distance(shoulder) - at.base.reach(side));
     Some(Constraint { key, value, limit: 0.0, unit: Unit::Cm, gradient })
 }
 
 impl Allowances {
     /// Each is named by the option that widens it.
     pub fn constraints(&self, at: &Linearised, side: Side) -> Vec<Constraint> {
-        let constraint = |option, value, limit, unit, gradient: Gradient| {
-            Constraint { key: Key::new(option, side, Limb::UpperArm, 0), value, limit, unit, gradient }
+        let constraint = |option, value, limit, unit, gradient: Gradient| Constraint {
+            key: Key::new(option, side, Limb::UpperArm, 0),
+            value,
+            limit,
+            unit,
+            gradient,
         };
         let length = |option, group: Group, limit| {
             let shift: Vec3 = at.correction.shift(group);

@@ -22,7 +22,10 @@ impl Problem<'_> {
         self.measure();
         let (after, mut longest, mut has_reverted) = (self.costs_by_block(), 0f32, false);
         for (id, (block, start)) in self.unknowns.blocks.iter_mut().zip(&start.blocks).enumerate() {
-            let moves = block.group.dofs().map(|dof| (block.values[dof.slot()] - start.values[dof.slot()]).abs() / longest_step(dof));
+            let moves = block
+                .group
+                .dofs()
+                .map(|dof| (block.values[dof.slot()] - start.values[dof.slot()]).abs() / longest_step(dof));
             let (length, noise) = (moves.fold(0.0, f32::max), NOISE * after[id].1);
             let (gain, promise) = (before[id].0 - after[id].0, before[id].0 - promised[id].0);
             if block.is_asleep {
@@ -53,9 +56,16 @@ impl Problem<'_> {
             let correction = self.unknowns.at(&sample.mix);
             for reading in readings {
                 let cost = self.cost_of(&self.strains_of(reading, &correction));
-                let carrier = if reading.group.is_of_hand() { reading.group.side().map(Group::Wrist) } else { Some(Group::Props) };
+                let carrier = if reading.group.is_of_hand() {
+                    reading.group.side().map(Group::Wrist)
+                } else {
+                    Some(Group::Props)
+                };
                 costs[reading.group.index()] += cost;
-                carrier.filter(|&carrier| carrier != reading.group).into_iter().for_each(|carrier| costs[carrier.index()] += cost);
+                carrier
+                    .filter(|&carrier| carrier != reading.group)
+                    .into_iter()
+                    .for_each(|carrier| costs[carrier.index()] += cost);
             }
             (readings[0].sample, costs)
         };
@@ -72,18 +82,27 @@ impl Problem<'_> {
     }
 
     /// Each key counts by its worst point, as the number of its points comes and goes.
-    pub(super) fn cost_of(&self, strains: &[Strain]) -> f32 {
+    fn cost_of(&self, strains: &[Strain]) -> f32 {
         let mut worst: IndexMap<Key, f32, rustc_hash::FxBuildHasher> = IndexMap::default();
         for strain in strains {
-            let huber = |weight: f32, cm: f32, knee: f32| weight.powi(2) * cm.clamp(0.0, knee) * (2.0 * cm - cm.min(knee));
+            let huber = |weight: f32, cm: f32, knee: f32| {
+                weight.powi(2) * cm.clamp(0.0, knee) * (2.0 * cm - cm.min(knee))
+            };
             let (weights, unit) = (&self.weights, strain.constraint.unit);
             let pull = strain.aim.map_or(0.0, |(aim, _)| {
                 let urgency = self.aims[aim].urgency as usize;
-                huber(weights.goals[urgency], strain.miss() + margin(unit) * cm_per(unit), weights.give_up[urgency])
+                huber(
+                    weights.goals[urgency],
+                    strain.miss() + margin(unit) * cm_per(unit),
+                    weights.give_up[urgency],
+                )
             });
             let cost = pull + huber(weights.bound, strain.overshoot(), weights.bound_gives);
             if cost > 0.0 {
-                worst.entry(strain.constraint.key).and_modify(|worst| *worst = worst.max(cost)).or_insert(cost);
+                worst
+                    .entry(strain.constraint.key)
+                    .and_modify(|worst| *worst = worst.max(cost))
+                    .or_insert(cost);
             }
         }
         worst.values().sum()

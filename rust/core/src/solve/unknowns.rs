@@ -1,7 +1,7 @@
 //! What is solved for: blocks of six numbers, which knots add up and samples blend.
 
-use crate::posing::{Correction, Dof, GROUPS, Group, WIDTH};
 use super::weights::longest_step;
+use crate::posing::{Correction, Dof, GROUPS, Group, WIDTH};
 use arrayvec::ArrayVec;
 
 pub type BlockId = usize;
@@ -52,7 +52,15 @@ pub struct Unknowns {
 impl Unknowns {
     pub fn add_block(&mut self, group: Group) -> BlockId {
         let (values, is_free) = ([0.0; WIDTH], [false; WIDTH]);
-        self.blocks.push(Block { group, values, is_free, is_locked: false, prior_s: 0.0, trust: super::trust::FIRST, is_asleep: true });
+        self.blocks.push(Block {
+            group,
+            values,
+            is_free,
+            is_locked: false,
+            prior_s: 0.0,
+            trust: super::trust::FIRST,
+            is_asleep: true,
+        });
         self.blocks.len() - 1
     }
 
@@ -76,15 +84,21 @@ impl Unknowns {
     pub(super) fn reach(&self, mix: &Mix) -> Correction {
         let mut reach = Correction::NONE;
         for group in Group::all() {
-            for (block, weight) in self.blocks_at(mix, group.index()).map(|(id, weight)| (&self.blocks[id], weight)) {
-                group.dofs().filter(|dof| !block.is_asleep && block.is_free[dof.slot()]).for_each(|dof| reach[dof] += weight * block.trust * longest_step(dof));
+            for (block, weight) in
+                self.blocks_at(mix, group.index()).map(|(id, weight)| (&self.blocks[id], weight))
+            {
+                group
+                    .dofs()
+                    .filter(|dof| !block.is_asleep && block.is_free[dof.slot()])
+                    .for_each(|dof| reach[dof] += weight * block.trust * longest_step(dof));
             }
         }
         reach
     }
 
     pub fn blocks_at<'a>(&'a self, mix: &'a Mix, group: usize) -> impl Iterator<Item = (BlockId, f32)> + 'a {
-        mix.iter().flat_map(move |&(knot, weight)| self.knots[knot].blocks(group).map(move |block| (block, weight)))
+        mix.iter()
+            .flat_map(move |&(knot, weight)| self.knots[knot].blocks(group).map(move |block| (block, weight)))
     }
 
     pub fn is_free(&self, mix: &Mix, group: Group) -> bool {
@@ -147,7 +161,8 @@ impl Curve {
     /// The blends that give the acceleration at each inner knot.
     pub fn accelerations(&self) -> impl Iterator<Item = Mix> {
         self.knots.windows(3).enumerate().map(|(index, three)| {
-            let [before, after] = [index, index + 1].map(|at| (1.0 / (self.time_of(at + 1) - self.time_of(at)) / self.spacing()) as f32);
+            let [before, after] = [index, index + 1]
+                .map(|at| (1.0 / (self.time_of(at + 1) - self.time_of(at)) / self.spacing()) as f32);
             Mix::from_iter([(three[0], before), (three[1], -before - after), (three[2], after)])
         })
     }

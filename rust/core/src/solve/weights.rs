@@ -72,7 +72,15 @@ impl Weights {
     };
 
     /// A hand that the user asks to have fitted is there to be moved.
-    pub const GRIP: Self = Self { wrist_shift: 0.65, wrist_turn: 0.09, goals: [4.0, 15.0], give_up: [0.1, 1.0], bound: 20.0, bound_gives: 0.1, ..Self::MEND };
+    pub const GRIP: Self = Self {
+        wrist_shift: 0.65,
+        wrist_turn: 0.09,
+        goals: [4.0, 15.0],
+        give_up: [0.1, 1.0],
+        bound: 20.0,
+        bound_gives: 0.1,
+        ..Self::MEND
+    };
 
     pub fn of(&self, dof: Dof) -> f32 {
         match (dof.group(), dof.slot()) {
@@ -87,10 +95,11 @@ impl Weights {
     }
 }
 
-/// A degree past a limit counts as this many cm.
+/// One unit past a limit counts as this many cm of overlap.
 pub fn cm_per(unit: Unit) -> f32 {
     match unit {
         Unit::Cm => 1.0,
+        Unit::ElbowCm => 0.12,
         Unit::Degrees => 0.05,
     }
 }
@@ -99,6 +108,7 @@ pub fn cm_per(unit: Unit) -> f32 {
 pub fn margin(unit: Unit) -> f32 {
     match unit {
         Unit::Cm => 0.07,
+        Unit::ElbowCm => 0.4,
         Unit::Degrees => 1.5,
     }
 }

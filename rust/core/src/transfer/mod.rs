@@ -16,10 +16,10 @@ pub use unity::read_unity_clips;
 use self::likeness::Likeness;
 use self::pairs::Pairs;
 use crate::Result;
+use crate::bake::Reworked;
 use crate::math::rounded;
 use crate::model::{Clip, ClipSample, NodeId, Pose, Rig, Skeleton};
 use crate::posing::Poser;
-use crate::bake::Reworked;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -93,7 +93,10 @@ pub fn load(rig: &Rig, mut rest: Pose, motion: &Motion, args: LoadArgs) -> Resul
         bones: used.len(),
         fit: if likeness.is_some() { "other build" } else { "same skeleton" },
         matched_by: if pairs.by_name { "name" } else { "role" },
-        rest_mismatch_cm: rounded(if likeness.is_some() { pairs.fit(&source, &target).1 } else { transfer.mismatch }, 2),
+        rest_mismatch_cm: rounded(
+            if likeness.is_some() { pairs.fit(&source, &target).1 } else { transfer.mismatch },
+            2,
+        ),
         unmatched_roles: unmatched.map(|(role, _)| role).collect(),
     };
     Reworked::like(&motion.clip, frames.par_iter().map(of_frame).collect(), reply)

@@ -30,7 +30,8 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(rig: &'a Rig, asked: &'a Asked<'a>, options: &Options) -> Result<Self> {
-        let (survey, mut inspector) = (Survey::new(rig, asked.clip, &asked.others, options.between_frames), Inspector::default());
+        let (survey, mut inspector) =
+            (Survey::new(rig, asked.clip, &asked.others, options.between_frames), Inspector::default());
         let before = inspector.findings(&survey, |_| true);
         let mut case = Self {
             rig,
@@ -95,14 +96,24 @@ impl<'a> Case<'a> {
     pub fn had(&self, fault: &Fault) -> bool {
         let (rig, clip) = (self.rig, self.asked.clip);
         let survey = Survey { rig, clip, track: self.track.clone(), others: &[], between_frames: true };
-        let moment = Moment { seconds: fault.seconds, frame: clip.frame_before(fault.seconds), ..Moment::STILL };
-        let faults = rules::faults_in(&Inspection::new(&survey, &rig.posed(&clip.pose_at(fault.seconds, &rig.skeleton)), &moment));
-        faults.iter().any(|own| (own.rule, &own.subject) == (fault.rule, &fault.subject) && own.excess > fault.excess - 0.05)
+        let moment =
+            Moment { seconds: fault.seconds, frame: clip.frame_before(fault.seconds), ..Moment::STILL };
+        let faults = rules::faults_in(&Inspection::new(
+            &survey,
+            &rig.posed(&clip.pose_at(fault.seconds, &rig.skeleton)),
+            &moment,
+        ));
+        faults.iter().any(|own| {
+            (own.rule, &own.subject) == (fault.rule, &fault.subject) && own.excess > fault.excess - 0.05
+        })
     }
 
     /// An overlap of a hand that nobody sees. Taking it out would only make the grip look loose.
     pub fn is_hidden_press(&self, finding: &Finding) -> bool {
-        let has_error = self.guessed.iter().any(|other| other.is_error && other.worst.check == "clearance" && other.cause == finding.cause);
+        let has_error = self
+            .guessed
+            .iter()
+            .any(|other| other.is_error && other.worst.check == "clearance" && other.cause == finding.cause);
         let fault = &finding.worst;
         fault.check == "clearance" && fault.blame == Blame::Hand && !fault.on_screen && !has_error
     }
@@ -110,7 +121,8 @@ impl<'a> Case<'a> {
     /// It was chosen, or the mend has brought it on. A hand that is put back may have the faults that it has elsewhere.
     pub fn wants(&self, finding: &Finding) -> bool {
         let is_of_kind = |among: &[Finding]| among.iter().any(|other| is_same_kind(other, finding));
-        let is_own = finding.worst.blame == Blame::Hand && is_of_kind(&self.before) && !is_of_kind(&self.chosen);
+        let is_own =
+            finding.worst.blame == Blame::Hand && is_of_kind(&self.before) && !is_of_kind(&self.chosen);
         let is_among = |among: &[Finding]| among.iter().any(|other| is_same(other, finding));
         is_among(&self.chosen) || !(is_among(&self.before) || is_own)
     }
@@ -119,7 +131,8 @@ impl<'a> Case<'a> {
 /// A fault of the wrist's line also stands for one of its range.
 fn is_same_kind(old: &Finding, new: &Finding) -> bool {
     let (old, new) = (&old.worst, &new.worst);
-    old.subject == new.subject && (old.rule == new.rule || (old.rule, new.rule) == ("wrist_bend", "wrist_range"))
+    old.subject == new.subject
+        && (old.rule == new.rule || (old.rule, new.rule) == ("wrist_bend", "wrist_range"))
 }
 
 pub fn is_same(old: &Finding, new: &Finding) -> bool {

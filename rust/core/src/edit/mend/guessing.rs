@@ -2,6 +2,7 @@
 
 use super::Options;
 use super::case::{Case, is_same};
+use super::reasons::KEPT;
 use crate::Result;
 use crate::math::smoothstep;
 use crate::model::{Clip, NodeId};
@@ -10,7 +11,6 @@ use crate::rules::{self, Finding, Survey};
 
 /// One fault can hide another, as a pop hides a slip.
 const MOST_PASSES: usize = 3;
-const KEPT: &str = "Mending it would move something that 'keep' or 'sides' leaves as it is.";
 
 pub fn guessed<'a>(case: &mut Case<'a>, options: &Options, kept: &[NodeId]) -> Result<Draft<'a>> {
     let (rig, source, others) = (case.rig, case.asked.clip, &case.asked.others);
@@ -45,13 +45,20 @@ fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[No
             && options.within(finding.span()).is_some()
             && !case.declined.iter().any(|(other, _)| is_same(other, finding))
     };
-    let open = case.findings.iter().filter(is_open).filter_map(|own| Some((own.worst.first_guess?, own.clone())));
+    let open =
+        case.findings.iter().filter(is_open).filter_map(|own| Some((own.worst.first_guess?, own.clone())));
     let mut open = Vec::from_iter(open);
     open.sort_by_key(|((precedence, _), _)| *precedence);
     for (index, alike) in open.chunk_by(|a, b| a.0.0 == b.0.0).enumerate() {
         let (clip, others) = (draft.clip.clone(), &case.asked.others[..]);
         let survey = match index {
-            0 => Survey { rig: case.rig, clip: &clip, track: case.track.clone(), others, between_frames: case.between_frames },
+            0 => Survey {
+                rig: case.rig,
+                clip: &clip,
+                track: case.track.clone(),
+                others,
+                between_frames: case.between_frames,
+            },
             _ => Survey::new(case.rig, &clip, others, case.between_frames),
         };
         for ((_, guess), finding) in alike {
@@ -67,7 +74,9 @@ fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[No
 
 fn moves_any(before: &Clip, after: &Clip, nodes: &[NodeId]) -> bool {
     let mut poses = before.frames.iter().zip(&after.frames);
-    poses.any(|(old, new)| nodes.iter().any(|&node| !old.pose.nodes[node].abs_diff_eq(new.pose.nodes[node], 0.005)))
+    poses.any(|(old, new)| {
+        nodes.iter().any(|&node| !old.pose.nodes[node].abs_diff_eq(new.pose.nodes[node], 0.005))
+    })
 }
 
 /// Speeds go first, as they change timing.
@@ -79,11 +88,15 @@ fn of_checks(case: &Case, draft: &mut Draft) -> Result<()> {
     }
     let calmed = draft.clip.clone();
     for check in case.scheduled(&calmed)? {
-        let Some((side, _)) = check.check.hand_motion(&case.rig.posed(&calmed.frames[0].pose)) else { continue };
+        let Some((side, _)) = check.check.hand_motion(&case.rig.posed(&calmed.frames[0].pose)) else {
+            continue;
+        };
         let within = calmed.frames_during(check.during);
         for row in rules::scan_clip(case.rig, &draft.clip, std::slice::from_ref(&check)) {
             for run in row.failing_s.iter().map(|&span| calmed.frames_during(span)) {
-                draft.steer_hand(side, run, within.clone(), |_, posed| check.check.hand_motion(posed).map(|(_, motion)| motion).unwrap_or_default());
+                draft.steer_hand(side, run, within.clone(), |_, posed| {
+                    check.check.hand_motion(posed).map(|(_, motion)| motion).unwrap_or_default()
+                });
             }
         }
     }
@@ -94,7 +107,10 @@ fn of_checks(case: &Case, draft: &mut Draft) -> Result<()> {
 pub fn weaken(draft: &mut Draft, source: &Clip, share: impl Fn(f64) -> f32 + Sync) {
     let rig = draft.rig;
     for sample in draft.clip.frames.iter_mut().chain(draft.clip.between.iter_mut().flatten()) {
-        let (mut poser, share) = (crate::posing::Poser::new(rig, &source.pose_at(sample.seconds, &rig.skeleton)), share(sample.seconds));
+        let (mut poser, share) = (
+            crate::posing::Poser::new(rig, &source.pose_at(sample.seconds, &rig.skeleton)),
+            share(sample.seconds),
+        );
         if share < 1.0 && poser.pose.nodes != sample.pose.nodes {
             if share > 0.0 {
                 poser.blend(&sample.pose, share);

@@ -15,9 +15,16 @@ pub const MOST_ROUNDS: usize = 6;
 const PATIENCE: usize = 2;
 
 /// Checks the clips, and says whether the problem has changed.
-pub fn answer<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>], clips: &[Clip], round: usize) -> Result<bool> {
+pub fn answer<'a>(
+    solving: &mut Solving<'a>,
+    cases: &mut [Case<'a>],
+    clips: &[Clip],
+    round: usize,
+) -> Result<bool> {
     let mut has_changed = false;
-    for (index, (case, clip)) in cases.iter_mut().zip(clips).enumerate().filter(|(_, (case, _))| case.has_work()) {
+    for (index, (case, clip)) in
+        cases.iter_mut().zip(clips).enumerate().filter(|(_, (case, _))| case.has_work())
+    {
         let (track, others) = (case.track.clone(), with_ends_of(&case.asked.others, clips));
         case.check(clip, &others);
         // Samples go on taking their contacts from the first guess.
@@ -25,8 +32,16 @@ pub fn answer<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>], clips: &[Cl
         let misses = solving.misses();
         for finding in &case.findings {
             if is_harm(case, finding) {
-                has_changed |= round + PATIENCE < MOST_ROUNDS && solving.tries_at(index, finding) < PATIENCE && solving.aim_at(index, case, finding, Urgency::Need, false)
-                    || hold_still(solving, index, finding.span(), finding.worst.segments, &reason_for(finding));
+                has_changed |= round + PATIENCE < MOST_ROUNDS
+                    && solving.tries_at(index, finding) < PATIENCE
+                    && solving.aim_at(index, case, finding, Urgency::Need, false)
+                    || hold_still(
+                        solving,
+                        index,
+                        finding.span(),
+                        finding.worst.segments,
+                        &reason_for(finding),
+                    );
             } else if round < PATIENCE && is_thought_mended(solving, &misses, index, finding) {
                 has_changed |= solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
             }
@@ -36,12 +51,22 @@ pub fn answer<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>], clips: &[Cl
             let is_solved = round < PATIENCE && check.check.goal().is_some();
             if let Some(worst) = row.worst_at_s.filter(|_| is_solved && row.failing_frames > 0) {
                 let middles = row.failing_s.iter().map(|&[from, to]| from.midpoint(to));
-                [worst].into_iter().chain(middles).for_each(|at| has_changed |= solving.add_sample(index, case, at, Segments::ALL));
+                [worst]
+                    .into_iter()
+                    .chain(middles)
+                    .for_each(|at| has_changed |= solving.add_sample(index, case, at, Segments::ALL));
             }
             for span in worsened(before, &row, check.check.wants_more()) {
                 let goal = check.check.goal().filter(|_| is_solved);
-                has_changed |= goal.is_some_and(|goal| solving.add_aim(goal, index, span, Urgency::Need, Origin::Harm))
-                    || hold_still(solving, index, span, Segments::NONE, "Mending it would make another of the checks worse.");
+                has_changed |= goal
+                    .is_some_and(|goal| solving.add_aim(goal, index, span, Urgency::Need, Origin::Harm))
+                    || hold_still(
+                        solving,
+                        index,
+                        span,
+                        Segments::NONE,
+                        "Mending it would make another of the checks worse.",
+                    );
             }
         }
     }
@@ -49,13 +74,19 @@ pub fn answer<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>], clips: &[Cl
 }
 
 fn reason_for(Finding { worst, .. }: &Finding) -> String {
-    format!("Mending it would add a fault at {:.2} s: {} Make room there by hand, or accept it.", worst.seconds, worst.what)
+    format!(
+        "Mending it would add a fault at {:.2} s: {} Make room there by hand, or accept it.",
+        worst.seconds, worst.what
+    )
 }
 
 /// Siblings that are mended too count as they are now.
 fn with_ends_of(others: &[ClipEnds], clips: &[Clip]) -> Vec<ClipEnds> {
     let now = |other: &ClipEnds| match clips.iter().find(|clip| clip.name == other.name) {
-        Some(clip) => ClipEnds { poses: [0, clip.frames.len() - 1].map(|at| clip.frames[at].pose.clone()), ..other.clone() },
+        Some(clip) => ClipEnds {
+            poses: [0, clip.frames.len() - 1].map(|at| clip.frames[at].pose.clone()),
+            ..other.clone()
+        },
         None => other.clone(),
     };
     others.iter().map(now).collect()
@@ -64,8 +95,12 @@ fn with_ends_of(others: &[ClipEnds], clips: &[Clip]) -> Vec<ClipEnds> {
 /// It is new, or has become an error, or has grown into view. Whether a lasting press shows is told at its worst
 /// moment, which the least change can shift.
 fn is_harm(case: &Case, finding: &Finding) -> bool {
-    let is_no_plainer = |old: &Finding| old.worst.on_screen >= finding.worst.on_screen || finding.worst.excess <= old.worst.excess + 0.05 && old.worst.seen_pixels.is_some();
-    let covers = |old: &Finding| is_same(old, finding) && old.is_error >= finding.is_error && is_no_plainer(old);
+    let is_no_plainer = |old: &Finding| {
+        old.worst.on_screen >= finding.worst.on_screen
+            || finding.worst.excess <= old.worst.excess + 0.05 && old.worst.seen_pixels.is_some()
+    };
+    let covers =
+        |old: &Finding| is_same(old, finding) && old.is_error >= finding.is_error && is_no_plainer(old);
     !case.before.iter().chain(&case.guessed).any(covers) && (finding.is_error || !case.had(&finding.worst))
 }
 
@@ -73,38 +108,70 @@ fn is_harm(case: &Case, finding: &Finding) -> bool {
 fn is_thought_mended(solving: &Solving, misses: &[f32], clip: usize, finding: &Finding) -> bool {
     let mut aims = solving.origins.iter().zip(&solving.problem.aims).zip(misses);
     aims.any(|(((origin, _), aim), &miss)| {
-        aim.clip == clip && !aim.is_dropped && miss < 0.1 && matches!(origin, Origin::Finding(own) if is_same(own, finding))
+        aim.clip == clip
+            && !aim.is_dropped
+            && miss < 0.1
+            && matches!(origin, Origin::Finding(own) if is_same(own, finding))
     })
 }
 
 /// Where a listed check fails and did not, if it fails on more frames; and where it is worst, if that is worse.
 fn worsened(before: &Row, after: &Row, wants_more: bool) -> Vec<[f64; 2]> {
-    let is_new = |&[from, to]: &[f64; 2]| !before.failing_s.iter().any(|&[start, end]| start <= from && to <= end);
-    let spread = after.failing_s.iter().copied().filter(|span| after.failing_frames > before.failing_frames && is_new(span));
-    let growth = after.worst.zip(before.worst).map_or(0.0, |(now, then)| if wants_more { then - now } else { now - then });
-    spread.chain(after.worst_at_s.filter(|_| after.failing_frames > 0 && growth > 0.015).map(|at| [at; 2])).collect()
+    let is_new =
+        |&[from, to]: &[f64; 2]| !before.failing_s.iter().any(|&[start, end]| start <= from && to <= end);
+    let spread = after
+        .failing_s
+        .iter()
+        .copied()
+        .filter(|span| after.failing_frames > before.failing_frames && is_new(span));
+    let growth = after
+        .worst
+        .zip(before.worst)
+        .map_or(0.0, |(now, then)| if wants_more { then - now } else { now - then });
+    spread
+        .chain(after.worst_at_s.filter(|_| after.failing_frames > 0 && growth > 0.015).map(|at| [at; 2]))
+        .collect()
 }
 
 /// Takes away the unknowns that are most to blame, of those that have moved. Says whether there were any.
-fn hold_still(solving: &mut Solving, clip: usize, [from, to]: [f64; 2], segments: Segments, reason: &str) -> bool {
+fn hold_still(
+    solving: &mut Solving,
+    clip: usize,
+    [from, to]: [f64; 2],
+    segments: Segments,
+    reason: &str,
+) -> bool {
     let (curve, unknowns) = (&solving.problem.curves[clip], &mut solving.problem.unknowns);
-    let is_near = |&(index, _): &(usize, &usize)| curve.reach_of(index)[0] <= to && from <= curve.reach_of(index)[1];
-    let knots = Vec::from_iter(curve.knots.iter().enumerate().filter(is_near).map(|(_, &knot)| unknowns.knots[knot]));
+    let is_near =
+        |&(index, _): &(usize, &usize)| curve.reach_of(index)[0] <= to && from <= curve.reach_of(index)[1];
+    let knots =
+        Vec::from_iter(curve.knots.iter().enumerate().filter(is_near).map(|(_, &knot)| unknowns.knots[knot]));
     let own = Vec::from_iter(segments.iter().map(Group::of));
-    let is_of_side = |group: Group| own.iter().any(|own| own.side() == group.side() && own.is_of_hand() == group.is_of_hand());
-    let is_carrier = |group: Group| group == Group::Props || own.iter().any(|own| own.side().map(Group::Wrist) == Some(group));
+    let is_of_side = |group: Group| {
+        own.iter().any(|own| own.side() == group.side() && own.is_of_hand() == group.is_of_hand())
+    };
+    let is_carrier = |group: Group| {
+        group == Group::Props || own.iter().any(|own| own.side().map(Group::Wrist) == Some(group))
+    };
     let is_arm = |group: Group| own.contains(&group) && !group.is_of_hand();
     let is_behind = |group: Group| own.is_empty() || own.iter().any(|own| own.side() == group.side());
-    let widening: [&dyn Fn(Group) -> bool; 6] = [&is_arm, &|group| own.contains(&group), &is_carrier, &is_of_side, &is_behind, &|_| true];
+    let widening: [&dyn Fn(Group) -> bool; 6] =
+        [&is_arm, &|group| own.contains(&group), &is_carrier, &is_of_side, &is_behind, &|_| true];
     let blocks_of = |is_blamed: &dyn Fn(Group) -> bool| {
         let groups = Vec::from_iter(Group::all().filter(|&group| is_blamed(group)));
-        let of_group = |group: &Group| Vec::from_iter(knots.iter().flat_map(|knot| knot.blocks(group.index())));
+        let of_group =
+            |group: &Group| Vec::from_iter(knots.iter().flat_map(|knot| knot.blocks(group.index())));
         let blocks = Vec::from_iter(groups.iter().flat_map(of_group));
         let has_moved = |&block: &usize| unknowns.blocks[block].values.iter().any(|value| value.abs() > 0.05);
         blocks.iter().any(has_moved).then_some((groups, blocks))
     };
     let Some((groups, blocks)) = widening.into_iter().find_map(blocks_of) else { return false };
     blocks.into_iter().for_each(|block| unknowns.lock(block));
-    solving.give_up(clip, [from, to], groups.into_iter().fold(segments, |all, group| all | group.segments()), reason);
+    solving.give_up(
+        clip,
+        [from, to],
+        groups.into_iter().fold(segments, |all, group| all | group.segments()),
+        reason,
+    );
     true
 }

@@ -34,7 +34,9 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
     for clip in cases.iter().map(|case| &case.latest) {
         let count = Curve::knots_for(clip.seconds());
         let knot = |index: usize| {
-            let Some(end) = (index == 0).then_some(0).or((index + 1 == count).then_some(clip.frames.len() - 1)) else {
+            let Some(end) =
+                (index == 0).then_some(0).or((index + 1 == count).then_some(clip.frames.len() - 1))
+            else {
                 return unknowns.add_knot();
             };
             let pose = &clip.frames[end].pose;
@@ -62,15 +64,22 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
                     let ([from, to], at) = (span_of(&case.latest, hold), curve.time_of(index));
                     (from - at).max(at - to) as f32
                 };
-                let Some(hold) = least_by(case.track.0[side].holds.iter().filter(meets), away) else { continue };
-                let grip = grips.iter().position(|(other, _)| other.is_same(&hold.grip)).unwrap_or_else(|| {
-                    grips.push((&hold.grip, hand_groups(side).map(|group| unknowns.add_block(group)).collect()));
-                    grips.len() - 1
-                });
+                let Some(hold) = least_by(case.track.0[side].holds.iter().filter(meets), away) else {
+                    continue;
+                };
+                let grip =
+                    grips.iter().position(|(other, _)| other.is_same(&hold.grip)).unwrap_or_else(|| {
+                        grips.push((
+                            &hold.grip,
+                            hand_groups(side).map(|group| unknowns.add_block(group)).collect(),
+                        ));
+                        grips.len() - 1
+                    });
                 for (group, &block) in hand_groups(side).zip(&grips[grip].1) {
                     let knot = &mut unknowns.knots[knot];
                     knot.shared[group.index()].get_or_insert(block);
-                    unknowns.blocks[knot.own[group.index()]].prior_s = curve.spacing() as f32 * problem.weights.unshared;
+                    unknowns.blocks[knot.own[group.index()]].prior_s =
+                        curve.spacing() as f32 * problem.weights.unshared;
                     unknowns.blocks[block].is_locked |= is_frozen;
                 }
                 held[index][side] = true;
@@ -85,24 +94,40 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
 /// `clip` is the case's after its first guesses.
 pub fn add_samples<'a>(problem: &mut Problem<'a>, index: usize, case: &Case<'a>, clip: &'a Clip) {
     let first = problem.samples.len();
-    let sample = |frame: usize| sample_at(problem, index, case, clip, clip.frames[frame].seconds, first + frame);
+    let sample =
+        |frame: usize| sample_at(problem, index, case, clip, clip.frames[frame].seconds, first + frame);
     let samples: Vec<Sample> = (0..clip.frames.len()).into_par_iter().map(sample).collect();
     problem.samples.extend(samples);
 }
 
 /// Adds one between two frames, unless there is one at that time.
-pub fn add_sample<'a>(problem: &mut Problem<'a>, index: usize, case: &Case<'a>, clip: &'a Clip, seconds: f64) -> bool {
-    let is_new = !problem.samples.iter().any(|other| other.clip == index && (other.seconds - seconds).abs() < 1e-4);
+pub fn add_sample<'a>(
+    problem: &mut Problem<'a>,
+    index: usize,
+    case: &Case<'a>,
+    clip: &'a Clip,
+    seconds: f64,
+) -> bool {
+    let is_new =
+        !problem.samples.iter().any(|other| other.clip == index && (other.seconds - seconds).abs() < 1e-4);
     if is_new {
         problem.samples.push(sample_at(problem, index, case, clip, seconds, problem.samples.len()));
     }
     is_new
 }
 
-fn sample_at<'a>(problem: &Problem<'a>, index: usize, case: &Case<'a>, clip: &'a Clip, seconds: f64, place: usize) -> Sample<'a> {
+fn sample_at<'a>(
+    problem: &Problem<'a>,
+    index: usize,
+    case: &Case<'a>,
+    clip: &'a Clip,
+    seconds: f64,
+    place: usize,
+) -> Sample<'a> {
     const TOUCHES_CM: f32 = 0.22;
     let (rig, frame) = (case.rig, clip.frame_before(seconds));
-    let (pose, source) = (clip.pose_at(seconds, &rig.skeleton), case.asked.clip.pose_at(seconds, &rig.skeleton));
+    let (pose, source) =
+        (clip.pose_at(seconds, &rig.skeleton), case.asked.clip.pose_at(seconds, &rig.skeleton));
     let is_tip = |side: Side, limb: Limb| match limb {
         Limb::Phalanx(digit, bone) => rig.arms[side].bone_of(Limb::Phalanx(digit, bone + 1)).is_none(),
         _ => true,
@@ -131,7 +156,10 @@ pub fn find_likenesses(problem: &mut Problem) {
         for index in 0..marks.len() {
             let is_like = |&other: &usize| {
                 marks[other].len() == marks[index].len()
-                    && marks[other].iter().zip(&marks[index]).all(|(a, b)| a.distance_squared(*b) < SAME_CM * SAME_CM)
+                    && marks[other]
+                        .iter()
+                        .zip(&marks[index])
+                        .all(|(a, b)| a.distance_squared(*b) < SAME_CM * SAME_CM)
             };
             let like = [last].into_iter().chain(recurring.iter().rev().copied().take(64)).find(is_like);
             recurring.extend(like.filter(|like| !recurring.contains(like)));
@@ -148,8 +176,12 @@ fn landmarks(rig: &Rig, posed: &Posed, side: Side, hands_meet: bool) -> Vec<Vec3
     const NEAR_CM: f32 = 14.0;
     let (hand, undo) = (&posed.joints[side], posed.carried(Some(rig.arms[side].hand)).inverse());
     let mut marks = Vec::from_iter(hand.of_hand().filter(|_| posed.shown.0[side]));
-    marks.extend(posed.other(side).filter(|_| hands_meet).into_iter().flat_map(|other| posed.joints[other].of_hand()));
-    for (weapon, (node, part, bounds)) in rig.weapon.iter().flat_map(|own| own.outlines().map(move |each| (own, each))) {
+    marks.extend(
+        posed.other(side).filter(|_| hands_meet).into_iter().flat_map(|other| posed.joints[other].of_hand()),
+    );
+    for (weapon, (node, part, bounds)) in
+        rig.weapon.iter().flat_map(|own| own.outlines().map(move |each| (own, each)))
+    {
         let (carried, centre) = (posed.carried(Some(node)), hand.middle_knuckle());
         let at_idle = carried.inverse().transform_point3(centre);
         if bounds.distance(at_idle) < NEAR_CM && weapon.shows(rig, posed.pose, part) {

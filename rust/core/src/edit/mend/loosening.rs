@@ -25,6 +25,8 @@ impl Tier {
 
 pub struct Loosening {
     pub tier: Tier,
+    /// It would move something that the user has asked to keep.
+    pub is_kept: [bool; DOFS],
     is_allowed: [bool; DOFS],
     held: Vec<Held>,
     /// For each clip and hand, when it keeps its place on something.
@@ -37,9 +39,17 @@ pub struct Loosening {
 type Freed = (usize, usize, usize, bool);
 
 impl Loosening {
-    pub fn new(linkage: &Linkage, allowances: &Allowances, kept: &[NodeId], held: Vec<Held>, holds: Vec<Pair<Vec<[f64; 2]>>>, spreads: Vec<usize>) -> Self {
-        let mut is_allowed = [false; DOFS];
-        for dof in Dof::all().filter(|&dof| linkage.has(dof) && !kept.iter().any(|&node| linkage.moves(dof, node))) {
+    pub fn new(
+        linkage: &Linkage,
+        allowances: &Allowances,
+        kept: &[NodeId],
+        held: Vec<Held>,
+        holds: Vec<Pair<Vec<[f64; 2]>>>,
+        spreads: Vec<usize>,
+    ) -> Self {
+        let (mut is_kept, mut is_allowed) = ([false; DOFS], [false; DOFS]);
+        Dof::all().for_each(|dof| is_kept[dof.index()] = kept.iter().any(|&node| linkage.moves(dof, node)));
+        for dof in Dof::all().filter(|&dof| linkage.has(dof) && !is_kept[dof.index()]) {
             is_allowed[dof.index()] = match dof.group() {
                 Group::Props => allowances.gun_cm > 0.0,
                 Group::Arm(_) if dof.is_shift() => allowances.shoulder_cm > 0.0,
@@ -47,17 +57,25 @@ impl Loosening {
                 _ => true,
             };
         }
-        Self { tier: Tier::Joints, is_allowed, held, holds, spreads }
+        Self { tier: Tier::Joints, is_kept, is_allowed, held, holds, spreads }
     }
 
     /// Says whether anything was freed.
     pub fn loosen(&self, problem: &mut Problem) -> bool {
         let mut wanted: IndexSet<Freed> = IndexSet::new();
         let mut alike = vec![Pair([0; 2]); problem.samples.len()];
-        problem.samples.iter().for_each(|sample| Side::BOTH.into_iter().for_each(|side| alike[sample.like[side]][side] += 1));
+        problem
+            .samples
+            .iter()
+            .for_each(|sample| Side::BOTH.into_iter().for_each(|side| alike[sample.like[side]][side] += 1));
         for strain in problem.strains() {
             let side = strain.constraint.key.segment.side;
-            self.add_wanted(problem, &strain, alike[problem.samples[strain.sample].like[side]][side] > 4, &mut wanted);
+            self.add_wanted(
+                problem,
+                &strain,
+                alike[problem.samples[strain.sample].like[side]][side] > 4,
+                &mut wanted,
+            );
         }
         let dofs = Vec::from_iter(Dof::all());
         let free = |(clip, knot, dof, is_shared)| self.free(problem, clip, knot, dofs[dof], is_shared);
@@ -68,7 +86,10 @@ impl Loosening {
         const STRAINED_CM: f32 = 0.01;
         /// A degree of freedom that helps less than this share of the best, for its cost, is left alone.
         const HELPFUL: f32 = 0.1;
-        let aim = strain.aim.map(|(aim, _)| &problem.aims[aim]).filter(|aim| !aim.is_dropped && strain.miss() > 0.0);
+        let aim = strain
+            .aim
+            .map(|(aim, _)| &problem.aims[aim])
+            .filter(|aim| !aim.is_dropped && strain.miss() > 0.0);
         if aim.is_none() && strain.overshoot() < STRAINED_CM {
             return;
         }
@@ -76,36 +97,58 @@ impl Loosening {
         let (curve, unknowns) = (&problem.curves[sample.clip], &problem.unknowns);
         let help = |&(dof, slope): &(Dof, f32)| slope.abs() / problem.weights.of(dof);
         let allowed = || strain.constraint.gradient.iter().filter(|(dof, _)| self.is_allowed[dof.index()]);
-        let best = allowed().filter(|(dof, _)| dof.group().is_of_hand() == segment.is_hand()).map(help).fold(0.0, f32::max);
-        let groups: IndexSet<_> = allowed().filter(|each| help(each) >= HELPFUL * best || !segment.is_hand()).map(|each| each.0.group().index()).collect();
+        let best = allowed()
+            .filter(|(dof, _)| dof.group().is_of_hand() == segment.is_hand())
+            .map(help)
+            .fold(0.0, f32::max);
+        let groups: IndexSet<_> = allowed()
+            .filter(|each| help(each) >= HELPFUL * best || !segment.is_hand())
+            .map(|each| each.0.group().index())
+            .collect();
         let is_need = aim.is_some_and(|aim| aim.urgency == Urgency::Need);
-        for (index, group) in curve.knots_at(sample.seconds).flat_map(|index| groups.iter().map(move |&group| (index, Group::from_index(group)))) {
+        for (index, group) in curve
+            .knots_at(sample.seconds)
+            .flat_map(|index| groups.iter().map(move |&group| (index, Group::from_index(group))))
+        {
             let is_held = group.side().is_some_and(|side| self.held[sample.clip][index][side]);
-            let has_grip = unknowns.knots[curve.knots[index]].shared[group.index()].is_some_and(|block| !unknowns.blocks[block].is_locked);
-            let is_of_grip = has_grip && group.side().is_some_and(|side| match aim {
-                Some(aim) => self.lasts(sample.clip, side, sample.seconds, aim.during, curve),
-                None => hand_groups(side).filter_map(|group| unknowns.knots[curve.knots[index]].shared[group.index()]).any(|block| unknowns.blocks[block].is_free.contains(&true)),
-            });
+            let has_grip = unknowns.knots[curve.knots[index]].shared[group.index()]
+                .is_some_and(|block| !unknowns.blocks[block].is_locked);
+            let is_of_grip = has_grip
+                && group.side().is_some_and(|side| match aim {
+                    Some(aim) => self.lasts(sample.clip, side, sample.seconds, aim.during, curve),
+                    None => hand_groups(side)
+                        .filter_map(|group| unknowns.knots[curve.knots[index]].shared[group.index()])
+                        .any(|block| unknowns.blocks[block].is_free.contains(&true)),
+                });
             let moves_hand = aim.is_some_and(|aim| aim.goal.moves_hand) && segment.is_hand();
             for dof in group.dofs().filter(|dof| self.is_allowed[dof.index()]) {
                 // The tiers from which the grip's own unknown is used, and the knot's.
                 let [shared, own] = match group {
                     // In a still hold, a knot can do nothing that the grip cannot.
-                    Group::Digit(..) if is_of_grip && is_still => [Some(Tier::Joints), is_need.then_some(Tier::Picture)],
+                    Group::Digit(..) if is_of_grip && is_still => {
+                        [Some(Tier::Joints), is_need.then_some(Tier::Picture)]
+                    }
                     Group::Digit(..) if is_of_grip => [aim.map(|_| Tier::Joints), Some(Tier::Joints)],
                     Group::Digit(..) => [None, Some(Tier::Joints)],
                     Group::Wrist(_) if moves_hand => {
-                        let first = if segment.limb == Limb::Palm { Some(Tier::Joints) } else { is_need.then_some(Tier::Limbs) };
+                        let first = if segment.limb == Limb::Palm {
+                            Some(Tier::Joints)
+                        } else {
+                            is_need.then_some(Tier::Limbs)
+                        };
                         [first.filter(|_| is_of_grip), first.filter(|_| is_need && !is_held)]
                     }
                     Group::Wrist(_) => {
-                        let may_turn = is_need && !is_held && !segment.is_hand() && TURN.contains(&dof.slot());
+                        let may_turn =
+                            is_need && !is_held && !segment.is_hand() && TURN.contains(&dof.slot());
                         [None, may_turn.then_some(Tier::Picture)]
                     }
                     Group::Arm(_) => [None, Some(if dof.is_shift() { Tier::Limbs } else { Tier::Joints })],
                     Group::Props => [None, aim.map(|_| Tier::Picture)],
                 };
-                let uses = [(shared, true), (own, false)].into_iter().filter(|(tier, _)| tier.is_some_and(|tier| tier <= self.tier));
+                let uses = [(shared, true), (own, false)]
+                    .into_iter()
+                    .filter(|(tier, _)| tier.is_some_and(|tier| tier <= self.tier));
                 wanted.extend(uses.map(|(_, is_shared)| (sample.clip, index, dof.index(), is_shared)));
             }
         }
@@ -113,9 +156,12 @@ impl Loosening {
 
     /// Whether a fault is there for much of the hold that a moment is in, or where another clip takes that up.
     fn lasts(&self, clip: usize, side: Side, seconds: f64, [start, end]: [f64; 2], curve: &Curve) -> bool {
-        let mut near = self.holds[clip][side].iter().filter(|[from, to]| from - 0.2 <= seconds && seconds <= to + 0.2);
+        let mut near =
+            self.holds[clip][side].iter().filter(|[from, to]| from - 0.2 <= seconds && seconds <= to + 0.2);
         near.any(|&[from, to]| {
-            end.min(to) - start.max(from) >= 0.3 * (to - from) || start.max(from) <= 0.0 || end.min(to) >= curve.seconds
+            end.min(to) - start.max(from) >= 0.3 * (to - from)
+                || start.max(from) <= 0.0
+                || end.min(to) >= curve.seconds
         })
     }
 
@@ -123,20 +169,28 @@ impl Loosening {
     fn free(&self, problem: &mut Problem, clip: usize, index: usize, dof: Dof, is_shared: bool) -> bool {
         let Problem { curves, unknowns, .. } = problem;
         let (group, knot) = (dof.group().index(), unknowns.knots[curves[clip].knots[index]]);
-        let Some(block) = (if is_shared { knot.shared[group] } else { Some(knot.own[group]) }) else { return false };
+        let Some(block) = (if is_shared { knot.shared[group] } else { Some(knot.own[group]) }) else {
+            return false;
+        };
         let mut is_news = unknowns.free(block, dof);
         let is_local = !is_shared && index > 0 && index + 1 < curves[clip].knots.len();
         let reached: Vec<(usize, usize)> = match (is_local, is_news) {
             (true, _) => vec![(clip, index)],
             (false, false) => Vec::new(),
             (false, true) => {
-                let all = curves.iter().enumerate().flat_map(|(clip, curve)| curve.knots.iter().enumerate().map(move |(index, &knot)| (clip, index, knot)));
-                all.filter(|&(.., knot)| unknowns.knots[knot].blocks(group).any(|own| own == block)).map(|(clip, index, _)| (clip, index)).collect()
+                let all = curves.iter().enumerate().flat_map(|(clip, curve)| {
+                    curve.knots.iter().enumerate().map(move |(index, &knot)| (clip, index, knot))
+                });
+                all.filter(|&(.., knot)| unknowns.knots[knot].blocks(group).any(|own| own == block))
+                    .map(|(clip, index, _)| (clip, index))
+                    .collect()
             }
         };
         for (clip, index) in reached {
             let width = self.spreads[clip] + if is_local && self.tier < Tier::Picture { 0 } else { 2 };
-            for near in index.saturating_sub(width).max(1)..(index + width + 1).min(curves[clip].knots.len() - 1) {
+            for near in
+                index.saturating_sub(width).max(1)..(index + width + 1).min(curves[clip].knots.len() - 1)
+            {
                 let other = unknowns.knots[curves[clip].knots[near]];
                 let stays = matches!(dof.group(), Group::Wrist(side) if self.held[clip][near][side] && !(is_local && self.held[clip][index][side]));
                 if other.shared[group] != Some(block) && !stays {

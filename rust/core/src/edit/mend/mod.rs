@@ -58,6 +58,8 @@ pub fn mend(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworke
         clips = solving.corrected(options.strength);
     }
     let reasons = solving.reasons();
-    let finish = |(index, clip): (usize, _)| reply::finish(&cases[index], clip, &drafts[index], &reasons[index], options);
+    let finish = |(index, clip): (usize, _)| {
+        reply::finish(&cases[index], clip, &drafts[index], &reasons[index], options)
+    };
     clips.into_iter().enumerate().map(finish).collect()
 }

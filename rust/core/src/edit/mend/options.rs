@@ -56,7 +56,8 @@ impl Options {
     }
 
     pub(super) fn allowances(&self, rig: &Rig) -> Allowances {
-        let shoulder_cm = self.shoulder_cm.unwrap_or(if rig.skin.floats { FLOATING_SHOULDER_CM } else { 0.0 });
+        let shoulder_cm =
+            self.shoulder_cm.unwrap_or(if rig.skin.floats { FLOATING_SHOULDER_CM } else { 0.0 });
         Allowances { swing_deg: self.max_swing_deg, shoulder_cm, gun_cm: self.gun_cm }
     }
 

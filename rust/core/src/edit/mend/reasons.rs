@@ -7,9 +7,10 @@ use crate::solve::terms::{CONTACT, CROWDING, REACH};
 use crate::solve::{Problem, Strain, cm_per};
 use rustc_hash::FxHashMap;
 
+pub const KEPT: &str = "Mending it would move something that 'keep' or 'sides' leaves as it is.";
 const REFIT: &str = "Pose the hand anew there, try fit_hold, or accept it.";
 
-pub fn of_aims(problem: &Problem) -> Vec<Option<String>> {
+pub fn of_aims(problem: &Problem, is_kept: &[bool; DOFS]) -> Vec<Option<String>> {
     let mut worst: Vec<Option<Strain>> = vec![None; problem.aims.len()];
     let mut taut: FxHashMap<usize, Vec<Strain>> = FxHashMap::default();
     for strain in problem.strains() {
@@ -20,11 +21,24 @@ pub fn of_aims(problem: &Problem) -> Vec<Option<String>> {
             taut.entry(strain.sample).or_default().push(strain);
         }
     }
-    worst.into_iter().map(|strain| Some(reason(problem, &strain?, &taut[&strain?.sample]))).collect()
+    let of_miss = |strain: Strain| {
+        let own = strain
+            .constraint
+            .gradient
+            .iter()
+            .filter(|(dof, _)| dof.group() == Group::of(strain.constraint.key.segment));
+        if { own }.any(|(dof, _)| is_kept[dof.index()]) {
+            KEPT.into()
+        } else {
+            reason(problem, &strain, &taut[&strain.sample])
+        }
+    };
+    worst.into_iter().map(|strain| strain.map(of_miss)).collect()
 }
 
 fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
-    let (sample, Constraint { key, unit, gradient, .. }) = (&problem.samples[missed.sample], missed.constraint);
+    let (sample, Constraint { key, unit, gradient, .. }) =
+        (&problem.samples[missed.sample], missed.constraint);
     // The way that the solver would go for it, and how hard each other constraint pushes back on that.
     let mut way = [0.0; DOFS];
     let is_free = |dof: Dof| problem.unknowns.is_free(&sample.mix, dof.group());
@@ -32,27 +46,41 @@ fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
         way[dof.index()] = -slope / problem.weights.of(dof).powi(2);
     }
     let push = |other: &&Strain| {
-        let against: f32 = other.constraint.gradient.iter().map(|&(dof, slope)| slope * way[dof.index()]).sum();
+        let against: f32 =
+            other.constraint.gradient.iter().map(|&(dof, slope)| slope * way[dof.index()]).sum();
         against * cm_per(other.constraint.unit) * (other.overshoot().max(0.1 * other.miss()).max(0.0) + 0.002)
     };
     let blocker = most_by(taut, push).filter(|other| push(other) > 0.0).map(|other| other.constraint);
     let is_held_still = gradient.iter().any(|(dof, _)| {
-        problem.unknowns.blocks_at(&sample.mix, dof.group().index()).any(|(block, _)| problem.unknowns.blocks[block].is_locked)
+        problem
+            .unknowns
+            .blocks_at(&sample.mix, dof.group().index())
+            .any(|(block, _)| problem.unknowns.blocks[block].is_locked)
     });
     let allow = match (key.segment.is_hand(), problem.linkage.has(Group::Arm(key.segment.side).dof(0))) {
-        _ if key.rule == clearance::CAPSULE && key.segment.is_hand() => "A grip is refitted only for a check with \"body\": \"skin\".",
+        _ if key.rule == clearance::CAPSULE && key.segment.is_hand() => {
+            "A grip is refitted only for a check with \"body\": \"skin\"."
+        }
         (true, _) => REFIT,
         (false, true) => "Allow more with shoulder_cm or gun_cm.",
         (false, false) => "This shoulder cannot slide, whatever shoulder_cm is. Allow more with gun_cm.",
     };
     let (cause, allow) = match blocker {
         Some(blocker) => hindrance(blocker, key == &blocker.key, allow),
-        None if is_held_still => ("a change there would add another fault, or is not allowed".into(), allow.into()),
-        None if key.segment.is_hand() => ("the hand would have to leave the animator's pose".into(), allow.into()),
+        None if is_held_still => {
+            ("a change there would add another fault, or is not allowed".into(), allow.into())
+        }
+        None if key.segment.is_hand() => {
+            ("the hand would have to leave the animator's pose".into(), allow.into())
+        }
         None => ("the arm cannot get further smoothly with the hand in place".into(), allow.into()),
     };
     let over = missed.miss() / cm_per(*unit);
-    let over = if *unit == Unit::Cm { format!("{:.2} cm", over.max(0.01)) } else { format!("{:.0}°", over.ceil()) };
+    let over = if *unit != Unit::Degrees {
+        format!("{:.2} cm", over.max(0.01))
+    } else {
+        format!("{:.0}°", over.ceil())
+    };
     format!("At {:.2} s it cannot lose the last {over}, as {cause}. {allow}", sample.seconds)
 }
 
@@ -66,7 +94,9 @@ fn hindrance(blocker: &Constraint, is_itself: bool, allow: &str) -> (String, Str
         CONTACT => format!("the {part} would let go"),
         CROWDING => format!("the {part} would cross its neighbour"),
         REACH => format!("the {side} arm is straight"),
-        clearance::CLIPPING | clearance::CAPSULE if is_itself => format!("the {part} is caught between two sides of the weapon"),
+        clearance::CLIPPING | clearance::CAPSULE if is_itself => {
+            format!("the {part} is caught between two sides of the weapon")
+        }
         clearance::CLIPPING | clearance::CAPSULE => format!("the {part} would go into the weapon"),
         hand_in_hand::NAME => format!("the {part} would go into the other hand"),
         "sleeve_end" => format!("the cut end of the {side} arm would come on screen"),

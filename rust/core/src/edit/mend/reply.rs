@@ -31,13 +31,21 @@ pub struct Moved {
     at_s: f64,
 }
 
-pub fn finish(case: &Case, clip: Clip, draft: &Draft, missed: &[(Origin, String)], options: &Options) -> Result<Reworked<Reply>> {
+pub fn finish(
+    case: &Case,
+    clip: Clip,
+    draft: &Draft,
+    missed: &[(Origin, String)],
+    options: &Options,
+) -> Result<Reworked<Reply>> {
     let (rig, source) = (case.rig, case.asked.clip);
     let pairs = || source.frames.iter().zip(&clip.frames);
     let moved = |mover: Mover| {
         let apart = |(old, new): (&ClipSample, &ClipSample)| {
             let [(from, before), (to, after)] = [old, new].map(|frame| mover.place(rig, &frame.pose));
-            mover.is_shown(rig, &new.pose).then(|| (from.distance(to), turn_between(before, after), new.seconds))
+            mover
+                .is_shown(rig, &new.pose)
+                .then(|| (from.distance(to), turn_between(before, after), new.seconds))
         };
         let degrees = pairs().filter_map(apart).map(|each| each.1).fold(0.0, f32::max);
         let (cm, _, seconds) = most_by(pairs().filter_map(apart), |each| each.0 + 1e-3 * each.1)?;
@@ -45,14 +53,24 @@ pub fn finish(case: &Case, clip: Clip, draft: &Draft, missed: &[(Origin, String)
         (cm >= 0.01 || degrees >= 0.1).then(|| (mover.subject.clone(), moved))
     };
     let of_finding = |finding: &Finding| {
-        let of_aim = missed.iter().find(|(origin, _)| matches!(origin, Origin::Finding(own) if is_same(own, finding)));
+        let of_aim =
+            missed.iter().find(|(origin, _)| matches!(origin, Origin::Finding(own) if is_same(own, finding)));
         let declined = case.declined.iter().find(|(own, _)| is_same(own, finding)).map(|(_, reason)| *reason);
-        (finding.clone(), declined.or(of_aim.map(|(_, reason)| &**reason)).unwrap_or(usual_reason(case, finding, options)).to_string())
+        (
+            finding.clone(),
+            declined
+                .or(of_aim.map(|(_, reason)| &**reason))
+                .unwrap_or(usual_reason(case, finding, options))
+                .to_string(),
+        )
     };
     let of_check = |(place, check): (usize, &Scheduled)| {
         let of_aim = missed.iter().find(|(origin, _)| matches!(origin, Origin::Check(own) if *own == place));
         let name = case.asked.checks[place].check.name;
-        (of_aim.map_or_else(|| reason_of_check(check, name), |(_, reason)| reason.clone()), out_of_reach(case, &clip, check))
+        (
+            of_aim.map_or_else(|| reason_of_check(check, name), |(_, reason)| reason.clone()),
+            out_of_reach(case, &clip, check),
+        )
     };
     let reply = Reply {
         changed_frames: pairs().filter(|(old, new)| differs(rig, &old.pose, &new.pose, 0.005, 0.02)).count(),
@@ -66,10 +84,18 @@ pub fn finish(case: &Case, clip: Clip, draft: &Draft, missed: &[(Origin, String)
 fn usual_reason(case: &Case, finding: &Finding, options: &Options) -> &'static str {
     match finding.worst.rule {
         _ if options.strength < 1.0 => "Only a share of the mend was made. Raise strength.",
-        _ if options.within(finding.span()) != Some(finding.span()) => "Some of it lies outside 'during'. Widen that.",
-        _ if case.is_hidden_press(finding) => "Nobody sees it, and the grip would look looser without it. To mend it anyway, pick it by its id.",
-        "pop" => "There are too few frames round it, or it comes from the camera. Retime it, or raise spread_frames.",
-        "slip" | "floating" | "sunken" | "loop" | "ends" => "The arm cannot bring the hand to its place. Allow more with shoulder_cm.",
+        _ if options.within(finding.span()) != Some(finding.span()) => {
+            "Some of it lies outside 'during'. Widen that."
+        }
+        _ if case.is_hidden_press(finding) => {
+            "Nobody sees it, and the grip would look looser without it. To mend it anyway, pick it by its id."
+        }
+        "pop" => {
+            "There are too few frames round it, or it comes from the camera. Retime it, or raise spread_frames."
+        }
+        "slip" | "floating" | "sunken" | "loop" | "ends" => {
+            "The arm cannot bring the hand to its place. Allow more with shoulder_cm."
+        }
         _ => "It is a graze between two frames, too brief to key smoothly. Move a key there, or accept it.",
     }
 }
@@ -78,8 +104,13 @@ fn reason_of_check(check: &Scheduled, name: &str) -> String {
     match name {
         "pop" => "There are too few frames round it to slow it down. Retime it, or raise the limit.".into(),
         "hold" => "The arm cannot keep the hand there. Allow more with shoulder_cm.".into(),
-        "contact" | "distance" => "The hand cannot get there. Allow more with shoulder_cm, or name a point on the hand as 'a'.".into(),
-        _ if check.check.goal().is_some() => "What is left lies between frames, or would take a change that adds a fault.".into(),
+        "contact" | "distance" => {
+            "The hand cannot get there. Allow more with shoulder_cm, or name a point on the hand as 'a'."
+                .into()
+        }
+        _ if check.check.goal().is_some() => {
+            "What is left lies between frames, or would take a change that adds a fault.".into()
+        }
         _ => format!("A '{name}' check is only reported, and kept from getting worse."),
     }
 }
@@ -89,7 +120,8 @@ fn out_of_reach(case: &Case, clip: &Clip, check: &Scheduled) -> Vec<OutOfReach> 
         let posed = case.rig.posed(&frame.pose);
         let (side, motion) = check.covers(frame.seconds).then(|| check.check.hand_motion(&posed))??;
         let (arm, hand) = (&case.rig.arms[side], &posed.joints[side]);
-        arm.upper.map(|_| motion.transform_point3(hand.wrist).distance(hand.shoulder) - arm.reach(&frame.pose))
+        arm.upper
+            .map(|_| motion.transform_point3(hand.wrist).distance(hand.shoulder) - arm.reach(&frame.pose))
     };
     OutOfReach::spans(clip, &Vec::from_iter(clip.frames.iter().map(|frame| short(frame).unwrap_or_default())))
 }

@@ -38,16 +38,35 @@ pub struct Solving<'a> {
 }
 
 impl<'a> Solving<'a> {
-    pub fn new(linkage: &'a Linkage<'a>, cases: &[Case<'a>], drafts: &'a [Draft<'a>], options: &'a Options, kept: &[NodeId]) -> Result<Self> {
+    pub fn new(
+        linkage: &'a Linkage<'a>,
+        cases: &[Case<'a>],
+        drafts: &'a [Draft<'a>],
+        options: &'a Options,
+        kept: &[NodeId],
+    ) -> Result<Self> {
         let mut problem = Problem::new(linkage, Weights::MEND, options.allowances(linkage.rig));
         let held = add_curves(&mut problem, cases, options);
         for (index, case) in cases.iter().enumerate().filter(|(_, case)| case.has_work()) {
             add_samples(&mut problem, index, case, &drafts[index].clip);
         }
         find_likenesses(&mut problem);
-        let holds = |case: &Case| Pair::from_fn(|side| case.track.0[side].holds.iter().map(|hold| span_of(&case.latest, hold)).collect());
-        let spread = |case: &Case| (options.spread_frames as f64 / case.latest.fps / crate::solve::Curve::SPACING_S).round() as usize;
-        let loosening = Loosening::new(linkage, &problem.allowances, kept, held, cases.iter().map(holds).collect(), cases.iter().map(spread).collect());
+        let holds = |case: &Case| {
+            Pair::from_fn(|side| {
+                case.track.0[side].holds.iter().map(|hold| span_of(&case.latest, hold)).collect()
+            })
+        };
+        let spread = |case: &Case| {
+            (options.spread_frames as f64 / case.latest.fps / crate::solve::Curve::SPACING_S).round() as usize
+        };
+        let loosening = Loosening::new(
+            linkage,
+            &problem.allowances,
+            kept,
+            held,
+            cases.iter().map(holds).collect(),
+            cases.iter().map(spread).collect(),
+        );
         let sources = cases.iter().map(|case| case.asked.clip).collect();
         let mut solving = Self { problem, origins: Vec::new(), drafts, sources, options, loosening };
         for (index, case) in cases.iter().enumerate() {
@@ -56,11 +75,19 @@ impl<'a> Solving<'a> {
                 if !is_needed && case.is_hidden_press(finding) {
                     continue;
                 }
-                solving.aim_at(index, case, finding, if is_needed { Urgency::Need } else { Urgency::Wish }, true);
+                solving.aim_at(
+                    index,
+                    case,
+                    finding,
+                    if is_needed { Urgency::Need } else { Urgency::Wish },
+                    true,
+                );
             }
             let clip = &drafts[index].clip;
             for (place, (check, row)) in case.scheduled(clip)?.iter().zip(case.rows(clip)?).enumerate() {
-                if let (Some(goal), Some(worst)) = (check.check.goal(), row.worst_at_s.filter(|_| row.failing_frames > 0)) {
+                if let (Some(goal), Some(worst)) =
+                    (check.check.goal(), row.worst_at_s.filter(|_| row.failing_frames > 0))
+                {
                     add_sample(&mut solving.problem, index, case, clip, worst);
                     solving.add_aim(goal, index, check.during, Urgency::Need, Origin::Check(place));
                 }
@@ -69,7 +96,14 @@ impl<'a> Solving<'a> {
         Ok(solving)
     }
 
-    pub fn add_aim(&mut self, goal: Goal<'a>, clip: usize, span: [f64; 2], urgency: Urgency, origin: Origin) -> bool {
+    pub fn add_aim(
+        &mut self,
+        goal: Goal<'a>,
+        clip: usize,
+        span: [f64; 2],
+        urgency: Urgency,
+        origin: Origin,
+    ) -> bool {
         let Some(during) = self.options.within(span) else { return false };
         self.problem.disturb(clip, during, goal.segments);
         self.problem.aims.push(Aim::new(goal, clip, during, urgency));
@@ -78,7 +112,14 @@ impl<'a> Solving<'a> {
     }
 
     /// Says whether the solver can do anything about a finding.
-    pub fn aim_at(&mut self, index: usize, case: &Case<'a>, finding: &Finding, urgency: Urgency, may_move_hand: bool) -> bool {
+    pub fn aim_at(
+        &mut self,
+        index: usize,
+        case: &Case<'a>,
+        finding: &Finding,
+        urgency: Urgency,
+        may_move_hand: bool,
+    ) -> bool {
         let Some(goal) = finding.worst.goal else { return false };
         self.add_sample(index, case, finding.worst.seconds, Segments::NONE);
         let mut goal = goal(&finding.worst);
@@ -88,7 +129,8 @@ impl<'a> Solving<'a> {
 
     pub fn tries_at(&self, clip: usize, finding: &Finding) -> usize {
         let aims = self.origins.iter().zip(&self.problem.aims).filter(|(_, aim)| aim.clip == clip);
-        aims.filter(|((origin, _), _)| matches!(origin, Origin::Finding(own) if is_same(own, finding))).count()
+        aims.filter(|((origin, _), _)| matches!(origin, Origin::Finding(own) if is_same(own, finding)))
+            .count()
     }
 
     pub fn add_sample(&mut self, index: usize, case: &Case<'a>, seconds: f64, segments: Segments) -> bool {
@@ -122,14 +164,22 @@ impl<'a> Solving<'a> {
         self.problem.measure();
         let mut worst: Vec<Option<Strain>> = vec![None; self.origins.len()];
         for strain in self.problem.strains().filter(|strain| strain.constraint.key.segment.is_hand()) {
-            strain.aim.into_iter().for_each(|(aim, _)| worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss));
+            strain.aim.into_iter().for_each(|(aim, _)| {
+                worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss)
+            });
         }
         let is_large = |strain: Strain| {
-            let ease = strain.constraint.gradient.iter().map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
+            let ease = strain
+                .constraint
+                .gradient
+                .iter()
+                .map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
             strain.constraint.unit == Unit::Cm && strain.miss() > LARGE * ease.sum::<f32>().sqrt()
         };
         let are_large = Vec::from_iter(worst.iter().map(|strain| strain.is_some_and(is_large)));
-        let moments = Vec::from_iter(worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment.side))));
+        let moments = Vec::from_iter(
+            worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment.side))),
+        );
         self.drop_wishes(|aim| are_large[aim]);
         for _ in 0..TRIES {
             let pursued = moments.iter().zip(&self.problem.aims).filter(|(_, aim)| !aim.is_dropped);
@@ -143,7 +193,8 @@ impl<'a> Solving<'a> {
             for Strain { sample, constraint, .. } in broken {
                 let is_to_blame = |&aim: &usize| {
                     let own = self.problem.aims[aim].goal.segments;
-                    moments[aim] == Some((sample, constraint.key.segment.side)) && own.contains(constraint.key.segment)
+                    moments[aim] == Some((sample, constraint.key.segment.side))
+                        && own.contains(constraint.key.segment)
                 };
                 (0..moments.len()).filter(is_to_blame).for_each(|aim| strained[aim] = f32::INFINITY);
             }
@@ -173,7 +224,9 @@ impl<'a> Solving<'a> {
         self.note_reasons();
         let is_of_hand = |aim: &Aim| aim.goal.segments.iter().any(|segment| segment.is_hand());
         let is_wish = |aim: &Aim| aim.urgency == Urgency::Wish && !aim.is_dropped && is_of_hand(aim);
-        let dropped = Vec::from_iter(self.problem.aims.iter().enumerate().map(|(index, aim)| is_wish(aim) && is_hopeless(index)));
+        let dropped = Vec::from_iter(
+            self.problem.aims.iter().enumerate().map(|(index, aim)| is_wish(aim) && is_hopeless(index)),
+        );
         self.problem.aims.iter_mut().zip(&dropped).for_each(|(aim, is_dropped)| aim.is_dropped |= is_dropped);
         self.disturb_aims(|aim| dropped[aim]);
         dropped.contains(&true)
@@ -194,7 +247,10 @@ impl<'a> Solving<'a> {
     pub fn give_up(&mut self, clip: usize, [from, to]: [f64; 2], segments: Segments, reason: &str) {
         for (aim, (_, noted)) in self.problem.aims.iter_mut().zip(&mut self.origins) {
             let is_there = aim.clip == clip && aim.during[0] <= to && from <= aim.during[1];
-            if is_there && aim.goal.segments.without(segments).is_empty() && aim.during[1] - aim.during[0] <= to - from + 1.0 {
+            if is_there
+                && aim.goal.segments.without(segments).is_empty()
+                && aim.during[1] - aim.during[0] <= to - from + 1.0
+            {
                 (aim.is_dropped, *noted) = (true, Some(reason.into()));
             }
         }
@@ -202,7 +258,8 @@ impl<'a> Solving<'a> {
     }
 
     fn note_reasons(&mut self) {
-        let reasons = reasons::of_aims(&self.problem).into_iter().zip(&self.problem.aims);
+        let reasons =
+            reasons::of_aims(&self.problem, &self.loosening.is_kept).into_iter().zip(&self.problem.aims);
         for ((_, kept), (reason, aim)) in self.origins.iter_mut().zip(reasons) {
             *kept = if aim.is_dropped { kept.take() } else { reason };
         }
@@ -222,7 +279,11 @@ impl<'a> Solving<'a> {
     pub fn corrected(&self, strength: f32) -> Vec<Clip> {
         let of_clip = |(index, draft): (usize, &Draft)| {
             let mut draft = draft.clone();
-            self.problem.samples.iter().filter(|sample| sample.clip == index).for_each(|sample| draft.pin_moment(sample.seconds));
+            self.problem
+                .samples
+                .iter()
+                .filter(|sample| sample.clip == index)
+                .for_each(|sample| draft.pin_moment(sample.seconds));
             guessing::weaken(&mut draft, self.sources[index], |_| strength);
             let times = Vec::from_iter(draft.clip.frames.iter().map(|frame| frame.seconds));
             let correction = |at: f32| {

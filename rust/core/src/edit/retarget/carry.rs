@@ -5,9 +5,9 @@ use super::parts::pair_parts;
 use super::stage::Stage;
 use super::{Wishes, out_of_reach};
 use crate::Result;
+use crate::bake::Reworked;
 use crate::model::{Clip, Pair, Pose, Rig, Side};
 use crate::posing::Poser;
-use crate::bake::Reworked;
 use glam::{Affine3A, Vec3};
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -73,6 +73,10 @@ pub fn carry(
     let unreached = Side::BOTH.into_iter().enumerate().flat_map(|(index, side)| {
         out_of_reach(clip, side, &short.iter().map(|both: &[f32; 2]| both[index]).collect::<Vec<_>>())
     });
-    let reply = super::Reply { kept_s: Some(kept.collect()), out_of_reach: unreached.collect(), parts: Some(paired.collect()) };
+    let reply = super::Reply {
+        kept_s: Some(kept.collect()),
+        out_of_reach: unreached.collect(),
+        parts: Some(paired.collect()),
+    };
     Reworked::like(clip, posers, reply)
 }

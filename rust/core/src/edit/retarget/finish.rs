@@ -19,18 +19,33 @@ fn breaks(rig: &Rig, pose: &Pose, fault: &Fault) -> bool {
 }
 
 /// What the source's clip or the hold breaks already is the animator's, and stays.
-pub fn finish(rig: &Rig, made: Reworked<Reply>, (from, source): (&Rig, &Clip), hold: Option<&Pose>, may_swing: bool) -> Result<Reworked<Reply>> {
+pub fn finish(
+    rig: &Rig,
+    made: Reworked<Reply>,
+    (from, source): (&Rig, &Clip),
+    hold: Option<&Pose>,
+    may_swing: bool,
+) -> Result<Reworked<Reply>> {
     let is_added = |Finding { worst, .. }: &Finding| {
         worst.check == "anatomy"
             && worst.rule != "elbow_height"
             && !breaks(from, &source.pose_at(worst.seconds, &from.skeleton), worst)
             && !hold.is_some_and(|hold| breaks(rig, hold, worst))
     };
-    let asked = Asked { clip: &made.clip, others: Vec::new(), chooses: Box::new(is_added), checks: Vec::new(), is_strict: true };
+    let asked = Asked {
+        clip: &made.clip,
+        others: Vec::new(),
+        chooses: Box::new(is_added),
+        checks: Vec::new(),
+        is_strict: true,
+    };
     let max_swing_deg = if may_swing { SWING_DEG } else { 0.0 };
-    let mended = mend(rig, &[asked], &Options { max_swing_deg, shoulder_cm: Some(0.0), ..Options::default() })?.pop();
+    let mended =
+        mend(rig, &[asked], &Options { max_swing_deg, shoulder_cm: Some(0.0), ..Options::default() })?.pop();
     Ok(match mended.filter(|mended| !mended.placed.is_empty()) {
-        Some(mended) => Reworked { clip: mended.clip, placed: [made.placed, mended.placed].concat(), reply: made.reply },
+        Some(mended) => {
+            Reworked { clip: mended.clip, placed: [made.placed, mended.placed].concat(), reply: made.reply }
+        }
         None => made,
     })
 }

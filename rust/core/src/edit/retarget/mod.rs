@@ -12,10 +12,10 @@ mod stage;
 pub use shift::shift_hand;
 
 use crate::Result;
+use crate::bake::{OutOfReach, Reworked};
 use crate::error::{refuse, require_within};
 use crate::model::{Clip, Frame, Point, PointRef, Pose, Rig, Side, Sides};
 use crate::posing::{GunMove, Poser};
-use crate::bake::{OutOfReach, Reworked};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
@@ -120,7 +120,10 @@ impl Wishes {
 fn gun_move(rig: &Rig, given: &GivenMove) -> Result<([f32; 6], Point)> {
     rig.require_weapon()?;
     let &GivenMove { roll, swing, pitch, right, forward, up, ref pivot } = given;
-    Ok(([roll, swing, pitch, right, forward, up], rig.pivot(pivot.as_ref().unwrap_or(&PointRef::Name("stock".into())))?))
+    Ok((
+        [roll, swing, pitch, right, forward, up],
+        rig.pivot(pivot.as_ref().unwrap_or(&PointRef::Name("stock".into())))?,
+    ))
 }
 
 /// Gives the hands the holds that they have in `hold`. `source` is the clip's own rig, if it is another.

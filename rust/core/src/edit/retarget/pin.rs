@@ -3,14 +3,14 @@
 use super::spans::{Holding, fades};
 use super::{Wishes, out_of_reach};
 use crate::Result;
+use crate::bake::Reworked;
 use crate::math::{rotation_of, shortest};
 use crate::model::{Clip, Pose, Rig, Side};
 use crate::posing::{Poser, about};
-use crate::bake::Reworked;
 use crate::transfer::{digit_turns, set_digit_turns};
 use glam::{Affine3A, Quat, Vec3};
-use rayon::prelude::*;
 use indexmap::IndexMap;
+use rayon::prelude::*;
 
 /// What takes a hand from a frame's pose to the hold, in the weapon's axes. Turns are scaled axes.
 struct Change {
@@ -36,9 +36,7 @@ pub fn pin(rig: &Rig, clip: &Clip, hold: &Pose, wishes: &Wishes) -> Result<Rewor
         let apply = |(poser, shares): (&mut Poser, Vec<_>)| apply(poser, side, &changes, &shares);
         let short: Vec<f32> = posers.par_iter_mut().zip(shares).map(apply).collect();
         unreached.extend(out_of_reach(clip, side, &short));
-        kept.insert(
-            side, wishes.keep.map_or_else(|| holding.kept_seconds(clip), |span| vec![span])
-        );
+        kept.insert(side, wishes.keep.map_or_else(|| holding.kept_seconds(clip), |span| vec![span]));
     }
     Reworked::like(clip, posers, super::Reply { kept_s: Some(kept), out_of_reach: unreached, parts: None })
 }

@@ -1,11 +1,11 @@
 //! `shift_hand`.
 
 use crate::Result;
+use crate::bake::Reworked;
 use crate::error::refuse;
 use crate::math::keys_around;
 use crate::model::{Clip, ClipSample, Frame, Rig, Side};
 use crate::posing::Poser;
-use crate::bake::Reworked;
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -40,7 +40,10 @@ pub fn shift_hand(
         (poser, short)
     };
     let (posers, short): (Vec<_>, Vec<f32>) = clip.frames.par_iter().map(shifted).unzip();
-    let made =
-        Reworked::like(clip, posers, super::Reply { out_of_reach: super::out_of_reach(clip, side, &short), ..Default::default() })?;
+    let made = Reworked::like(
+        clip,
+        posers,
+        super::Reply { out_of_reach: super::out_of_reach(clip, side, &short), ..Default::default() },
+    )?;
     if mend { super::finish::finish(rig, made, (rig, clip), None, true) } else { Ok(made) }
 }

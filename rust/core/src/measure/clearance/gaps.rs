@@ -72,14 +72,21 @@ impl Obstacle {
 pub fn gaps(posed: &Posed, side: Side, segments: Segments, obstacle: Obstacle, reach: f32) -> Vec<Gap> {
     let of_patch = |patch: Patch| {
         let all = obstacle.gaps_of(posed, &patch, reach);
-        [false, true].map(|on_pad| least_by(all.iter().filter(|gap| gap.on_pad == on_pad), |gap| gap.cm).copied())
+        [false, true]
+            .map(|on_pad| least_by(all.iter().filter(|gap| gap.on_pad == on_pad), |gap| gap.cm).copied())
     };
     let patches = posed.skin(side).patches().filter(|patch| segments.contains(patch.segment));
     patches.flat_map(of_patch).flatten().collect()
 }
 
 /// The least gap of one segment that `counts`, if that is under `reach`.
-pub fn least_gap(posed: &Posed, segment: Segment, obstacles: &[Obstacle], reach: f32, counts: fn(&Gap) -> bool) -> Option<Gap> {
+pub fn least_gap(
+    posed: &Posed,
+    segment: Segment,
+    obstacles: &[Obstacle],
+    reach: f32,
+    counts: fn(&Gap) -> bool,
+) -> Option<Gap> {
     let mut least: Option<Gap> = None;
     for patch in posed.skin(segment.side).patches().filter(|patch| patch.segment == segment) {
         for obstacle in obstacles {
@@ -130,7 +137,10 @@ impl Collector for NearDeepest {
     fn take(&mut self, dent: Dent) {
         let deepest = &mut self.deepest[dent.segment.index()][usize::from(dent.on_pad)];
         *deepest = deepest.max(dent.depth);
-        let kept = self.dents.entry((dent.segment, dent.on_pad, dent.other_point.floor().as_ivec3())).or_insert(dent);
+        let kept = self
+            .dents
+            .entry((dent.segment, dent.on_pad, dent.other_point.floor().as_ivec3()))
+            .or_insert(dent);
         if kept.depth < dent.depth {
             *kept = dent;
         }

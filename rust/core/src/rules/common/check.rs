@@ -8,8 +8,8 @@ use crate::model::{Clip, Posed, Rig, Side};
 use crate::posing::Draft;
 use crate::rules::RULES;
 use crate::{Error, Result};
-use serde::de::DeserializeOwned;
 use glam::Affine3A;
+use serde::de::DeserializeOwned;
 use std::ops::Range;
 use std::sync::Arc;
 

@@ -21,6 +21,8 @@ impl Scope {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unit {
     Cm,
+    /// Of an elbow's place, of which a few matter as little as one of an overlap.
+    ElbowCm,
     Degrees,
 }
 
@@ -50,7 +52,12 @@ pub struct Constraint {
 
 impl Constraint {
     /// How deep the skin is at the deepest few gaps of each segment's pad and back.
-    pub fn of_gaps(at: &Linearised, rule: &'static str, mut gaps: Vec<Gap>, limit: fn(bool) -> f32) -> Vec<Self> {
+    pub fn of_gaps(
+        at: &Linearised,
+        rule: &'static str,
+        mut gaps: Vec<Gap>,
+        limit: fn(bool) -> f32,
+    ) -> Vec<Self> {
         const DEEPEST: usize = 4;
         gaps.sort_by(|a, b| (a.segment, a.on_pad).cmp(&(b.segment, b.on_pad)).then(a.cm.total_cmp(&b.cm)));
         let alike = gaps.chunk_by(|a, b| (a.segment, a.on_pad) == (b.segment, b.on_pad));
@@ -61,7 +68,12 @@ impl Constraint {
             unit: Unit::Cm,
             gradient: at.row().into_gap(gap).gradient(),
         };
-        alike.flat_map(|own| own.iter().take(if own[0].segment.limb > Limb::Palm { DEEPEST } else { 2 * DEEPEST })).map(constraint).collect()
+        alike
+            .flat_map(|own| {
+                own.iter().take(if own[0].segment.limb > Limb::Palm { DEEPEST } else { 2 * DEEPEST })
+            })
+            .map(constraint)
+            .collect()
     }
 }
 
@@ -98,7 +110,10 @@ impl<'a> Goal<'a> {
         Self { target: Box::new(target), measure: None, segments, moves_hand: false }
     }
 
-    pub fn measuring(self, measure: impl Fn(&Linearised, Scope) -> Vec<Constraint> + Send + Sync + 'a) -> Self {
+    pub fn measuring(
+        self,
+        measure: impl Fn(&Linearised, Scope) -> Vec<Constraint> + Send + Sync + 'a,
+    ) -> Self {
         Self { measure: Some(Box::new(measure)), ..self }
     }
 }

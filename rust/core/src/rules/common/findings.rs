@@ -60,10 +60,12 @@ pub struct Inspector(Vec<Vec<Fault>>);
 impl Inspector {
     pub fn findings(&mut self, survey: &Survey, has_changed: impl Fn(usize) -> bool) -> Vec<Finding> {
         let &Survey { rig, clip, .. } = survey;
-        let stale = Vec::from_iter((0..clip.frames.len()).filter(|&frame| self.0.is_empty() || has_changed(frame)));
-        let at_moments = sweep_frames(rig, clip, &stale, Grain::finest(survey.between_frames), |posed, moment| {
-            faults_in(&Inspection::new(survey, posed, moment))
-        });
+        let stale =
+            Vec::from_iter((0..clip.frames.len()).filter(|&frame| self.0.is_empty() || has_changed(frame)));
+        let at_moments =
+            sweep_frames(rig, clip, &stale, Grain::finest(survey.between_frames), |posed, moment| {
+                faults_in(&Inspection::new(survey, posed, moment))
+            });
         self.0.resize(clip.frames.len(), Vec::new());
         stale.into_iter().for_each(|frame| self.0[frame].clear());
         at_moments.into_iter().for_each(|(moment, faults)| self.0[moment.frame].extend(faults));

@@ -42,7 +42,8 @@ pub struct Rule {
 }
 
 impl Rule {
-    pub const NONE: Self = Self { check: None, at_moment: None, over_clip: None, constraints: None, skips: |_, _| () };
+    pub const NONE: Self =
+        Self { check: None, at_moment: None, over_clip: None, constraints: None, skips: |_, _| () };
 }
 
 /// For each rule or check that a rig lacks the bones or meshes for, the reason.

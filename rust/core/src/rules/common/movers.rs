@@ -38,8 +38,15 @@ pub struct Mover {
 /// The nodes whose keys move these. What carries the eye is left out.
 pub fn moving_nodes(rig: &Rig, moved: impl IntoIterator<Item = NodeId>) -> Vec<NodeId> {
     let mut nodes = BTreeSet::from_iter(moved.into_iter().flat_map(|node| rig.skeleton.attachment(node)));
-    for arm in rig.arms.iter().filter(|arm| nodes.contains(&arm.hand) || nodes.contains(&arm.root())).collect::<Vec<_>>() {
-        nodes.extend([arm.upper, arm.lower, Some(arm.hand)].into_iter().flatten().chain(arm.twists.iter().copied()));
+    for arm in rig
+        .arms
+        .iter()
+        .filter(|arm| nodes.contains(&arm.hand) || nodes.contains(&arm.root()))
+        .collect::<Vec<_>>()
+    {
+        nodes.extend(
+            [arm.upper, arm.lower, Some(arm.hand)].into_iter().flatten().chain(arm.twists.iter().copied()),
+        );
     }
     nodes.retain(|&node| rig.eye.follows.is_none_or(|eye| !rig.skeleton.hangs_from(eye, node)));
     nodes.into_iter().collect()

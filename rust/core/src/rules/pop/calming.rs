@@ -9,14 +9,23 @@ use crate::posing::{Draft, Offset, Poser};
 use crate::rules::{Finding, Guessed, Kind, Survey, moving_nodes};
 use std::ops::Range;
 
+const UNSEEN: &str = "Nobody sees the jump, and spreading it would change frames that may be seen. \
+                      To smooth it anyway, give fix_clip a 'pop' check.";
+
 pub fn first_guess(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     let pops = pops_and_cuts(survey).0.into_iter();
-    for pop in pops.filter(|pop| pop.mover.subject == finding.worst.subject && finding.meets(survey.clip, &pop.at.frames)) {
+    for pop in pops.filter(|pop| {
+        pop.mover.subject == finding.worst.subject && finding.meets(survey.clip, &pop.at.frames)
+    }) {
         let nodes = pop.mover.nodes(survey.rig);
-        let calming = Calming { nodes: &nodes, leaves_props: matches!(pop.mover.kind, Kind::Hand | Kind::Arm) };
+        let calming =
+            Calming { nodes: &nodes, leaves_props: matches!(pop.mover.kind, Kind::Hand | Kind::Arm) };
         match pop.at.frames {
             frames if pop.is_between => unflip(draft, frames.start - 1),
-            frames if frames.is_empty() => calming.spread(draft, frames.start, 1.0, draft.spread_frames.max(2)),
+            frames if frames.is_empty() && !finding.worst.on_screen => return Err(UNSEEN),
+            frames if frames.is_empty() => {
+                calming.spread(draft, frames.start, 1.0, draft.spread_frames.max(2))
+            }
             frames => calming.bridge(draft, frames),
         }
     }
@@ -56,11 +65,17 @@ pub fn slow_down(draft: &mut Draft, node: NodeId, limit: Speed, frames: Range<us
         }
     }
     loop {
-        let open = frames.clone().filter(|&frame| tries[frame] < MOST_TRIES).map(|frame| (frame, over(draft, frame, false)));
-        let Some((frame, over)) = most_by(open, |(_, over)| *over).filter(|(_, over)| *over > 0.98) else { return };
+        let open = frames
+            .clone()
+            .filter(|&frame| tries[frame] < MOST_TRIES)
+            .map(|frame| (frame, over(draft, frame, false)));
+        let Some((frame, over)) = most_by(open, |(_, over)| *over).filter(|(_, over)| *over > 0.98) else {
+            return;
+        };
         let width = draft.spread_frames.max(1) + tries[frame];
         // All of a lone jump is spread. Of lasting speed, only the excess is.
-        let is_jump = breaks(&path, 1.0).iter().any(|each| each.frames == (frame..frame)) && tries[frame] == 0;
+        let is_jump =
+            breaks(&path, 1.0).iter().any(|each| each.frames == (frame..frame)) && tries[frame] == 0;
         let share = if is_jump { 1.0 } else { 1.0 - CALM / over };
         calm(draft, frame, &|calming, draft| calming.spread(draft, frame, share, width));
         tries[frame] += 1;
@@ -91,14 +106,19 @@ impl Calming<'_> {
         let (rig, last) = (draft.rig, draft.last() as isize);
         let of_frame = |frame: usize| {
             let toward = |node: NodeId, (knot, weight): (isize, f32)| {
-                Offset::between(rig, node, draft.pose(frame), draft.pose(knot.clamp(0, last) as usize)) * weight
+                Offset::between(rig, node, draft.pose(frame), draft.pose(knot.clamp(0, last) as usize))
+                    * weight
             };
-            let offset = |node| bridge(&gap, frame).into_iter().fold(Offset::default(), |sum, knot| sum + toward(node, knot));
+            let offset = |node| {
+                bridge(&gap, frame).into_iter().fold(Offset::default(), |sum, knot| sum + toward(node, knot))
+            };
             Vec::from_iter(self.nodes.iter().map(|&node| (node, offset(node))))
         };
         let offsets = Vec::from_iter(gap.clone().map(of_frame));
         self.change(draft, gap.clone(), gap.clone(), |at, poser| {
-            (gap.start..).zip(&offsets).for_each(|(frame, own)| poser.offset(own, (1.0 - (at - frame as f32).abs()).max(0.0)));
+            (gap.start..)
+                .zip(&offsets)
+                .for_each(|(frame, own)| poser.offset(own, (1.0 - (at - frame as f32).abs()).max(0.0)));
         });
     }
 
@@ -107,13 +127,22 @@ impl Calming<'_> {
         let offsets = Offset::of_each(draft.rig, self.nodes, draft.pose(frame - 1), draft.pose(frame));
         let (from, to) = (frame.saturating_sub(width), (frame - 1 + width).min(draft.last()));
         self.change(draft, from + 1..to, frame..frame, |at, poser| {
-            let (eased, stepped) = (smoothstep((at - from as f32) / (to - from) as f32), (at + 1.0 - frame as f32).clamp(0.0, 1.0));
+            let (eased, stepped) = (
+                smoothstep((at - from as f32) / (to - from) as f32),
+                (at + 1.0 - frame as f32).clamp(0.0, 1.0),
+            );
             poser.offset(&offsets, share * (eased - stepped));
         });
     }
 
     /// Changing bone by bone lets a hand stray from what it holds on both sides of the break, so it is put back.
-    fn change(&self, draft: &mut Draft, frames: Range<usize>, broken: Range<usize>, change: impl Fn(f32, &mut Poser) + Sync) {
+    fn change(
+        &self,
+        draft: &mut Draft,
+        frames: Range<usize>,
+        broken: Range<usize>,
+        change: impl Fn(f32, &mut Poser) + Sync,
+    ) {
         let (rig, slide_cm, steps) = (draft.rig, draft.slide_cm, broken.start - 1..broken.end);
         let ends = [steps.start, steps.end].map(|frame| draft.pose(frame));
         let kept = |side: Side| {
@@ -124,10 +153,19 @@ impl Calming<'_> {
         draft.straighten(steps.clone(), self.nodes);
         draft.change(frames, |at, poser| {
             let (before, share) = (poser.pose.clone(), (at - steps.start as f32) / steps.len() as f32);
-            if self.leaves_props { poser.leaving_weapon(|poser| change(at, poser)) } else { change(at, poser) }
+            if self.leaves_props {
+                poser.leaving_weapon(|poser| change(at, poser))
+            } else {
+                change(at, poser)
+            }
             for &(side, node, [start, end]) in &holds {
-                let (own, blended) = (Placement::of(&rig.posed(&before), side, node), start.toward(&end, share));
-                let wanted = if (0.0..1.0).contains(&share) && own.drift_from(&blended).size() > 0.02 { blended } else { own };
+                let (own, blended) =
+                    (Placement::of(&rig.posed(&before), side, node), start.toward(&end, share));
+                let wanted = if (0.0..1.0).contains(&share) && own.drift_from(&blended).size() > 0.02 {
+                    blended
+                } else {
+                    own
+                };
                 poser.move_hand(side, slide_cm, |posed| wanted.motion_from(posed, side, node));
             }
         });

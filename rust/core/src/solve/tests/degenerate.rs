@@ -12,21 +12,26 @@ const ARM: Group = Group::Arm(Side::Left);
 
 /// A pose in which the left shoulder may slide along X by this much.
 fn sliding<'a>(linkage: &'a Linkage, pose: &'a Pose, shoulder_cm: f32) -> Problem<'a> {
-    let mut problem = Problem::new(linkage, Weights::MEND, Allowances { shoulder_cm, ..Allowances::default() });
+    let mut problem =
+        Problem::new(linkage, Weights::MEND, Allowances { shoulder_cm, ..Allowances::default() });
     let knot = problem.unknowns.add_knot();
     problem.unknowns.free(problem.unknowns.knots[knot].own[ARM.index()], ARM.dof(0));
     problem.curves.push(Curve { knots: vec![knot], seconds: 0.0 });
     problem.samples.push(Sample::new(linkage.rig, 0, Cow::Borrowed(pose), problem.curves[0].mix(0.0)));
-    problem.ignored = vec!["wrist_bend", "wrist_range", "clipping", "sleeve_end", "near_plane", "elbow_height"];
+    problem.ignored =
+        vec!["wrist_bend", "wrist_range", "clipping", "sleeve_end", "near_plane", "elbow_height"];
     problem
 }
 
 /// Asks for `slope` times the slide to be `most` or less.
 fn ask(problem: &mut Problem, slope: f32, most: f32) {
     let variant = problem.aims.len() as u8;
-    let goal = Goal::new(ARM.segments(), move |each| (each.key.rule == "asked" && each.key.variant == variant).then_some(most));
+    let goal = Goal::new(ARM.segments(), move |each| {
+        (each.key.rule == "asked" && each.key.variant == variant).then_some(most)
+    });
     let goal = goal.measuring(move |at, _| {
-        let (key, value) = (Key::new("asked", Side::Left, Limb::Forearm, variant), slope * at.correction[ARM.dof(0)]);
+        let (key, value) =
+            (Key::new("asked", Side::Left, Limb::Forearm, variant), slope * at.correction[ARM.dof(0)]);
         vec![Constraint { key, value, limit: 1e3, unit: Unit::Cm, gradient: [(ARM.dof(0), slope)].into() }]
     });
     problem.aims.push(Aim::new(goal, 0, [0.0; 2], Urgency::Need));
@@ -102,15 +107,25 @@ fn terms_stay_finite_on_an_arm_that_is_straight_folded_or_shrunk_to_a_point() {
     let (linkage, arm) = (Linkage::new(&rig), &rig.arms[Side::Left]);
     let [shoulder, wrist] = [arm.upper.unwrap(), arm.hand].map(|node| idle.at(node));
     let elbow = arm.lower.unwrap();
-    for moves in [vec![(elbow, shoulder.midpoint(wrist))], vec![(arm.hand, shoulder)], vec![(elbow, shoulder), (arm.hand, shoulder)]] {
+    for moves in [
+        vec![(elbow, shoulder.midpoint(wrist))],
+        vec![(arm.hand, shoulder)],
+        vec![(elbow, shoulder), (arm.hand, shoulder)],
+    ] {
         let mut pose = idle.clone();
         moves.iter().for_each(|&(node, to)| pose.nodes[node].translation = to.into());
         let all = linkage.around(&pose).linearised(&Correction::NONE, |at| {
-            let scope = crate::rules::Scope { side: Side::Left, segments: Segments::of_side(Side::Left).without(Segments::hand(Side::Left)) };
+            let scope = crate::rules::Scope {
+                side: Side::Left,
+                segments: Segments::of_side(Side::Left).without(Segments::hand(Side::Left)),
+            };
             [crate::rules::constraints(at, scope), Vec::from_iter(terms::reach(at, Side::Left))].concat()
         });
         assert!(!all.is_empty());
         let is_finite = |&(_, slope): &(Dof, f32)| slope.is_finite();
-        assert!(all.iter().all(|each| each.value.is_finite() && each.gradient.iter().all(is_finite)), "{moves:?}");
+        assert!(
+            all.iter().all(|each| each.value.is_finite() && each.gradient.iter().all(is_finite)),
+            "{moves:?}"
+        );
     }
 }

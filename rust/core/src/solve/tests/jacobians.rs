@@ -16,7 +16,11 @@ fn every_term(at: &Linearised) -> Vec<Constraint> {
     for side in Side::BOTH {
         let hand = Scope { side, segments: Segments::hand(side) };
         let arm = Scope { side, segments: Segments::of_side(side).without(hand.segments) };
-        all.extend([hand, arm].into_iter().flat_map(|scope| [rules::constraints(at, scope), capsules(at, scope)].concat()));
+        all.extend(
+            [hand, arm]
+                .into_iter()
+                .flat_map(|scope| [rules::constraints(at, scope), capsules(at, scope)].concat()),
+        );
         all.extend(terms::contacts(at, hand.segments, true).into_iter().chain(terms::crowding(at, hand)));
         all.extend(terms::reach(at, side).into_iter().chain(allowances.constraints(at, side)));
     }
@@ -32,10 +36,14 @@ fn every_term_changes_as_its_gradient_says() {
     let (linkage, mut random) = (Linkage::new(&rig), fastrand::Rng::with_seed(1));
     let mut any = |share: f32| {
         let mut correction = Correction::NONE;
-        Dof::all().filter(|&dof| linkage.has(dof)).for_each(|dof| correction[dof] = share * longest_step(dof) * (2.0 * random.f32() - 1.0));
+        Dof::all()
+            .filter(|&dof| linkage.has(dof))
+            .for_each(|dof| correction[dof] = share * longest_step(dof) * (2.0 * random.f32() - 1.0));
         correction
     };
-    let worst = |all: &[Constraint], key: Key| most_by(all.iter().filter(|own| own.key == key), |own| own.value).cloned();
+    let worst = |all: &[Constraint], key: Key| {
+        most_by(all.iter().filter(|own| own.key == key), |own| own.value).cloned()
+    };
     let mut errors: IndexMap<&str, Vec<f32>> = IndexMap::new();
     for _ in 0..12 {
         let (start, step) = (any(0.3), any(0.01));
@@ -45,17 +53,28 @@ fn every_term_changes_as_its_gradient_says() {
             linkage.around(&pose).linearised(&correction, every_term)
         });
         for key in indexmap::IndexSet::<Key>::from_iter(here.iter().map(|each| each.key)) {
-            let [Some(behind), Some(here), Some(ahead)] = [&behind, &here, &ahead].map(|all| worst(all, key)) else { continue };
+            let [Some(behind), Some(here), Some(ahead)] = [&behind, &here, &ahead].map(|all| worst(all, key))
+            else {
+                continue;
+            };
             let parts = || here.gradient.iter().map(|&(dof, slope)| slope * step[dof]);
-            let (promised, size) = (parts().sum::<f32>(), parts().map(f32::abs).sum::<f32>() + 1e-3 / cm_per(here.unit));
-            errors.entry(key.rule).or_default().push(((ahead.value - behind.value) / 2.0 - promised).abs() / size);
+            let (promised, size) =
+                (parts().sum::<f32>(), parts().map(f32::abs).sum::<f32>() + 1e-3 / cm_per(here.unit));
+            errors
+                .entry(key.rule)
+                .or_default()
+                .push(((ahead.value - behind.value) / 2.0 - promised).abs() / size);
         }
     }
     let expected = "clipping capsule hand_in_hand contact crowding reach shoulder_cm gun_cm max_swing_deg sleeve_end near_plane \
                     elbow_height wrist_bend wrist_range wrist_twist finger_curl finger_sideways thumb_curl";
-    assert_eq!(Vec::from_iter(expected.split_whitespace().filter(|rule| !errors.contains_key(rule))), [""; 0]);
+    assert_eq!(
+        Vec::from_iter(expected.split_whitespace().filter(|rule| !errors.contains_key(rule))),
+        [""; 0]
+    );
     // A depth has a kink wherever another point becomes the deepest, so a few differences are not derivatives.
-    let share_off = |errors: &[f32]| errors.iter().filter(|&&error| error > 0.1).count() as f32 / errors.len() as f32;
+    let share_off =
+        |errors: &[f32]| errors.iter().filter(|&&error| error > 0.1).count() as f32 / errors.len() as f32;
     let shares = errors.iter().map(|(rule, errors)| (rule, share_off(errors)));
     assert_eq!(Vec::from_iter(shares.filter(|(_, share)| *share > 0.1)), []);
 }

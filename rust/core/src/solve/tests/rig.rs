@@ -18,7 +18,14 @@ impl Bones {
 }
 
 fn mesh(name: &str) -> MeshData {
-    let info = MeshInfo { name: name.into(), node: 0, preserve_volume: false, reshaped: false, hidden: false, switched: false };
+    let info = MeshInfo {
+        name: name.into(),
+        node: 0,
+        preserve_volume: false,
+        reshaped: false,
+        hidden: false,
+        switched: false,
+    };
     MeshData { info, vertices: Vec::new(), triangles: Vec::new(), weights: Vec::new() }
 }
 
@@ -34,7 +41,9 @@ fn add_tube(mesh: &mut MeshData, path: &[(NodeId, Vec3)], radii: [f32; 2], is_sh
         for corner in 0..ROUND {
             let (sin, cos) = (corner as f32 * std::f32::consts::TAU / ROUND as f32).sin_cos();
             let [here, next] = [corner, (corner + 1) % ROUND].map(|own| first + ring * ROUND + own);
-            mesh.vertices.push(centre + Quat::from_rotation_arc(Vec3::Y, along) * vec3(cos * radii[0], 0.0, sin * radii[1]));
+            mesh.vertices.push(
+                centre + Quat::from_rotation_arc(Vec3::Y, along) * vec3(cos * radii[0], 0.0, sin * radii[1]),
+            );
             mesh.weights.push((here, bone as u32, 1.0));
             if ring > 0 {
                 mesh.triangles.extend([[here - ROUND, here, next], [here - ROUND, next, next - ROUND]]);
@@ -61,7 +70,12 @@ pub fn pressing() -> (Rig, Pose) {
                 (parent, at)
             }))
         };
-        let limbs = [("clavicle", 5.0, -5.0, 140.0), ("upperarm", 18.0, -5.0, 140.0), ("lowerarm", 22.0, 14.0, 122.0), ("hand", 7.0, 35.0, 128.0)];
+        let limbs = [
+            ("clavicle", 5.0, -5.0, 140.0),
+            ("upperarm", 18.0, -5.0, 140.0),
+            ("lowerarm", 22.0, 14.0, 122.0),
+            ("hand", 7.0, 35.0, 128.0),
+        ];
         let arm = chain(root, &limbs.map(|(name, x, y, z)| (name.into(), vec3(x, y, z))));
         let (hand, wrist) = arm[3];
         add_tube(&mut arms, &arm[1..], [3.0, 3.0], false);
@@ -72,7 +86,8 @@ pub fn pressing() -> (Rig, Pose) {
                 _ => (vec3(2.5 + 1.9 * place as f32, 44.0, 128.0), Vec3::Y),
             };
             let at = |joint: usize| base + way * 2.8 * joint as f32 - Vec3::Z * 0.18 * (joint * joint) as f32;
-            let mut path = chain(hand, &[0, 1, 2].map(|joint| (format!("{digit}_0{}", joint + 1), at(joint))));
+            let mut path =
+                chain(hand, &[0, 1, 2].map(|joint| (format!("{digit}_0{}", joint + 1), at(joint))));
             path.push((path[2].0, path[2].1 + (at(3) - at(2)) * vec3(out, 1.0, 1.0)));
             add_tube(&mut arms, &path, [0.8, 0.8], true);
         }
@@ -83,9 +98,11 @@ pub fn pressing() -> (Rig, Pose) {
     let Bones(nodes, pose) = bones;
     let skeleton = Skeleton::new(nodes, pose.clone()).unwrap();
     let meshes = Meshes::new(vec![arms, slab], &skeleton).unwrap();
-    let settings = "{arms_meshes: arms, weapon_meshes: slab, cm_per_unit: 1, forward: +Y, up: +Z, barrel: [0, 1, 0]}";
+    let settings =
+        "{arms_meshes: arms, weapon_meshes: slab, cm_per_unit: 1, forward: +Y, up: +Z, barrel: [0, 1, 0]}";
     let setup = Setup::deserialize(serde_norway::Deserializer::from_str(settings)).unwrap();
-    let rig = find_rig(Scene { skeleton, meshes, pose, clips: Vec::new(), cm_per_unit: 1.0 }, &setup).unwrap();
+    let rig =
+        find_rig(Scene { skeleton, meshes, pose, clips: Vec::new(), cm_per_unit: 1.0 }, &setup).unwrap();
     let pose = rig.stances[0].idle.clone();
     (rig, pose)
 }

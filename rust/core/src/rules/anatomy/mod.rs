@@ -1,10 +1,12 @@
 //! No joint is outside its limits.
 
+mod excursion;
+
 use super::*;
 use crate::measure::anatomy::{Anatomy, Bounded, Breach, LinkEnd, Rule as Joint};
 use crate::measure::timeline::{Grain, Moment};
 use crate::model::{Arm, Digit, Joints, Limb, NO_WEAPON, Posed, Rig, Segment, Segments, Side, Sides};
-use crate::posing::{Draft, Gradient, Group, Linearised, with_locals};
+use crate::posing::{Gradient, Group, Linearised};
 use glam::Vec3;
 use serde::Deserialize;
 
@@ -141,7 +143,7 @@ fn fault(inspection: &Inspection, breach: &Breach, also: Option<Breach>) -> Faul
         segments,
         blame: if breach.rule.digit().is_some() { Blame::Hand } else { Blame::Arm },
         goal: Some(goal),
-        first_guess: breach.rule.digit().map(|_| (Precedence::Pose, bridge_excursion as _)),
+        first_guess: breach.rule.digit().map(|_| (Precedence::Pose, excursion::bridge as _)),
         ..Fault::default()
     }
 }
@@ -205,7 +207,8 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
         |posed| measure(posed).iter().map(|each| each.value).collect(),
         |index, group| now[index].rule.digit().is_none_or(|digit| group == Group::Digit(side, digit)),
     );
-    let bend = now.iter().zip(&gradients).find(|(each, _)| each.rule == Joint::WristBend && each.value > each.most);
+    let bend =
+        now.iter().zip(&gradients).find(|(each, _)| each.rule == Joint::WristBend && each.value > each.most);
     let constraint = |(&Bounded { rule, value, least, most }, gradient): (&Bounded, &Gradient)| {
         let is_under = least - value > value - most;
         let (mut value, limit) = if is_under { (-value, -least) } else { (value, most) };
@@ -215,48 +218,20 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
             (value, row) = (value - 2.0 * (bend.value - bend.most), row.plus(gradient, -2.0));
         }
         let (limb, which) = match rule {
-            Joint::Curl(digit, joint) | Joint::Sideways(digit, joint) => (Limb::Phalanx(digit, joint as u8), 0),
+            Joint::Curl(digit, joint) | Joint::Sideways(digit, joint) => {
+                (Limb::Phalanx(digit, joint as u8), 0)
+            }
             Joint::ThumbSpread => (Limb::Phalanx(Digit::Thumb, 0), 0),
             Joint::ThumbBehindPalm => (Limb::Phalanx(Digit::Thumb, 0), 1),
             Joint::WristDeviation | Joint::ForearmLink(LinkEnd::Wrist) => (Limb::Forearm, 1),
             Joint::ForearmLink(LinkEnd::TwistBone(bone)) => (Limb::Forearm, 2 + (bone % 100) as u8),
             _ => (Limb::Forearm, 0),
         };
-        let unit = if rule == Joint::ElbowHeight { Unit::Cm } else { Unit::Degrees };
+        let unit = if rule == Joint::ElbowHeight { Unit::ElbowCm } else { Unit::Degrees };
         let key = Key::new(rule.name(), side, limb, 2 * which + u8::from(is_under));
         (value > limit - NEAR).then(|| Constraint { key, value, limit, unit, gradient: row.gradient() })
     };
     now.iter().zip(&gradients).filter_map(constraint).collect()
-}
-
-/// A joint that goes far out and comes back belongs where it came from, and not just inside its limit.
-fn bridge_excursion(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
-    const LONGEST_S: f64 = 1.5;
-    const STILL_DEG: f32 = 0.3;
-    let (rig, clip, fault) = (survey.rig, survey.clip, &finding.worst);
-    let Some(side) = fault.side.filter(|_| fault.excess >= 1.0) else { return Ok(()) };
-    let angles = |frame: usize| Anatomy::measure(&survey.posed(frame), side, true).bounded(&rig.limits);
-    let is_own = |each: &Bounded| match each.rule {
-        Joint::Curl(digit, joint) | Joint::Sideways(digit, joint) => {
-            each.rule.name() == fault.rule && rig.arms[side].bone_of(Limb::Phalanx(digit, joint as u8)) == Some(fault.node)
-        }
-        _ => false,
-    };
-    let over = |frame: usize| {
-        angles(frame).into_iter().find(is_own).map_or(0.0, |own| (own.value - fault.limit) * (fault.value - fault.limit).signum())
-    };
-    let worst = clip.frame_before(fault.seconds);
-    let returns = |pair: &[usize; 2]| over(pair[0]) > 0.0 || over(pair[1]) < over(pair[0]) - STILL_DEG;
-    let from = (1..=worst).rev().map(|at| [at, at - 1]).find(|pair| !returns(pair)).map_or(0, |pair| pair[0]);
-    let to = (worst..draft.last()).map(|at| [at, at + 1]).find(|pair| !returns(pair)).map_or(draft.last(), |pair| pair[0]);
-    if over(worst) > 0.0 && over(from).max(over(to)) <= 0.0 && (to - from) as f64 <= LONGEST_S * clip.fps {
-        let ends = [from, to].map(|frame| &clip.frames[frame].pose);
-        draft.change(from + 1..to, |at, poser| {
-            let share = crate::math::smoothstep((at - from as f32) / (to - from) as f32);
-            poser.pose = with_locals(rig, &poser.pose, &ends[0].toward(ends[1], share, &rig.skeleton), &[fault.node]);
-        });
-    }
-    Ok(())
 }
 
 /// Rules, what an arm needs for them, and the words for that.

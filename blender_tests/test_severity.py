@@ -1,0 +1,84 @@
+"""Errors, warnings and their causes: quiet on good work, and sure on planted faults."""
+
+import json
+
+import bpy
+import pytest
+from benchmarks.scoreboard import scores
+from benchmarks.scoreboard.faults import KINDS, LASTING
+
+from planting import Stage
+from reference import X
+
+
+def errors(findings):
+    return [(f["rule"], f["subject"]) for f in findings if f["severity"] == "error"]
+
+
+def test_planted_faults_are_errors_and_are_mended_back_to_the_artists_clip(sample):
+    planted = scores.planted_faults(scores.played_clips(sample), [0])
+    assert [each.kind for each in planted] == list(KINDS)
+    for each in planted:
+        trial = scores.trial(sample, each, is_mended=True)
+        assert trial.errors, each.kind
+        assert (trial.recovery_cm or 0) < (1.2 if each.kind in LASTING else 0.5), each.kind
+
+
+def test_a_firm_grip_is_no_error_and_a_thumb_in_a_magazine_is(lab, rig_file):
+    lab.load_rig(rig_file("glock"))
+    assert "clipping" in [finding["rule"] for finding in lab.findings("Shoot")]
+    assert errors(lab.findings("Shoot")) == []
+    bpy.ops.wm.read_homefile(use_empty=True)
+    lab.load_rig(rig_file("mark23"))
+    assert errors(lab.findings("Reload")) == [("clipping", "thumb_l")]
+
+
+def test_a_grip_that_floats_in_two_clips_is_one_cause(sample):
+    stage = Stage(sample)
+    palm = stage.arm("l").palm
+    for name in ("aim", "look"):
+        stage.record(name, dict.fromkeys([0, 20], lambda: stage.shift("clavicle_l", palm * -4)))
+    review = sample.review(["idle", "aim", "look"])
+    cause = review["causes"][0]
+    assert (review["errors"], cause["clips"], cause["worst"]["rule"]) == (1, ["aim", "look"], "floating")
+    assert cause["worst"]["value"] == pytest.approx(4, abs=0.3)
+
+
+@pytest.mark.parametrize(("name", "rule"), [("walk", "loop"), ("inspect", "ends")])
+def test_a_clip_that_ends_off_its_place_is_found_and_closed(sample, name, rule):
+    stage = Stage(sample)
+    stage.record(name, {0: None, 30: lambda: [stage.shift(b, X * 3) for b in ("clavicle_l", "clavicle_r", "ik_hand_gun")]})
+    (entry,) = sample.mend(name)["clips"].values()
+    assert (errors(entry["before"]), entry["after"]) == ([(rule, "weapon")], [])
+    assert entry["before"][0]["value"] == pytest.approx(3, abs=0.15)
+
+
+def test_a_cut_in_a_long_take_is_offered_as_clips_and_is_no_pop(lab, rig_file):
+    lab.load_rig(rig_file("revolver"))
+    review = lab.review()
+    assert "pop" not in [cause["worst"]["rule"] for cause in review["causes"]]
+    (doubt,) = review["doubts"]
+    assert len(lab.attach(**doubt["alternatives"][0]["settings"])["clips"]) > 2
+
+
+def test_the_gate_can_fail_on_errors_alone(sample, call, tmp_path):
+    for finding in sample.findings("faulty"):
+        if finding["severity"] == "error":
+            sample.accept_finding("faulty", finding["id"])
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "warned.blend"))
+    codes = [call("check", rig, "--clip", "faulty", *flags).returncode for rig, flags in (("warned.blend", ()), ("warned.blend", ("--fail-on", "error")), ("sample", ("--fail-on", "error")))]
+    assert codes == [1, 0, 1]
+
+
+def test_a_baseline_with_no_severities_does_not_fail_on_a_later_rule(sample, call, tmp_path):
+    stage = Stage(sample)
+    stage.record("walk", {0: None, 30: lambda: stage.turn("index_01_r", X, -14)})
+    assert "loop" in [finding["rule"] for finding in sample.findings("walk")]
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rig.blend"))
+    check = ("check", "rig.blend", "--clip", "walk")
+    call(*check, "--write-baseline", "known.json")
+    stored = json.loads((tmp_path / "known.json").read_text())
+    stored["rigs"] = {rig: [each for each in own if each["rule"] != "loop"] for rig, own in stored["rigs"].items()}
+    for baseline, code in ((stored, 1), ({key: stored[key] for key in ("spec", "rigs")}, 0)):
+        (tmp_path / "known.json").write_text(json.dumps(baseline))
+        assert call(*check, "--baseline", "known.json").returncode == code
