@@ -40,7 +40,9 @@ def test_the_core_knows_no_python():
 
 
 def test_each_folder_of_the_core_uses_only_those_before_it():
-    order = re.findall(r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text().split("| `addon/")[0], re.M)
+    order = re.findall(
+        r"^\| `(\w+)/` \|", (ROOT / "docs/architecture.md").read_text().split("| `addon/")[0], re.MULTILINE
+    )
     assert sorted(order) == sorted(path.name for path in CORE.iterdir() if path.is_dir())
     for place, folder in enumerate(order):
         text = "".join(path.read_text(encoding="utf-8") for path in (CORE / folder).rglob("*.rs"))

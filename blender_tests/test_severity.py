@@ -47,7 +47,10 @@ def test_a_grip_that_floats_in_two_clips_is_one_cause(sample):
 @pytest.mark.parametrize(("name", "rule"), [("walk", "loop"), ("inspect", "ends")])
 def test_a_clip_that_ends_off_its_place_is_found_and_closed(sample, name, rule):
     stage = Stage(sample)
-    stage.record(name, {0: None, 30: lambda: [stage.shift(b, X * 3) for b in ("clavicle_l", "clavicle_r", "ik_hand_gun")]})
+    stage.record(
+        name,
+        {0: None, 30: lambda: [stage.shift(b, X * 3) for b in ("clavicle_l", "clavicle_r", "ik_hand_gun")]},
+    )
     (entry,) = sample.mend(name)["clips"].values()
     assert (errors(entry["before"]), entry["after"]) == ([(rule, "weapon")], [])
     assert entry["before"][0]["value"] == pytest.approx(3, abs=0.15)
@@ -66,7 +69,14 @@ def test_the_gate_can_fail_on_errors_alone(sample, call, tmp_path):
         if finding["severity"] == "error":
             sample.accept_finding("faulty", finding["id"])
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "warned.blend"))
-    codes = [call("check", rig, "--clip", "faulty", *flags).returncode for rig, flags in (("warned.blend", ()), ("warned.blend", ("--fail-on", "error")), ("sample", ("--fail-on", "error")))]
+    codes = [
+        call("check", rig, "--clip", "faulty", *flags).returncode
+        for rig, flags in (
+            ("warned.blend", ()),
+            ("warned.blend", ("--fail-on", "error")),
+            ("sample", ("--fail-on", "error")),
+        )
+    ]
     assert codes == [1, 0, 1]
 
 
@@ -78,7 +88,9 @@ def test_a_baseline_with_no_severities_does_not_fail_on_a_later_rule(sample, cal
     check = ("check", "rig.blend", "--clip", "walk")
     call(*check, "--write-baseline", "known.json")
     stored = json.loads((tmp_path / "known.json").read_text())
-    stored["rigs"] = {rig: [each for each in own if each["rule"] != "loop"] for rig, own in stored["rigs"].items()}
+    stored["rigs"] = {
+        rig: [each for each in own if each["rule"] != "loop"] for rig, own in stored["rigs"].items()
+    }
     for baseline, code in ((stored, 1), ({key: stored[key] for key in ("spec", "rigs")}, 0)):
         (tmp_path / "known.json").write_text(json.dumps(baseline))
         assert call(*check, "--baseline", "known.json").returncode == code

@@ -178,7 +178,13 @@ class Rig:
         """`others` are the set's other clips: name, first pose, last pose, and whether it is a witness."""
     def rework(self, clip: Clip, tool: str, args: str) -> tuple[Clip, list[int], Any]:
         """The new clip, the nodes that were moved in their own right, and the reply."""
-    def mend(self, clips: Sequence[Clip], others: Sequence[Sequence[tuple[str, Pose, Pose, bool]]], asked: str, options: str) -> list[tuple[Clip, list[int], Any]]:
+    def mend(
+        self,
+        clips: Sequence[Clip],
+        others: Sequence[Sequence[tuple[str, Pose, Pose, bool]]],
+        asked: str,
+        options: str,
+    ) -> list[tuple[Clip, list[int], Any]]:
         """As `rework`, for clips that are mended together."""
     @property
     def idle(self) -> Pose: ...

@@ -166,7 +166,9 @@ def text_of(entry: Reply, unfolded: bool = False) -> Iterator[str]:
 def _text_of_moved(moved: Reply) -> Iterator[str]:
     furthest = sorted(moved, key=lambda subject: -moved[subject]["cm"])[:_MOVES_LISTED]
     if furthest:
-        yield "    Moved most: " + ", ".join(f"{subject} {moved[subject]['cm']:.1f} cm" for subject in furthest)
+        yield "    Moved most: " + ", ".join(
+            f"{subject} {moved[subject]['cm']:.1f} cm" for subject in furthest
+        )
 
 
 def _text_of_causes(entry: Reply, unfolded: bool) -> Iterator[str]:

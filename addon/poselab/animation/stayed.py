@@ -1,10 +1,12 @@
 """A mended action's note of the findings that stayed.
 
-An allowance counts from the artist's clip. Without the note, each further mend would slide a shoulder as far again.
+An allowance counts from the artist's clip. Without the note, each further mend would slide a shoulder as far
+again.
 """
 
 import hashlib
 from collections.abc import Iterable
+from typing import Any
 
 from poselab.animation.catalogue import STAYED_KEY, ClipSource
 from poselab.plain import Reply, to_json
@@ -16,9 +18,11 @@ def _key(finding: Reply, options: Reply) -> str:
 
 
 def note(clip: ClipSource, stayed: Iterable[Reply], options: Reply) -> None:
-    clip.bindings[0].action.get()[STAYED_KEY] = {_key(each, options): each["reason"] for each in stayed}
+    action: Any = clip.bindings[0].action.get()
+    action[STAYED_KEY] = {_key(each, options): each["reason"] for each in stayed}
 
 
 def reason_noted(clip: ClipSource, finding: Reply, options: Reply) -> str | None:
-    reason = clip.bindings[0].action.get().get(STAYED_KEY, {}).get(_key(finding, options))
+    action: Any = clip.bindings[0].action.get()
+    reason = action.get(STAYED_KEY, {}).get(_key(finding, options))
     return reason if isinstance(reason, str) else None

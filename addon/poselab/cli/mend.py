@@ -42,7 +42,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--sides", choices=("l", "r", "left", "right", "both"), default="both", help="the arms to change")
     add("--during", nargs=2, type=float, metavar=("FROM", "TO"), help="change nothing outside these seconds")
     add("--strength", type=float, default=1, help="the share of the change to make, from 0 to 1 (default: 1)")
-    add("--keep", metavar="NAME", action="append", default=[], help="a bone, role or digit that must not move")
+    add(
+        "--keep", metavar="NAME", action="append", default=[], help="a bone, role or digit that must not move"
+    )
     add("--additive", action="store_true", help="in a .blend, make each mend an NLA layer")
     add("--sheet", metavar="F", help="the PNG of before and after (default: beside the file written)")
 

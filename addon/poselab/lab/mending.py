@@ -6,16 +6,16 @@ from typing import Any
 
 from poselab import _core, mend_pictures, work
 from poselab.animation import stayed
-from poselab.causes import is_error
-from poselab.scene.siblings import siblings_of
-from poselab.stored_findings import is_same_fault, lasts
 from poselab.animation.catalogue import ClipSource
+from poselab.causes import is_error
 from poselab.errors import PoseLabError
 from poselab.files import PathLike
 from poselab.lab.accepting import AcceptingTools
 from poselab.lab.picturing import PicturingTools, checked_top
 from poselab.plain import Names, Reply, as_list, to_json, unknown
 from poselab.scene.clip_landing import land_clip
+from poselab.scene.siblings import siblings_of
+from poselab.stored_findings import is_same_fault, lasts
 
 SEVERITIES = ("error", "warning")
 """The least severity that a mend takes on."""
@@ -104,7 +104,10 @@ class MendingTools(AcceptingTools, PicturingTools):
         chosen = before if findings is None else _with_ids(before, findings)
         chosen = [[each for each in found if severity != "error" or is_error(each)] for found in chosen]
         asked = [
-            {"findings": [each["id"] for each in found if not stayed.reason_noted(source, each, options)], "are_picked": findings is not None}
+            {
+                "findings": [each["id"] for each in found if not stayed.reason_noted(source, each, options)],
+                "are_picked": findings is not None,
+            }
             for source, found in zip(sources, chosen, strict=True)
         ]
         mended = self._mended(sources, asked, options)
@@ -145,8 +148,7 @@ class MendingTools(AcceptingTools, PicturingTools):
         if not isinstance(mended, Mapping) or not isinstance(mended.get("clips"), Mapping):
             raise PoseLabError("render_mend takes the reply of mend().")
         pairs = [
-            (self._checked(name), self._checked(entry["clip"]))
-            for name, entry in mended["clips"].items()
+            (self._checked(name), self._checked(entry["clip"])) for name, entry in mended["clips"].items()
         ]
         target = self._picture_path(path, "mend")
         mend_pictures.before_and_after(self._rig(), pairs, checked_top(top), target, self._title())

@@ -1,4 +1,4 @@
-"""Writing a pose to the rig's controls, and proving that Blender then has it. A pose is a clip of one frame."""
+"""Writing a pose to the rig's controls, and proving that Blender has it. A pose is a clip of one frame."""
 
 from collections.abc import Callable, Iterator
 
@@ -62,7 +62,7 @@ def _still(pose: _core.Pose) -> _core.Clip:
 
 
 class Rounds:
-    """The core says what to write, Blender evaluates that, and what is still missing corrects the next round."""
+    """The core says what to write, Blender evaluates that, and what is missing corrects the next round."""
 
     def __init__(
         self,

@@ -1,11 +1,12 @@
 //! Nothing in view crosses the near plane.
 
 use super::*;
+use crate::geometry::Touch;
+use crate::math::unit;
 use crate::measure::timeline::{Grain, Moment};
 use crate::measure::view::{near_plane_cut, nearer_than};
 use crate::model::{Limb, Posed, Segments};
 use crate::posing::Linearised;
-use glam::Vec3;
 use serde::Deserialize;
 
 pub const RULE: Rule = Rule {
@@ -40,7 +41,7 @@ impl Check for NearPlane {
 fn bound(at: &Linearised, scope: Scope) -> Option<Constraint> {
     const NEAR_CM: f32 = 1.5;
     let (side, posed, eye) = ((!scope.is_hand()).then_some(scope.side)?, at.posed, at.posed.eye());
-    let (skin, near_cm, back) = (posed.skin(side), eye.near_cm + NEAR_CM, eye.turn * Vec3::NEG_Y);
+    let (skin, near_cm) = (posed.skin(side), eye.near_cm + NEAR_CM);
     // Drawing is slow, and mostly nothing is near.
     let corner_cm = near_cm * eye.half_screen().extend(1.0).length();
     let has_props =
@@ -48,11 +49,19 @@ fn bound(at: &Linearised, scope: Scope) -> Option<Constraint> {
     let has_skin = skin.limb_bounds().iter().any(|bounds| bounds.distance(eye.position) < corner_cm)
         && skin.volume().touch(eye.position, corner_cm).is_some();
     let cut = (has_props || has_skin).then(|| nearer_than(posed, near_cm))??;
+    // A surface that comes in from the picture's edge also leaves by moving aside, so its slope counts.
+    let ray = (cut.point - eye.position) / (near_cm - cut.depth);
+    let before = cut.point - ray * 0.02;
+    let nearer = |touch: &Touch| {
+        let normal = unit(touch.point - before);
+        -normal / normal.dot(ray).max(0.25)
+    };
     let row = if cut.is_weapon {
-        has_props.then(|| at.row().on_props(cut.point, back))?
+        let touch = posed.weapon().touch(before, 1.0).filter(|_| has_props)?;
+        at.row().on_props(cut.point, nearer(&touch))
     } else {
-        let touch = skin.volume().touch(cut.point, 1.0).filter(|_| cut.side == Some(side))?;
-        at.row().on_skin(skin.vertex_at(&touch), cut.point, back)
+        let touch = skin.volume().touch(before, 1.0).filter(|_| cut.side == Some(side))?;
+        at.row().on_skin(skin.vertex_at(&touch), cut.point, nearer(&touch))
     };
     let key = Key::new("near_plane", side, Limb::Forearm, 0);
     Some(Constraint { key, value: cut.depth - NEAR_CM, limit: 0.0, unit: Unit::Cm, gradient: row.gradient() })

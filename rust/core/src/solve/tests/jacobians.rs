@@ -60,10 +60,10 @@ fn every_term_changes_as_its_gradient_says() {
             let parts = || here.gradient.iter().map(|&(dof, slope)| slope * step[dof]);
             let (promised, size) =
                 (parts().sum::<f32>(), parts().map(f32::abs).sum::<f32>() + 1e-3 / cm_per(here.unit));
-            errors
-                .entry(key.rule)
-                .or_default()
-                .push(((ahead.value - behind.value) / 2.0 - promised).abs() / size);
+            // A depth has a kink wherever another point becomes the deepest, and a slope on either side of it.
+            let off = |change: f32| (change - promised).abs() / size;
+            let error = off(ahead.value - here.value).min(off(here.value - behind.value));
+            errors.entry(key.rule).or_default().push(error);
         }
     }
     let expected = "clipping capsule hand_in_hand contact crowding reach shoulder_cm gun_cm max_swing_deg sleeve_end near_plane \
@@ -72,7 +72,7 @@ fn every_term_changes_as_its_gradient_says() {
         Vec::from_iter(expected.split_whitespace().filter(|rule| !errors.contains_key(rule))),
         [""; 0]
     );
-    // A depth has a kink wherever another point becomes the deepest, so a few differences are not derivatives.
+    // A few steps have a kink on both sides.
     let share_off =
         |errors: &[f32]| errors.iter().filter(|&&error| error > 0.1).count() as f32 / errors.len() as f32;
     let shares = errors.iter().map(|(rule, errors)| (rule, share_off(errors)));
