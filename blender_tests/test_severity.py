@@ -8,7 +8,7 @@ from benchmarks.scoreboard import scores
 from benchmarks.scoreboard.faults import KINDS, LASTING
 
 from planting import Stage
-from reference import X
+from reference import X, Z
 
 
 def errors(findings):
@@ -56,12 +56,20 @@ def test_a_clip_that_ends_off_its_place_is_found_and_closed(sample, name, rule):
     assert entry["before"][0]["value"] == pytest.approx(3, abs=0.15)
 
 
-def test_a_cut_in_a_long_take_is_offered_as_clips_and_is_no_pop(lab, rig_file):
-    lab.load_rig(rig_file("revolver"))
-    review = lab.review()
+def test_a_cut_in_a_long_take_is_offered_as_clips_and_is_no_pop(sample):
+    stage = Stage(sample)
+
+    def lowered():
+        for bone in ("clavicle_l", "clavicle_r", "ik_hand_gun"):
+            stage.shift(bone, Z * -20)
+        stage.shift("clavicle_l", X * -10)
+
+    stage.record("take", {0: None, 45: None, 46: lowered, 90: None})
+    review = sample.review("take")
     assert "pop" not in [cause["worst"]["rule"] for cause in review["causes"]]
     (doubt,) = review["doubts"]
-    assert len(lab.attach(**doubt["alternatives"][0]["settings"])["clips"]) > 2
+    clips = sample.attach(**doubt["alternatives"][0]["settings"])["clips"]
+    assert [(clips[name]["first_frame"], clips[name]["frames"]) for name in ("take_1", "take_2")] == [(0, 46), (46, 45)]
 
 
 def test_the_gate_can_fail_on_errors_alone(sample, call, tmp_path):

@@ -30,6 +30,9 @@ def _could_miss(finding: Reply) -> bool:
         return True
     if finding["rule"] == "pop":
         return bool(finding["value"] <= 1.25 * _FASTEST_THEN[finding["unit"]])
+    # Angles are measured as they were, and every rate has the first frame.
+    if finding["check"] == "anatomy" and finding["unit"] == "deg" and finding["from_s"] == 0:
+        return False
     is_slight = _overshoot(finding["value"], finding) <= _SAMPLING[finding["unit"]]
     is_brief = finding["to_s"] - finding["from_s"] < _GRAZES_S
     return finding["severity"] == "warning" and (is_slight or is_brief or finding["rule"] == "slip")

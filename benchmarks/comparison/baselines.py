@@ -15,10 +15,21 @@ from timing import median, median_time, timed
 
 from comparison import table
 from comparison.rows import CLIP, FPS, FRAMES, POSES_S
-from poselab.scene.meshes import drawn_vertices, positions
 
 REQUIRED = 5
 _STEP_M = 0.004
+
+
+def _positions(mesh: Any) -> Any:
+    positions = np.empty((len(mesh.vertices), 3), np.float32)
+    mesh.attributes["position"].data.foreach_get("vector", positions.ravel())
+    return positions
+
+
+def _drawn_vertices(thing: Any) -> Any:
+    evaluated = thing.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    world = np.array(evaluated.matrix_world, np.float32)
+    return _positions(evaluated.data) @ world[:3, :3].T + world[:3, 3]
 
 
 def _triangles(mesh: Any) -> Any:
@@ -32,7 +43,7 @@ class BlenderTree:
 
     def __init__(self, arms: Any, rifle: Any) -> None:
         self._arms, self._rifle = arms, rifle
-        self._tree = BVHTree.FromPolygons(positions(rifle.data).tolist(), _triangles(rifle.data).tolist())
+        self._tree = BVHTree.FromPolygons(_positions(rifle.data).tolist(), _triangles(rifle.data).tolist())
         self._capsules: list[tuple[str, str | None, float]] = []
         for side in "lr":
             self._capsules.append((f"lowerarm_{side}", f"hand_{side}", 0.03))
@@ -70,14 +81,14 @@ class Libigl:
 
     def __init__(self, arms: Any, rifle: Any) -> None:
         self._skin = [thing for thing in arms.children if thing.type == "MESH"]
-        self._rifle, self._mesh = rifle, (positions(rifle.data).astype(float), _triangles(rifle.data))
+        self._rifle, self._mesh = rifle, (_positions(rifle.data).astype(float), _triangles(rifle.data))
         self._tree, self._winding = igl.AABB(), igl.FastWindingNumberBVH()
         self._tree.init(*self._mesh)
         self._winding.init(*self._mesh)
 
     def depth_cm(self) -> float:
         to_rifle = np.array(self._rifle.matrix_world.inverted())
-        skin = np.concatenate([drawn_vertices(thing) for thing in self._skin])
+        skin = np.concatenate([_drawn_vertices(thing) for thing in self._skin])
         skin = skin @ to_rifle[:3, :3].T + to_rifle[:3, 3]
         inside = skin[self._winding.winding_number(skin) > 0.5]
         return 100 * self._tree.squared_distance(*self._mesh, inside)[0].max(initial=0) ** 0.5

@@ -7,6 +7,7 @@ use crate::Result;
 use crate::contacts::ClipEnds;
 use crate::model::{Clip, Segments};
 use crate::posing::Group;
+use crate::rules::pop::flinging::flung_elbows;
 use crate::rules::{Finding, Row};
 use crate::solve::Urgency;
 
@@ -45,6 +46,9 @@ pub fn answer<'a>(
             } else if round < PATIENCE && is_thought_mended(solving, &misses, index, finding) {
                 has_changed |= solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
             }
+        }
+        for (at, goal) in flung_elbows(case.rig, case.asked.clip, clip).into_iter().filter(|_| round < PATIENCE) {
+            has_changed |= solving.add_aim(goal, index, [at; 2], Urgency::Need, Origin::Harm);
         }
         let checks = case.scheduled(clip)?;
         for ((check, row), before) in checks.iter().zip(case.rows(clip)?).zip(&case.rows_before) {

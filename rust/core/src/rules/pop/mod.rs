@@ -1,6 +1,7 @@
 //! Nothing jumps from one frame to the next.
 
 mod calming;
+pub mod flinging;
 
 use super::*;
 use crate::contacts::{Placement, STILL_CM};
