@@ -119,13 +119,18 @@ def test_a_hold_may_take_its_place_from_the_middle_of_the_clip(shared):
 
 def test_a_rolled_rifle_keeps_both_holds_and_clears_the_forearms(shared):
     shared.record_clip("start", "rolled")
+    missed = []
     for seconds, roll in ((0, 0), (0.7, 75), (1.4, 0)):
         shared.pose_idle()
-        shared.move_gun(roll=roll)
+        missed.append(shared.move_gun(roll=roll)["hands_off_their_hold_cm"]["l"])
         shared.record_clip("key", seconds=seconds)
     shared.record_clip("stop")
     forearms = {"type": "clearance", "ignore": ["palm", "thumb", "index", "middle", "ring", "pinky"]}
     checks = [{"type": "hold", "side": "l"}, {"type": "hold", "side": "r"}, {"type": "pop"}, forearms]
     reply = shared.fix_clip("rolled", checks)
     assert not np.all([row["passed"] for row in reply["before"]])
-    assert reply["all_passed_after"], reply["stayed"]
+    # The left arm is too short for that roll, and says so.
+    (stayed,) = reply["stayed"]
+    assert (stayed["check"], "shoulder_cm" in stayed["reason"]) == (checks[0], True)
+    assert reply["after"][0]["worst"] == pytest.approx(max(missed), abs=0.011)
+    assert shared.fix_clip("rolled", checks, shoulder_cm=2)["all_passed_after"]

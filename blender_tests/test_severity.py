@@ -69,7 +69,10 @@ def test_a_cut_in_a_long_take_is_offered_as_clips_and_is_no_pop(sample):
     assert "pop" not in [cause["worst"]["rule"] for cause in review["causes"]]
     (doubt,) = review["doubts"]
     clips = sample.attach(**doubt["alternatives"][0]["settings"])["clips"]
-    assert [(clips[name]["first_frame"], clips[name]["frames"]) for name in ("take_1", "take_2")] == [(0, 46), (46, 45)]
+    assert [(clips[name]["first_frame"], clips[name]["frames"]) for name in ("take_1", "take_2")] == [
+        (0, 46),
+        (46, 45),
+    ]
 
 
 def test_the_gate_can_fail_on_errors_alone(sample, call, tmp_path):

@@ -7,6 +7,7 @@
 mod least_squares;
 mod measuring;
 mod normal;
+mod pace;
 mod style;
 pub mod terms;
 #[cfg(test)]
@@ -15,6 +16,7 @@ mod trust;
 mod unknowns;
 mod weights;
 
+pub use pace::Pace;
 pub use unknowns::{BlockId, Curve, KnotId, Mix, Unknowns};
 pub use weights::{Urgency, Weights, cm_per, longest_step, margin};
 
@@ -134,6 +136,7 @@ pub struct Problem<'a> {
     pub curves: Vec<Curve>,
     pub weights: Weights,
     pub allowances: Allowances,
+    pub paces: Vec<Pace>,
     /// Rules that are no bounds here.
     pub ignored: Vec<&'static str>,
     /// If there are any, only these hands of these samples count, each for `FOCUSED_S`.
@@ -154,6 +157,7 @@ impl<'a> Problem<'a> {
             curves: Vec::new(),
             weights,
             allowances,
+            paces: Vec::new(),
             ignored: Vec::new(),
             focus: Vec::new(),
             measurements: Measurements::default(),
@@ -238,7 +242,9 @@ impl<'a> Problem<'a> {
                 break;
             }
             self.stir();
-            let mut next = least_squares::step(&self.unknowns, &self.stations(&style), &self.weights);
+            let (strides, mut stations) = (self.strides(), self.stations(&style));
+            stations.extend(strides.iter().map(pace::Stride::station));
+            let mut next = least_squares::step(&self.unknowns, &stations, &self.weights);
             next.blocks.iter_mut().for_each(|block| self.allowances.clamp(block.group, &mut block.values));
             moved = self.try_step(next);
         }

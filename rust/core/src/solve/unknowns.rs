@@ -7,7 +7,7 @@ use arrayvec::ArrayVec;
 pub type BlockId = usize;
 pub type KnotId = usize;
 /// Knots, and the weight of each.
-pub type Mix = ArrayVec<(KnotId, f32), 3>;
+pub type Mix = ArrayVec<(KnotId, f32), 6>;
 
 #[derive(Debug, Clone)]
 pub struct Block {

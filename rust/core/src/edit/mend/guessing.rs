@@ -93,7 +93,10 @@ fn of_checks(case: &Case, draft: &mut Draft) -> Result<()> {
         };
         let within = calmed.frames_during(check.during);
         for row in rules::scan_clip(case.rig, &draft.clip, std::slice::from_ref(&check)) {
-            for run in row.failing_s.iter().map(|&span| calmed.frames_during(span)) {
+            // Runs whose fades would overlap are one.
+            let fades_s = 2.0 * (draft.spread_frames + 1) as f64 / calmed.fps;
+            for spans in row.failing_s.chunk_by(|a, b| b[0] - a[1] <= fades_s) {
+                let run = calmed.frames_during([spans[0][0], spans[spans.len() - 1][1]]);
                 draft.steer_hand(side, run, within.clone(), |_, posed| {
                     check.check.hand_motion(posed).map(|(_, motion)| motion).unwrap_or_default()
                 });

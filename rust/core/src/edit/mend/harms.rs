@@ -5,11 +5,10 @@ use super::case::{Case, is_same};
 use super::solving::{Origin, Solving};
 use crate::Result;
 use crate::contacts::ClipEnds;
-use crate::model::{Clip, Segments};
+use crate::model::{Clip, Limb, Segment, Segments};
 use crate::posing::Group;
-use crate::rules::pop::flinging::flung_elbows;
 use crate::rules::{Finding, Row};
-use crate::solve::Urgency;
+use crate::solve::{Pace, Urgency};
 
 pub const MOST_ROUNDS: usize = 6;
 /// The solver is asked this often to remove a harm.
@@ -47,9 +46,7 @@ pub fn answer<'a>(
                 has_changed |= solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
             }
         }
-        for (at, goal) in flung_elbows(case.rig, case.asked.clip, clip).into_iter().filter(|_| round < PATIENCE) {
-            has_changed |= solving.add_aim(goal, index, [at; 2], Urgency::Need, Origin::Harm);
-        }
+        has_changed |= calm_elbows(solving, index, case, clip);
         let checks = case.scheduled(clip)?;
         for ((check, row), before) in checks.iter().zip(case.rows(clip)?).zip(&case.rows_before) {
             let is_solved = round < PATIENCE && check.check.goal().is_some();
@@ -75,6 +72,30 @@ pub fn answer<'a>(
         }
     }
     Ok(has_changed)
+}
+
+/// No elbow's top speed grows by more than a tenth, or 30 cm/s. Says whether that is a new bound.
+fn calm_elbows(solving: &mut Solving, index: usize, case: &Case, clip: &Clip) -> bool {
+    let (rig, problem, mut is_news) = (case.rig, &mut solving.problem, false);
+    for (side, node) in rig.sides().filter_map(|side| Some((side, rig.arms[side].lower?))) {
+        let [before, after] = [case.asked.clip, clip].map(|clip| {
+            let steps =
+                clip.frames.windows(2).map(|pair| pair[0].pose.at(node).distance(pair[1].pose.at(node)));
+            steps.fold(0.0, f32::max)
+        });
+        let gain = (0.1 * before).max(30.0 / clip.fps as f32);
+        let pace = Pace { clip: index, node, most_cm_a_frame: before + gain / 2.0 };
+        if after > before + gain && !problem.paces.contains(&pace) {
+            problem.paces.push(pace);
+            problem.disturb(
+                index,
+                [0.0, clip.seconds()],
+                Segments::from_iter([Segment { side, limb: Limb::Forearm }]),
+            );
+            is_news = true;
+        }
+    }
+    is_news
 }
 
 fn reason_for(Finding { worst, .. }: &Finding) -> String {

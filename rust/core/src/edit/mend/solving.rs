@@ -23,7 +23,7 @@ pub enum Origin {
     Finding(Box<Finding>),
     /// By its place in the list.
     Check(usize),
-    /// A listed check, or an elbow's speed, that the mend has made worse.
+    /// A listed check that the mend has made worse.
     Harm,
 }
 

@@ -82,12 +82,13 @@ pub fn constraints(at: &Linearised, scope: Scope) -> Vec<Constraint> {
     RULES.iter().filter_map(|rule| rule.constraints).flat_map(|measure| measure(at, scope)).collect()
 }
 
+type Wanted<'a> = Box<dyn Fn(&Constraint) -> Option<f32> + Send + Sync + 'a>;
 type Measure<'a> = Box<dyn Fn(&Linearised, Scope) -> Vec<Constraint> + Send + Sync + 'a>;
 
 /// What a finding or a check asks of the solver.
 pub struct Goal<'a> {
     /// For a constraint that it is about, the value to get under.
-    pub target: Box<dyn Fn(&Constraint) -> Option<f32> + Send + Sync + 'a>,
+    pub target: Wanted<'a>,
     /// Constraints of its own, beside those that the rules always have.
     pub measure: Option<Measure<'a>>,
     pub segments: Segments,

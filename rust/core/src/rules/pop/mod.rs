@@ -1,7 +1,6 @@
 //! Nothing jumps from one frame to the next.
 
 mod calming;
-pub mod flinging;
 
 use super::*;
 use crate::contacts::{Placement, STILL_CM};
