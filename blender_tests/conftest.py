@@ -37,6 +37,16 @@ PUBLISHED = {
 }
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    seen = set()
+    for item in items:
+        slow = item.get_closest_marker("slow")
+        if slow and slow.kwargs.get("but_first") and item.function not in seen:
+            seen.add(item.function)
+            item.own_markers.remove(slow)
+
+
 def published(name):
     if not (DATA / name).exists():
         pytest.skip(f"{name} is not in ../shared/data")

@@ -16,6 +16,7 @@ def roles_left(plan, but=()):
 
 
 @pytest.mark.parametrize("sides", ["lr", "l"])
+@pytest.mark.slow(but_first=True)
 def test_hands_with_no_finger_bones(sides, tmp_path):
     plan = sample_plan("idle", "faulty")
     strip_digits(plan, sides)
@@ -41,6 +42,7 @@ def test_hands_with_no_finger_bones(sides, tmp_path):
     ],
     ids=["one arm", "a forearm and hand", "a hand alone"],
 )
+@pytest.mark.slow(but_first=True)
 def test_part_of_a_pair(gone, skipped, tmp_path):
     plan = sample_plan("idle", "faulty")
     plan.cut_off([*plan.under("clavicle_l"), *gone])
@@ -199,6 +201,7 @@ def test_a_whole_body_with_no_digits_and_no_names(rig_file):
 @pytest.mark.parametrize(
     "rig", ["sample", "glock", "ak74", "akm", "mark23", "pistol", "bow", "sword", "wrad.blend"]
 )
+@pytest.mark.slow(but_first=True)
 def test_an_altered_rig_is_read_rightly_or_doubted(rig, rig_file):
     right = 0
     for seed in range(8):

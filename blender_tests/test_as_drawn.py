@@ -81,6 +81,7 @@ def test_a_camera_with_its_own_up(tmp_path):
 
 @pytest.mark.parametrize("size", [0, 1e-3])
 @pytest.mark.parametrize("frames", [{0: 1, 160: 0}, {0: 0, 3: 1}], ids=["at the end", "at the start"])
+@pytest.mark.slow(but_first=True)
 def test_an_arm_that_is_scaled_away(frames, size, tmp_path):
     open_sample()
     key("faulty", "upperarm_l", "scale", {frame: [shown or size] * 3 for frame, shown in frames.items()})
@@ -92,6 +93,7 @@ def test_an_arm_that_is_scaled_away(frames, size, tmp_path):
 
 @pytest.mark.parametrize("saved_at", [0, 38])
 @pytest.mark.parametrize("switch", ["hide_viewport", "hide_render"])
+@pytest.mark.slow(but_first=True)
 def test_a_magazine_with_visibility_keys(switch, saved_at, tmp_path):
     open_sample()
     key("reload", "magazine", "scale", {0: (1, 1, 1), 34: (2, 2, 2), 43: (1, 1, 1)})
@@ -161,6 +163,7 @@ def test_an_arm_that_is_mirrored_by_its_scale():
 
 @pytest.mark.parametrize("connected", [False, True])
 @pytest.mark.parametrize("scale", [(1, 1.01, 1), (1.1, 1, 0.95)])
+@pytest.mark.slow(but_first=True)
 def test_bones_with_uneven_scale(scale, connected, tmp_path):
     def connect(bones):
         for name in ("lowerarm_l", "lowerarm_r", "hand_l", "hand_r"):
@@ -177,6 +180,7 @@ def test_bones_with_uneven_scale(scale, connected, tmp_path):
 
 
 @pytest.mark.parametrize("stretched_to", [200, 70])
+@pytest.mark.slow(but_first=True)
 def test_time_stretching(sample, stretched_to):
     expected, hand = sample.findings("faulty"), played(sample, "reload", ["hand_l"])[-1]
     bpy.context.scene.render.frame_map_new = stretched_to
@@ -213,6 +217,7 @@ def as_geometry_nodes(body):
 
 
 @pytest.mark.parametrize("instanced", [as_collection_instance, as_geometry_nodes])
+@pytest.mark.slow(but_first=True)
 def test_a_weapon_that_is_instanced(instanced, tmp_path):
     armature, body = open_sample(), bpy.data.objects["Rifle"]
     expected = [finding["id"] for finding in attached()[0].findings("faulty")]

@@ -80,6 +80,7 @@ def assert_refused(result, *words):
     assert all(word in line for word in words), line
 
 
+@pytest.mark.slow
 def test_demo(run, tmp_path):
     result = run("demo")
     assert (result.returncode, result.stderr) == (0, "")

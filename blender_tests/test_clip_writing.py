@@ -138,6 +138,7 @@ def test_objects_keep_their_slots(lab, rig_file):
 
 
 @pytest.mark.parametrize("switches", [{"IK_FK": 0.0, "pole_vector": True}, {"IK_FK": 1.0}])
+@pytest.mark.slow(but_first=True)
 def test_rigify_is_keyed_on_its_controls(lab, rigify_file, switches):
     bpy.ops.wm.open_mainfile(filepath=str(rigify_file))
     rig = bpy.data.objects["rig"]

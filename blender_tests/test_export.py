@@ -134,6 +134,7 @@ def attached(**setup):
     ("rig", "clip", "seconds"),
     [("glock", "Reload", 97 / 30), ("kriss", "Reload", 3.3), ("ak74", "allanims", 8.1)],
 )
+@pytest.mark.slow(but_first=True)
 def test_published_clips(lab, rig_file, rig, clip, seconds):
     lab.load_rig(rig_file(rig))
     for path in lab.save_clip(clip, BOTH)["written"]:

@@ -94,6 +94,7 @@ def test_a_fault_behind_the_eye_is_not_on_screen(sample):
 
 
 @pytest.mark.parametrize("name", ARMED)
+@pytest.mark.slow(but_first=True)
 def test_a_published_reload_gives_a_short_ranked_list(lab, rig_file, name, record_property):
     lab.load_rig(rig_file(name))
     if name == "ak74":

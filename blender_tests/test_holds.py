@@ -13,6 +13,7 @@ def broken_digit_rules(lab):
 
 
 @pytest.mark.parametrize("name", ["glock", "kriss", "ak74", "akm"])
+@pytest.mark.slow(but_first=True)
 def test_a_refit_takes_both_hands_out_of_the_weapon(lab, rig_file, name):
     found = lab.load_rig(rig_file(name))
     assert deepest_skin_cm(found) > 1

@@ -241,6 +241,7 @@ def plant(random, source, name):
             curve.update()
 
 
+@pytest.mark.slow
 def test_no_check_is_worse_after_a_mend_of_random_faults(sample):
     askable = [{"type": "anatomy"}, {"type": "pop"}, HOLDS[1], FOREARMS]
     watched = [

@@ -41,6 +41,7 @@ def touching(found, side):
 
 @pytest.mark.parametrize("arms", ["wrad.blend", "sample"])
 @pytest.mark.parametrize(("weapon", "real_cm"), [("ak47u", 73), ("gsh18", 18.4)])
+@pytest.mark.slow(but_first=True)
 def test_open_hands_take_a_weapon_from_another_file(lab, rig_file, arms, weapon, real_cm):
     lab.load_rig(rig_file(arms))
     assert lab.give_weapon(rig_file(weapon))["length_cm"] == pytest.approx(real_cm, rel=0.15)
@@ -172,6 +173,7 @@ def test_bad_calls_are_refused(sample):
             call()
 
 
+@pytest.mark.slow
 def test_the_command_writes_a_file_whose_idle_is_the_hold(lab, loose_rifle, tmp_path):
     out, sheet = tmp_path / "armed.blend", tmp_path / "hands.png"
     assert (

@@ -162,6 +162,7 @@ def long_take(tmp_path):
 @pytest.mark.parametrize(
     ("encoding", "line_end"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n")]
 )
+@pytest.mark.slow(but_first=True)
 def test_unitys_ranges_are_clips(lab, long_take, encoding, line_end):
     meta = unity_meta(("Lösen", 0, 30), (1911, 31, 80))
     long_take.with_name("rig.fbx.meta").write_text(meta, encoding, newline=line_end)
@@ -198,6 +199,7 @@ def test_a_published_unity_take(lab, rig_file):
 
 
 @pytest.mark.parametrize("fps", [24, 25, 30, 60])
+@pytest.mark.slow(but_first=True)
 def test_a_gltf_clip_has_the_rate_of_its_keys(lab, fps, tmp_path):
     open_sample()
     bpy.context.scene.render.fps = fps

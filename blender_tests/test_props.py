@@ -39,6 +39,7 @@ def in_use(found):
     ("name", "way", "length"),
     [("Sword", (0, 0, 1), 0.9), ("Pencil", (1, 0, 0), 0.16), ("Thing", (1, 0, 0.2), 1.2)],
 )
+@pytest.mark.slow(but_first=True)
 def test_a_prop_that_is_no_gun_leaves_the_facing_alone(name, way, length, tmp_path):
     plan = sample_plan()
     disarm(plan)
@@ -90,6 +91,7 @@ def still_gun(at_origin):
 
 
 @pytest.mark.parametrize("at_origin", [False, True])
+@pytest.mark.slow(but_first=True)
 def test_a_gun_that_follows_nothing_is_offered_its_bone(at_origin, tmp_path):
     seated = still_gun(at_origin)
     lab, found = attached()

@@ -75,6 +75,7 @@ def original():
 
 
 @pytest.mark.parametrize("kind", ["leaves", "bare"])
+@pytest.mark.slow(but_first=True)
 def test_the_exported_sample_gives_the_same_answers(load, entry, files, original, kind):
     clips = {name: f"{name}.fbx" for name in ("faulty", "fire", "reload")}
     lab = load(entry | {"folder": str(files / kind), "clips": clips})
@@ -109,6 +110,7 @@ def test_a_gun_needs_no_armature(load, entry, original):
 
 
 @pytest.mark.parametrize("suffix", [".fbx", ".glb"])
+@pytest.mark.slow(but_first=True)
 def test_one_file_with_every_action(load, entry, tmp_path, original, suffix):
     exported.open_sample()
     if suffix == ".fbx":
@@ -177,6 +179,7 @@ def as_a_blend_with_all_clips(path):
         (as_a_blend_with_all_clips, "clip.blend"),
     ],
 )
+@pytest.mark.slow(but_first=True)
 def test_a_clip_from_another_kind_of_export(load, entry, tmp_path, original, write, file):
     write(tmp_path / file)
     lab = load(entry | {"clips": {"fire": str(tmp_path / file)}})

@@ -15,6 +15,7 @@ def errors(findings):
     return [(f["rule"], f["subject"]) for f in findings if f["severity"] == "error"]
 
 
+@pytest.mark.slow
 def test_planted_faults_are_errors_and_are_mended_back_to_the_artists_clip(sample):
     planted = scores.planted_faults(scores.played_clips(sample), [0])
     assert [each.kind for each in planted] == list(KINDS)

@@ -44,6 +44,7 @@ def test_skin_in_the_rifle(sample, record_property):
 
 
 @pytest.mark.parametrize("name", ARMED)
+@pytest.mark.slow(but_first=True)
 def test_skin_in_published_weapons(lab, rig_file, name, record_property):
     """Shell by shell, as faces buried in an overlapping shell are no way out of the weapon."""
     lab.load_rig(rig_file(name))

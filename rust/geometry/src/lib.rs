@@ -20,7 +20,7 @@ pub use raster::Raster;
 pub use shells::{Shell, Triangle, boundary_edges, islands, shells_of, weld};
 pub use solid::{Solid, Touch, Volume};
 pub use surface_samples::SurfaceSamples;
-pub use triangle_tree::TriangleTree;
+pub use triangle_tree::{Nearest, TriangleTree};
 pub use wide::{Wide, lanes};
 
 use glam::Vec3;

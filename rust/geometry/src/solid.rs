@@ -18,7 +18,7 @@ pub struct Touch {
 }
 
 impl Touch {
-    fn new(nearest: Nearest, inside: bool) -> Self {
+    pub fn new(nearest: Nearest, inside: bool) -> Self {
         let distance = if inside { -nearest.distance } else { nearest.distance };
         Self { distance, point: nearest.point, triangle: nearest.triangle }
     }
@@ -58,6 +58,10 @@ impl Volume {
 
     pub fn bounds(&self) -> Bounds {
         self.bounds
+    }
+
+    pub fn surface(&self) -> &TriangleTree {
+        &self.tree
     }
 
     /// The generalized winding number, without summing over every triangle.

@@ -32,11 +32,18 @@ impl SurfaceSamples {
         Self { patches }
     }
 
-    /// Calls `look(point, radius)` on ever smaller patches, going into those for which it returns true.
-    pub fn descend(&self, mut look: impl FnMut(Vec3, f32) -> bool) {
-        let mut next = 0;
+    /// Calls `look(point, radius, above)` on ever smaller patches, going into those for which it has an answer.
+    /// `above` is its answer for the patch round this one.
+    pub fn descend<T: Default>(&self, mut look: impl FnMut(Vec3, f32, &T) -> Option<T>) {
+        let (mut next, mut open) = (0, vec![(usize::MAX, T::default())]);
         while let Some(patch) = self.patches.get(next) {
-            next += if look(patch.point, patch.radius) { 1 } else { patch.count as usize };
+            while open[open.len() - 1].0 <= next {
+                open.pop();
+            }
+            let (end, answer) =
+                (next + patch.count as usize, look(patch.point, patch.radius, &open[open.len() - 1].1));
+            next = if answer.is_some() { next + 1 } else { end };
+            open.extend(answer.map(|answer| (end, answer)));
         }
     }
 }

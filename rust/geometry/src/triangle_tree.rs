@@ -30,6 +30,7 @@ pub struct Nearest {
     pub distance: f32,
     pub point: Vec3,
     pub triangle: u32,
+    leaf: usize,
 }
 
 impl TriangleTree {
@@ -63,19 +64,26 @@ impl TriangleTree {
         let mut best = None;
         self.tree.search(wide, reach * reach, |leaf, reach_squared| {
             let offsets = self.packets[leaf].offsets_from_surface(wide);
-            let squared = offsets.dot(offsets);
-            let least = squared.min_element();
+            let least = offsets.dot(offsets).min_element();
             if least < *reach_squared {
-                let lane = squared.cmpeq(Vec4::splat(least)).bitmask().trailing_zeros() as usize & 3;
                 *reach_squared = least;
-                best = Some((leaf, lane, offsets.lane(lane)));
+                best = Some((leaf, offsets));
             }
         });
-        best.map(|(leaf, lane, offset)| Nearest {
-            distance: offset.length(),
-            point: point - offset,
-            triangle: self.leaves[leaf].ids[lane],
-        })
+        best.map(|(leaf, offsets)| self.nearest_of(point, leaf, offsets))
+    }
+
+    /// The nearest point of the few triangles round another. The surface is no further than that.
+    pub fn nearest_beside(&self, other: &Nearest, point: Vec3) -> Nearest {
+        self.nearest_of(point, other.leaf, self.packets[other.leaf].offsets_from_surface(Wide::splat(point)))
+    }
+
+    #[inline]
+    fn nearest_of(&self, point: Vec3, leaf: usize, offsets: Wide) -> Nearest {
+        let squared = offsets.dot(offsets);
+        let lane = squared.cmpeq(Vec4::splat(squared.min_element())).bitmask().trailing_zeros() as usize & 3;
+        let (offset, triangle) = (offsets.lane(lane), self.leaves[leaf].ids[lane]);
+        Nearest { distance: offset.length(), point: point - offset, triangle, leaf }
     }
 
     /// Triangles that a ray from the point along an axis leaves through, less those it enters through.

@@ -2,7 +2,7 @@
 
 use super::collectors::Collector;
 use super::{Dent, Overlap, is_on_pad};
-use crate::geometry::Bounds;
+use crate::geometry::{Bounds, Nearest, Touch};
 use crate::math::{distance_to_segment, least_by};
 use crate::model::{LIMBS, Limb, PlacedPiece, Posed, Segment, Segments, Side};
 use glam::{Mat3A, Quat, Vec3, Vec3A};
@@ -44,41 +44,79 @@ pub fn weapon_in_skin(posed: &Posed, side: Side, segments: Segments, found: &mut
     let upright = Mat3A::from_quat(Quat::from_rotation_arc(posed.joints[side].forearm_direction(), Vec3::Z));
     let wanted =
         LazyCell::new(|| Bounds::of(skin.points_round(reach_of(segments)).map(|point| upright * point)));
-    let mut look = |piece: &PlacedPiece, point: Vec3, radius: f32| {
+    let mut look = |piece: &PlacedPiece, point: Vec3, radius: f32, above: &Option<Sounding>| {
         let (point, radius) = (piece.to_lab.transform_point3(point), radius * piece.scale);
         let is_near = reach.meets(point, radius);
         if !is_near || radius > LOOKED_UP_CM {
-            return is_near;
+            return is_near.then_some(None);
         }
-        let Some(touch) = skin.volume().touch(point, radius - found.floor()) else { return false };
-        let depth = -touch.distance;
-        if depth + radius <= found.floor() {
-            return false;
+        let is_moot = |depth: f32, floor: f32| depth <= floor && depth + radius <= floor + TOLERANCE_CM;
+        let (volume, outside_cm) = (skin.volume(), radius - found.floor());
+        // The patch above often tells the side, and always bounds the depth.
+        let side_above = above.and_then(|above| above.is_inside_at(point));
+        let (nearest, is_inside) = match above {
+            None => {
+                let is_inside = volume.contains(point);
+                let reach = if is_inside { f32::INFINITY } else { outside_cm.max(0.0) };
+                (volume.surface().nearest(point, reach)?, Some(is_inside))
+            }
+            Some(above) if side_above == Some(false) => {
+                let beside = volume.surface().nearest_beside(&above.nearest, point);
+                let nearer = volume.surface().nearest(point, beside.distance.min(outside_cm.max(0.0)));
+                (nearer.unwrap_or(beside), side_above)
+            }
+            Some(above) => {
+                let beside = volume.surface().nearest_beside(&above.nearest, point);
+                if is_moot(beside.distance, above.floor) {
+                    return None;
+                }
+                (volume.surface().nearest(point, beside.distance).unwrap_or(beside), side_above)
+            }
+        };
+        if nearest.distance + radius <= found.floor() {
+            return None;
         }
-        let segment = segment_under(posed, side, &touch);
-        let on_pad = is_on_pad(&posed.joints[side], segment.limb, touch.point);
+        let segment = segment_under(posed, side, &Touch::new(nearest, true));
+        let on_pad = is_on_pad(&posed.joints[side], segment.limb, nearest.point);
+        if is_moot(nearest.distance, found.floor_for(overlap, segment, on_pad)) {
+            return None;
+        }
+        let is_inside = is_inside.unwrap_or_else(|| volume.contains(point));
+        let depth = if is_inside { nearest.distance } else { -nearest.distance };
         if depth > found.floor_for(overlap, segment, on_pad) && segments.contains(segment) {
-            found.take(Dent {
-                overlap,
-                segment,
-                depth,
-                other_point: point,
-                body_point: touch.point,
-                part: piece.part,
-                on_pad,
-            });
+            let (other_point, body_point, part) = (point, nearest.point, piece.part);
+            found.take(Dent { overlap, segment, depth, other_point, body_point, part, on_pad });
         }
+        let floor = found.floor_for(overlap, segment, on_pad);
         // A dent lies no further from its segment's skin than it is deep.
-        depth + radius > found.floor_for(overlap, segment, on_pad) + TOLERANCE_CM
-            && wanted.distance(upright * point) - radius <= depth + radius
+        let may_matter = depth + radius > floor + TOLERANCE_CM
+            && wanted.distance(upright * point) - radius <= depth + radius;
+        may_matter.then_some(Some(Sounding { point, nearest, is_inside, floor }))
     };
     for piece in &posed.weapon().pieces {
         let bounds = piece.shape.solid.bounds();
         if reach
             .meets(piece.to_lab.transform_point3(bounds.centre()), bounds.size().length() * piece.scale / 2.0)
         {
-            piece.shape.samples().descend(|point, radius| look(piece, point, radius));
+            piece.shape.samples().descend(|point, radius, above| look(piece, point, radius, above));
         }
+    }
+}
+
+/// What was found at the middle of a patch of the weapon.
+#[derive(Clone, Copy)]
+struct Sounding {
+    point: Vec3,
+    nearest: Nearest,
+    is_inside: bool,
+    /// The depth that matters there.
+    floor: f32,
+}
+
+impl Sounding {
+    /// A point that is nearer than the skin is on the same side of it.
+    fn is_inside_at(&self, point: Vec3) -> Option<bool> {
+        (point.distance_squared(self.point) < self.nearest.distance.powi(2)).then_some(self.is_inside)
     }
 }
 
@@ -148,7 +186,7 @@ impl Rod {
 }
 
 /// The segment whose skin a touch is on. A long face can span a whole forearm, so there the bones decide.
-fn segment_under(posed: &Posed, side: Side, touch: &crate::geometry::Touch) -> Segment {
+fn segment_under(posed: &Posed, side: Side, touch: &Touch) -> Segment {
     let skin = posed.skin(side);
     let limbs = skin.arm.shell.triangles[touch.triangle as usize]
         .map(|corner| skin.arm.segments[corner as usize].limb);
