@@ -220,3 +220,14 @@ def text_of_saved(reply: Reply) -> Iterator[str]:
         cm, degrees = worst_drift(reply["verified"])
         yield f"  Read back, it is within {cm:.4f} cm and {degrees:.4f} degrees of the source."
     yield from (f"  Note: {note}" for note in reply["notes"])
+
+
+def text_of_view_limits(limits: Reply) -> Iterator[str]:
+    for key, name, unit in (("fov_deg", "field of view", "°"), ("aspect", "aspect", "")):
+        value, cause = limits[key], limits[f"{key}_set_by"]
+        head = f"No {name} is narrow enough" if value is None else f"The widest {name} is {value:g}{unit}"
+        if cause is None:
+            yield f"{head} or more."
+        else:
+            what = "shows its cut end" if cause["rule"] == "sleeve_end" else "crosses the near plane"
+            yield f"{head}: {cause['subject']} {what} in {cause['clip']}, on frame {cause['frame']:g}."

@@ -19,6 +19,8 @@ _COMMANDS = (
     "mend",
     "retarget",
     "hold",
+    "aim",
+    "limits",
     "sheet",
     "export",
     "run",

@@ -6,16 +6,12 @@ from poselab.lab.holds import HoldTools
 from poselab.lab.measuring import MeasuringTools
 from poselab.lab.mending import MendingTools
 from poselab.lab.posing import PosingTools
-from poselab.lab.rigs import RigTools
-from poselab.lab.setting_up import SettingUpTools
 from poselab.lab.viewing import ViewingTools
 
 
 class Lab(
-    SettingUpTools,
     ViewingTools,
     ClipTools,
-    RigTools,
     PosingTools,
     HoldTools,
     ExportingTools,

@@ -11,6 +11,7 @@ from poselab.causes import is_error
 from poselab.errors import PoseLabError
 from poselab.files import PathLike
 from poselab.lab.accepting import AcceptingTools
+from poselab.lab.framing import FramingTools
 from poselab.lab.picturing import PicturingTools, checked_top
 from poselab.plain import Names, Reply, as_list, to_json, unknown
 from poselab.scene.clip_landing import land_clip
@@ -24,7 +25,7 @@ _SUFFIX = "fixed"
 _GRAZE = "It is a graze that only the written keys have. Move a key there, or accept it."
 
 
-class MendingTools(AcceptingTools, PicturingTools):
+class MendingTools(AcceptingTools, PicturingTools, FramingTools):
     def fix_clip(
         self,
         clip: str,
@@ -83,11 +84,10 @@ class MendingTools(AcceptingTools, PicturingTools):
         during: Sequence[float] | None = None,
         strength: float = 1,
         keep: Names = (),
+        fov_deg: float | None = None,
+        aspect: float | None = None,
     ) -> Reply:
         """Mend what the default checks find in some clips, or in all; or only the findings with these ids."""
-        rig, sources = self._rig(), self._sources(clips)
-        if not sources:
-            raise PoseLabError("There is no clip to mend. To mend a pose, use fit_hold or reach.")
         if severity not in (None, *SEVERITIES):
             raise unknown("severity", severity, SEVERITIES)
         options = {
@@ -100,6 +100,20 @@ class MendingTools(AcceptingTools, PicturingTools):
             "strength": strength,
             "keep": keep,
         }
+        with self._widened(fov_deg, aspect):
+            return self._mend_set(clips, findings, severity, additive, options)
+
+    def _mend_set(
+        self,
+        clips: Names | None,
+        findings: Names | None,
+        severity: str | None,
+        additive: bool,
+        options: Reply,
+    ) -> Reply:
+        rig, sources = self._rig(), self._sources(clips)
+        if not sources:
+            raise PoseLabError("There is no clip to mend. To mend a pose, use fit_hold or reach.")
         before = [self._checked(source.name).findings for source in sources]
         chosen = before if findings is None else _with_ids(before, findings)
         chosen = [[each for each in found if severity != "error" or is_error(each)] for found in chosen]
@@ -130,7 +144,7 @@ class MendingTools(AcceptingTools, PicturingTools):
                 for each in after
                 if wanted == found or lasts(each, wanted)
             ]
-            if result != source and strength == 1:
+            if result != source and options["strength"] == 1:
                 stayed.note(result, left, options)
             entries[source.name] = {
                 "clip": result.name,

@@ -33,6 +33,7 @@ TYPES = {
     ),
     "contact": CheckType("Contact", "Two points stay together", {"a": "index_tip_r", "b": "", "max_cm": 0.5}),
     "barrel": CheckType("Aims Ahead", "The barrel points where the eye looks", {"max_deg": 2}),
+    "sights": CheckType("Sights Aligned", "Both sights lie on the eye's axis", {"max_deg": 0.25}),
     "faces_eye": CheckType("Faces Eye", "A surface is turned to the eye", {"point": "", "min": 0.5}),
     "visible": CheckType("Visible", "A point is seen, and not covered", {"point": "", "min": 0.5}),
     "on_screen": CheckType("On Screen", "A point is within the screen", {"point": ""}),

@@ -6,6 +6,7 @@ from poselab.ui.operators import (
     clips,
     corrections,
     findings,
+    framing,
     holds,
     keypoints,
     limits,
@@ -17,5 +18,17 @@ from poselab.ui.operators import (
 )
 
 CLASSES = defined_in(
-    rigs, corrections, points, limits, posing, holds, checks, findings, mending, clips, output, keypoints
+    rigs,
+    corrections,
+    points,
+    limits,
+    posing,
+    framing,
+    holds,
+    checks,
+    findings,
+    mending,
+    clips,
+    output,
+    keypoints,
 )

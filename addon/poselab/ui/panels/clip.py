@@ -145,6 +145,7 @@ class POSELAB_PT_checks(RigPanel):
         outcomes = bench.result.own_checks if bench.result and not bench.result.is_stale else ()
         check_list(layout, bench, "checks", [(row["check"], row["passed"]) for row in outcomes])
         layout.menu("POSELAB_MT_checks")
+        button(layout, "view_limits", icon="VIEW_CAMERA")
 
 
 class POSELAB_PT_edit(RigPanel):
@@ -157,6 +158,7 @@ class POSELAB_PT_edit(RigPanel):
         button(column, "retarget_from", "Retarget from Rig...", "ARMATURE_DATA")
         button(column, "retarget", "Retarget Hand...", "CON_CHILDOF")
         button(column, "shift_hand", "Shift Hand...", "VIEW_PAN")
+        button(column, "aimed_copy", icon="PIVOT_CURSOR")
         column = layout.column(align=True)
         column.prop(state, "record_at")
         button(column, "record_key", icon="REC")

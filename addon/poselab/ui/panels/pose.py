@@ -66,6 +66,7 @@ class POSELAB_PT_pose(RigPanel):
         row = layout.row(align=True)
         button(row, "move_weapon")
         button(row, "slide_part")
+        button(layout, "align_sights")
         layout.separator(factor=0.3)
         layout.row().prop(state, "side", expand=True)
         column = layout.column(align=True)

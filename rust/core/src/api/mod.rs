@@ -17,7 +17,7 @@ pub use mend::mend;
 pub use sketch::sketch;
 
 use crate::bake::Reworked;
-use crate::edit::retarget;
+use crate::edit::{aiming, retarget};
 use crate::model::{Clip, Posed, Rig};
 use crate::posing::Poser;
 use crate::{Error, Result, grasp, parse, rules};
@@ -54,6 +54,10 @@ pub fn repose<'a>(posed: &Posed<'a>, tool: &str, args: Value) -> Result<(Poser<'
         "fit_hold" => Ok(json!(grasp::fit_hold(posed, &mut poser, parse(tool, args)?)?)),
         "wrap_fingers" => Ok(json!(grasp::wrap_fingers(posed, &mut poser, parse(tool, args)?)?)),
         "solve_grip" => Ok(json!(grasp::solve_grip(posed, &mut poser, parse(tool, args)?)?)),
+        "align_sights" => aiming::align_pose(posed, parse(tool, args)?).map(|(aimed, reply)| {
+            poser = aimed;
+            json!(reply)
+        }),
         "solve" => search::solve(posed, &mut poser, parse(tool, args)?),
         _ => Err(Error(format!("There is no tool '{tool}' that poses."))),
     }?;
@@ -65,15 +69,20 @@ pub fn repose<'a>(posed: &Posed<'a>, tool: &str, args: Value) -> Result<(Poser<'
 pub fn on_clip(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Value> {
     match tool {
         "scan_clip" => checks::scan_clip(rig, clip, parse(tool, args)?),
+        "view_limits" => sight::view_limits(rig, clip),
         "check_set" => Ok(json!(rules::check_set(rig, clip, parse(tool, args)?)?)),
         _ => Err(Error(format!("There is no tool '{tool}' for a clip."))),
     }
 }
 
 /// Runs a tool that makes a new clip of an old one.
-pub fn rework(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Reworked<retarget::Reply>> {
+pub fn rework(rig: &Rig, clip: &Clip, tool: &str, args: Value) -> Result<Reworked<Value>> {
+    fn printed(Reworked { clip, placed, reply }: Reworked<impl serde::Serialize>) -> Reworked<Value> {
+        Reworked { clip, placed, reply: json!(reply) }
+    }
     match tool {
-        "shift_hand" => retarget::shift_hand(rig, clip, parse(tool, args)?),
+        "shift_hand" => retarget::shift_hand(rig, clip, parse(tool, args)?).map(printed),
+        "align_sights" => aiming::align_clip(rig, clip, parse(tool, args)?).map(printed),
         _ => Err(Error(format!("There is no tool '{tool}' that makes a clip."))),
     }
 }

@@ -3,7 +3,7 @@
 use crate::Result;
 use crate::math::rounded;
 use crate::measure::{Body, view};
-use crate::model::{Frame, PointRef, Posed, Segments};
+use crate::model::{Clip, Frame, PointRef, Posed, Rig, Segments};
 use crate::rules::faces_eye::Surface;
 use crate::rules::not_negative;
 use glam::Vec3;
@@ -63,4 +63,16 @@ pub fn seen_clipping(posed: &Posed) -> Result<Value> {
         "sleeve_ends_on_screen": spoilers.collect::<Vec<_>>(),
         "through_near_plane_cm": view::near_plane_cut(posed).map_or(0.0, |cut| rounded(cut.depth, 2)),
     }))
+}
+
+pub fn view_limits(rig: &Rig, clip: &Clip) -> Result<Value> {
+    rig.require_skin()?;
+    let mut reply = Map::new();
+    for (key, widening) in [("fov_deg", view::Widening::Fov), ("aspect", view::Widening::Aspect)] {
+        let view::Limit { value, set_by } = widening.limit(rig, clip);
+        let cause = |(seconds, rule, subject)| json!({"at_s": rounded(seconds as f32, 3), "rule": rule, "subject": subject});
+        reply.insert(key.into(), json!(value.map(|value| rounded(value, 2))));
+        reply.insert(format!("{key}_set_by"), json!(set_by.map(cause)));
+    }
+    Ok(reply.into())
 }

@@ -4,7 +4,7 @@ use super::names::Words;
 use super::sorting::{GRIPPED_CM, Unsorted};
 use crate::geometry::{Bounds, TriangleTree, corners};
 use crate::math::{angle, least_by, square_or_any, square_to, unit};
-use crate::measure::silhouette::{Face, Handles, Silhouette, long_axis, upright_axes};
+use crate::measure::silhouette::{Face, Handles, Sights, Silhouette, long_axis, upright_axes};
 use crate::model::{Guesses, Joints, Pieces, Points, Prop, Side, Weapon};
 use glam::Vec3;
 
@@ -94,6 +94,7 @@ pub struct Landmarks {
     pub stock: Vec3,
     /// The highest point of the gun, brought over `bore`.
     pub sight: Vec3,
+    pub sights: Option<Sights>,
     pub firing: Side,
 }
 
@@ -101,22 +102,31 @@ impl Landmarks {
     /// `points` has every vertex at idle. `None` for a prop with no barrel.
     pub fn new(gun: &Prop, points: &[Vec3], firing: &Joints) -> Option<Self> {
         let around = Bounds::of(gun.pieces[0].iter().flat_map(|&triangle| corners(points, triangle)));
-        let mut points: Vec<Vec3> = gun.triangles().flat_map(|triangle| corners(points, triangle)).collect();
-        points.retain(|&point| around.distance(point) < 5.0);
+        let mut faces: Vec<Face> = gun.triangles().map(|triangle| corners(points, triangle)).collect();
+        let is_near = |point: &Vec3| around.distance(*point) < 5.0;
+        let points: Vec<Vec3> = faces.iter().flatten().copied().filter(is_near).collect();
+        faces.retain(|face| face.iter().any(is_near));
         let (barrel, up) = (gun.barrel?, square_to(Vec3::Z, gun.barrel?));
         let muzzle = end_of(&points, barrel, up);
         let bore = muzzle + barrel * (firing.palm_centre() - muzzle).dot(barrel).min(0.0);
         let height = points.iter().map(|point| (*point - bore).dot(up)).fold(0.0, f32::max);
         let stock = end_of(&points, -barrel, up);
-        Some(Self { muzzle, bore, stock, sight: bore + up * height, firing: firing.side })
+        let sights = Sights::of(&faces, muzzle, barrel, up);
+        Some(Self { muzzle, bore, stock, sight: bore + up * height, sights, firing: firing.side })
     }
 
     pub fn add_missing(&self, points: &mut Points, weapon: &Weapon, guessed: &mut Guesses) {
         let mut added = Vec::new();
-        for (name, position) in [("muzzle", self.muzzle), ("bore", self.bore), ("stock", self.stock)] {
+        let sights =
+            self.sights.iter().flat_map(|own| [("rear_sight", own.rear), ("front_sight", own.front)]);
+        let places = [("muzzle", self.muzzle), ("bore", self.bore), ("stock", self.stock)];
+        for (name, position) in places.into_iter().chain(sights) {
             if points.add_if_missing(name, position, weapon.node) {
                 added.push(name);
             }
+        }
+        if let Some((rear, sights)) = points.0.get_mut("rear_sight").zip(self.sights.as_ref()) {
+            rear.normal = Some(sights.up);
         }
         if !added.is_empty() {
             guessed.note("points", format!("{} from the weapon's shape", added.join(", ")));

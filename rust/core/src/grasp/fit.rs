@@ -133,7 +133,7 @@ impl Fit {
         for (share, rounds) in STIFFNESS {
             let Weights { goals, bound, .. } = Weights::GRIP;
             problem.weights = Weights {
-                goals: [goals[0] * share.sqrt(), goals[1] * share],
+                goals: [goals[0] * share.sqrt(), goals[1] * share, goals[2]],
                 bound: bound * share,
                 ..Weights::GRIP
             };

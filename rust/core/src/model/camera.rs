@@ -41,6 +41,14 @@ impl Eye {
         Vec2::new(1.0, 1.0 / self.aspect) * (self.fov_deg.to_radians() / 2.0).tan()
     }
 
+    pub fn stretched(self, by: Vec2) -> Self {
+        if by == Vec2::ONE {
+            return self;
+        }
+        let half = self.half_screen() * by;
+        Self { fov_deg: 2.0 * half.x.atan().to_degrees(), aspect: half.x / half.y, ..self }
+    }
+
     pub fn to_view(&self, point: Vec3) -> Vec3 {
         self.turn.conjugate() * (point - self.position)
     }

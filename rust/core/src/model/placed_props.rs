@@ -22,6 +22,8 @@ pub struct PlacedPiece {
     pub to_lab: Affine3A,
     pub from_lab: Affine3A,
     pub scale: f32,
+    /// Its shape is of this pose alone, and in lab space.
+    pub is_bent: bool,
 }
 
 impl PlacedPiece {
@@ -74,6 +76,7 @@ impl PlacedWeapon {
             };
             let is_shown = shape.solid.bounds().size().length() * scale > HIDDEN_CM;
             is_shown.then(|| PlacedPiece {
+                is_bent: !Arc::ptr_eq(&shape, &piece.at_idle),
                 shape,
                 part: piece.part,
                 to_lab,

@@ -56,6 +56,17 @@ impl Rig {
         digits.map(|(side, digit)| (format!("{}_tip_{side}", digit.name()), Point::Fingertip(side, digit)))
     }
 
+    /// The rear one and the front one.
+    pub fn require_sights(&self) -> Result<[Marker; 2]> {
+        self.require_weapon()?;
+        match ["rear_sight", "front_sight"].map(|name| self.points.0.get(name)) {
+            [Some(&rear), Some(&front)] => Ok([rear, front]),
+            _ => refuse!(
+                "No sights were found on the weapon. State 'rear_sight' and 'front_sight' in 'points'."
+            ),
+        }
+    }
+
     /// What the weapon is turned about. A prop that is no gun has no stock, so it turns about its own origin.
     pub fn pivot(&self, given: &PointRef) -> Result<Point> {
         match given {

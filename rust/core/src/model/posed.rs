@@ -3,7 +3,7 @@
 use super::{Frame, Joints, PlacedWeapon, PosedSkin, Rig, Space, Weapon};
 use crate::math::rotation_of;
 use crate::model::{BySide, Eye, NodeId, Pair, Pose, Segment, Segments, Side, Sides, Skinner};
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Vec2, Vec3};
 use std::cell::OnceCell;
 
 pub struct Posed<'a> {
@@ -12,6 +12,8 @@ pub struct Posed<'a> {
     pub joints: BySide<Joints>,
     /// The arms that the rig has and this pose does not hide.
     pub shown: Sides,
+    /// How many times wider and higher the picture is than the rig's.
+    pub stretch: Vec2,
     skinner: OnceCell<Skinner<'a>>,
     weapon: OnceCell<PlacedWeapon>,
     skins: Pair<OnceCell<PosedSkin<'a>>>,
@@ -26,6 +28,7 @@ impl Rig {
             pose,
             joints: self.arms.map(|arm| arm.joints(pose)),
             shown: Sides(Pair::from_fn(|side| self.shows_arm(pose, side))),
+            stretch: Vec2::ONE,
             skinner: OnceCell::new(),
             weapon: OnceCell::new(),
             skins: Pair::default(),
@@ -111,6 +114,7 @@ impl<'a> Posed<'a> {
             turn: rotation_of(moved.matrix3) * at_idle.turn,
             ..at_idle
         }
+        .stretched(self.stretch)
     }
 
     /// The way the barrel points. For a prop with none, the way that was forward at idle.

@@ -3,7 +3,7 @@
 use super::skin::compact;
 use super::{HIDDEN_SCALE, NodeId, Pose, Rig, Scene, Skinner};
 use crate::Result;
-use crate::geometry::{Bounds, Shell, Solid, SurfaceSamples, Triangle, shells_of, weld};
+use crate::geometry::{Bounds, Shell, Solid, SurfaceSamples, Triangle, corners, shells_of, weld};
 use glam::Vec3;
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -95,6 +95,15 @@ impl Shape {
 
     pub fn samples(&self) -> &SurfaceSamples {
         self.samples.get_or_init(|| SurfaceSamples::new(&self.points, &self.triangles))
+    }
+
+    /// Those of the triangles whose surrounding balls are `wanted`.
+    pub fn samples_of(&self, wanted: impl Fn(Vec3, f32) -> bool) -> SurfaceSamples {
+        let is_wanted = |triangle: &Triangle| {
+            let bounds = Bounds::of(corners(&self.points, *triangle));
+            wanted(bounds.centre(), bounds.size().length() / 2.0)
+        };
+        SurfaceSamples::new(&self.points, &Vec::from_iter(self.triangles.iter().copied().filter(is_wanted)))
     }
 }
 

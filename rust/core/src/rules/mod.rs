@@ -28,6 +28,7 @@ rules! {
     pop,
     seating,
     seen_clipping,
+    sights,
     sleeve_end,
     visible,
 }

@@ -4,7 +4,7 @@
 //! correction stays near the one that they were measured at.
 
 use super::weights::{longest_step, margin};
-use super::{Problem, Sample, terms};
+use super::{Problem, Sample, Urgency, terms};
 use crate::model::{Limb, Pose, Segments, Side};
 use crate::posing::{Correction, Group, Groups};
 use crate::rules::{self, Constraint, Key, Scope};
@@ -15,6 +15,8 @@ use std::sync::{Arc, OnceLock};
 
 /// Constraints are measured again after this share of the longest step.
 const NEAR: f32 = 0.12;
+/// The same where a fault has been added, as a stale slope is the usual cause.
+const EXACT: f32 = 0.01;
 
 /// The worst value in the artist's pose of each key that is at or past its limit.
 pub type Levels = FxHashMap<Key, f32>;
@@ -80,10 +82,10 @@ impl Entry {
             .fold(self.measured.get().map_or(0, |(_, felt)| *felt), |all, group| all | group.bit())
     }
 
-    fn holds_at(&self, group: Group, correction: &Correction) -> bool {
+    fn holds_at(&self, group: Group, correction: &Correction, near: f32) -> bool {
         let felt = self.felt(group);
         let mut dofs = Group::all().filter(|group| felt & group.bit() != 0).flat_map(Group::dofs);
-        dofs.all(|dof| (correction[dof] - self.at[dof]).abs() <= NEAR * longest_step(dof))
+        dofs.all(|dof| (correction[dof] - self.at[dof]).abs() <= near * longest_step(dof))
     }
 }
 
@@ -109,11 +111,13 @@ impl Problem<'_> {
                 .map_or(sample, |side| self.samples[sample].like[side]);
             let measuring =
                 aims.iter().copied().filter(|&aim| self.aims[aim].goal.measure.is_some()).collect();
+            let is_remedied = aims.iter().any(|&aim| self.aims[aim].urgency == Urgency::Remedy);
+            let near = if is_remedied { EXACT } else { NEAR };
             let kept = measurements.kept.entry((group, like, measuring)).or_default();
             let found = kept
                 .measured
                 .iter()
-                .position(|(entry, _)| entry.holds_at(group, &at.1))
+                .position(|(entry, _)| entry.holds_at(group, &at.1, near))
                 .unwrap_or_else(|| {
                     jobs.entry((sample, group.side(), group.is_of_hand())).or_default().push(readings.len());
                     kept.measured.push((Arc::new(Entry { at: at.1, measured: OnceLock::new() }), round));

@@ -10,6 +10,8 @@ pub enum Urgency {
     Wish,
     /// An error, or a check that the user listed.
     Need,
+    /// A fault that the solver has added, which outweighs whatever it was added for.
+    Remedy,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -41,11 +43,11 @@ pub struct Weights {
     pub settling: [f32; 2],
     /// How much more a change within a hold costs than one to its grip in all clips.
     pub unshared: f32,
-    /// For each cm by which a wish and a need are missed, and by which a constraint is broken.
-    pub goals: [f32; 2],
+    /// For each cm by which a wish, a need and a remedy are missed, and by which a constraint is broken.
+    pub goals: [f32; 3],
     pub bound: f32,
-    /// In cm: a wish, and a need, that is missed by more than this pulls no harder.
-    pub give_up: [f32; 2],
+    /// In cm: each that is missed by more than this pulls no harder.
+    pub give_up: [f32; 3],
     /// The same for a constraint, which so outweighs any goal.
     pub bound_gives: f32,
 }
@@ -65,9 +67,9 @@ impl Weights {
         neighbours: 0.01,
         settling: [0.25, 0.12],
         unshared: 2.0,
-        goals: [15.0, 22.0],
+        goals: [15.0, 22.0, 45.0],
         bound: 30.0,
-        give_up: [0.07, 0.1],
+        give_up: [0.07, 0.1, 0.2],
         bound_gives: 0.2,
     };
 
@@ -75,8 +77,8 @@ impl Weights {
     pub const GRIP: Self = Self {
         wrist_shift: 0.65,
         wrist_turn: 0.09,
-        goals: [4.0, 15.0],
-        give_up: [0.1, 1.0],
+        goals: [4.0, 15.0, 45.0],
+        give_up: [0.1, 1.0, 1.0],
         bound: 20.0,
         bound_gives: 0.1,
         ..Self::MEND

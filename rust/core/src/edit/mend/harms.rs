@@ -34,7 +34,7 @@ pub fn answer<'a>(
             if is_harm(case, finding) {
                 has_changed |= round + PATIENCE < MOST_ROUNDS
                     && solving.tries_at(index, finding) < PATIENCE
-                    && solving.aim_at(index, case, finding, Urgency::Need, false)
+                    && solving.aim_at(index, case, finding, Urgency::Remedy, false)
                     || hold_still(
                         solving,
                         index,

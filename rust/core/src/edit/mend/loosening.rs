@@ -105,7 +105,7 @@ impl Loosening {
             .filter(|each| help(each) >= HELPFUL * best || !segment.is_hand())
             .map(|each| each.0.group().index())
             .collect();
-        let is_need = aim.is_some_and(|aim| aim.urgency == Urgency::Need);
+        let is_need = aim.is_some_and(|aim| aim.urgency >= Urgency::Need);
         for (index, group) in curve
             .knots_at(sample.seconds)
             .flat_map(|index| groups.iter().map(move |&group| (index, Group::from_index(group))))

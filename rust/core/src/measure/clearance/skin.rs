@@ -98,7 +98,14 @@ pub fn weapon_in_skin(posed: &Posed, side: Side, segments: Segments, found: &mut
         if reach
             .meets(piece.to_lab.transform_point3(bounds.centre()), bounds.size().length() * piece.scale / 2.0)
         {
-            piece.shape.samples().descend(|point, radius, above| look(piece, point, radius, above));
+            let is_near = |centre: Vec3, radius: f32| {
+                reach.meets(centre, radius) && wanted.distance(upright * centre) < radius + 1.0
+            };
+            let nearby = piece.is_bent.then(|| piece.shape.samples_of(is_near));
+            nearby
+                .as_ref()
+                .unwrap_or_else(|| piece.shape.samples())
+                .descend(|point, radius, above| look(piece, point, radius, above));
         }
     }
 }

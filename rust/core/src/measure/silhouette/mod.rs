@@ -3,9 +3,11 @@
 mod axes;
 mod handles;
 mod openings;
+mod sights;
 
 pub use axes::{long_axis, upright_axes};
 pub use handles::{Handle, Handles};
+pub use sights::Sights;
 
 use crate::geometry::{Bounds, corners};
 use crate::math::square_to;
