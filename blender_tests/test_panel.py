@@ -443,6 +443,19 @@ def test_an_exported_clip_never_replaces_the_file_that_it_came_from(lab, tmp_pat
     assert source.with_name("rack_2.pose.json").is_file()
 
 
+def test_sights_are_aligned_in_a_pose_and_in_a_copy_and_the_view_has_limits(arms):
+    start = head("hand_r")
+    ops.align_sights()
+    aimed = head("hand_r")
+    assert (aimed - start).length > 0.03
+    ops.choose_clip(clip="fire")
+    ops.aimed_copy()
+    bpy.context.scene.frame_set(0)
+    assert playing() == "fire_aimed"
+    assert (head("hand_r") - aimed).length < 1e-3
+    assert ops.view_limits() == {"FINISHED"}
+
+
 def test_every_operator_has_tooltips_and_a_test():
     tests = "".join(file.read_text(encoding="utf-8") for file in Path(__file__).parent.glob("test_*.py"))
     for kind in operators.CLASSES:

@@ -8,7 +8,7 @@ use crate::posing::Gradient;
 use glam::Vec3;
 use rayon::prelude::*;
 
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy)]
 pub struct Pace {
     pub clip: usize,
     pub node: NodeId,

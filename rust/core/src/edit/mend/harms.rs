@@ -74,7 +74,7 @@ pub fn answer<'a>(
     Ok(has_changed)
 }
 
-/// No elbow's top speed grows by more than a tenth, or 30 cm/s. Says whether that is a new bound.
+/// No elbow's top speed grows by more than a tenth, or 30 cm/s. Says whether a bound was set.
 fn calm_elbows(solving: &mut Solving, index: usize, case: &Case, clip: &Clip) -> bool {
     let (rig, problem, mut is_news) = (case.rig, &mut solving.problem, false);
     for (side, node) in rig.sides().filter_map(|side| Some((side, rig.arms[side].lower?))) {
@@ -84,9 +84,15 @@ fn calm_elbows(solving: &mut Solving, index: usize, case: &Case, clip: &Clip) ->
             steps.fold(0.0, f32::max)
         });
         let gain = (0.1 * before).max(30.0 / clip.fps as f32);
-        let pace = Pace { clip: index, node, most_cm_a_frame: before + gain / 2.0 };
-        if after > before + gain && !problem.paces.contains(&pace) {
-            problem.paces.push(pace);
+        let wanted = before + gain / 2.0;
+        if after > before + gain {
+            // A bound gives a little, so one that has not held is drawn tighter by its miss.
+            match problem.paces.iter_mut().find(|pace| (pace.clip, pace.node) == (index, node)) {
+                Some(pace) => {
+                    pace.most_cm_a_frame = (pace.most_cm_a_frame - (after - wanted)).max(before / 2.0)
+                }
+                None => problem.paces.push(Pace { clip: index, node, most_cm_a_frame: wanted }),
+            }
             problem.disturb(
                 index,
                 [0.0, clip.seconds()],
