@@ -93,7 +93,7 @@ fn part(unknowns: &Unknowns, stations: &[Station], rows: &[Vec<Weighted>]) -> Pa
     let (mut part, mut squares) = (Part::default(), vec![Square::default(); GROUPS * GROUPS]);
     for (station, rows) in stations.iter().zip(rows) {
         let is_free = |&(id, _): &(BlockId, f32)| unknowns.blocks[id].is_awake();
-        let blocks: [ArrayVec<_, 6>; GROUPS] =
+        let blocks: [ArrayVec<_, { 2 * super::unknowns::MOST_MIXED }>; GROUPS] =
             std::array::from_fn(|group| unknowns.blocks_at(&station.mix, group).filter(is_free).collect());
         let (mut gradient, mut is_coupled) = ([[0f64; WIDTH]; GROUPS], [false; GROUPS * GROUPS]);
         let mut slopes: Vec<(usize, [f64; WIDTH])> = Vec::new();

@@ -6,8 +6,10 @@ use arrayvec::ArrayVec;
 
 pub type BlockId = usize;
 pub type KnotId = usize;
+/// A moment blends three knots, and the step between two moments twice that.
+pub const MOST_MIXED: usize = 6;
 /// Knots, and the weight of each.
-pub type Mix = ArrayVec<(KnotId, f32), 6>;
+pub type Mix = ArrayVec<(KnotId, f32), MOST_MIXED>;
 
 #[derive(Debug, Clone)]
 pub struct Block {
