@@ -73,6 +73,8 @@ def test_a_published_bow_and_its_arrow(lab, rig_file):
         ("fleche_069", None),
     ]
     assert not [f for f in lab.findings("Bow_IDLE(no arrow)") if "fleche" in f["message"]]
+    # Its arms are slid 25 cm to the right of the trunk, which stands at the origin.
+    assert found["eye_arms_cm"][0] == pytest.approx(0, abs=0.1)
 
 
 def still_gun(at_origin):

@@ -14,8 +14,9 @@ use glam::{Quat, Vec3, vec3};
 
 const DEFAULT_LENS: Lens = Lens { fov_deg: 90.0, aspect: 16.0 / 9.0 };
 const DEFAULT_NEAR_CM: f32 = 5.0;
-const NEAREST_WRIST_CM: f32 = 25.0;
-const OVER_SHOULDERS_CM: f32 = 18.0;
+/// In lengths of the arm, as stylised arms are far longer than real ones.
+const NEAREST_WRIST: f32 = 0.45;
+const OVER_SHOULDERS: f32 = 0.32;
 
 /// The camera that the set-up names, or else the nearest one that looks at the hands from behind them.
 /// This is asked before the rig's facing is known.
@@ -75,8 +76,10 @@ pub fn find(
     };
 
     let lens = node.and_then(|node| skeleton.nodes[node].lens);
-    let estimates =
-        [sights.map(|sights| (behind_sights(sights), "behind the sights")), Some(behind_hands(idle, arms))];
+    let estimates = [
+        sights.map(|sights| (behind_sights(sights), "behind the sights")),
+        Some(behind_hands(scene, idle, arms)),
+    ];
     let estimates: Vec<_> = estimates.into_iter().flatten().collect();
     let position = match (setup.eye, node) {
         (Some(stated), _) => flip_left(stated),
@@ -177,22 +180,28 @@ fn behind_sights(gun: &Landmarks) -> Vec3 {
     sight + vec3(-10.0 * gun.firing.sign(), -back, 4.0)
 }
 
-/// Over the shoulders, and no further back than the foremost, whose cut end would show, unless a hand
-/// would then fill the view. Where there are no
-/// shoulders, the hands are a forearm and a half ahead.
-fn behind_hands(idle: &Pose, arms: &Arms) -> (Vec3, &'static str) {
+/// Over the shoulders, and no further back than the foremost, whose cut end would show, unless a hand would then
+/// fill the view. Where there are no shoulders, the hands are a forearm and a half ahead.
+fn behind_hands(scene: &Scene, idle: &Pose, arms: &Arms) -> (Vec3, &'static str) {
     let joints: Vec<Joints> = arms.iter().map(|arm| arm.joints(idle)).collect();
     let inward = if let [only] = &joints[..] { -15.0 * only.side.sign() } else { 0.0 };
-    let foremost = joints.iter().map(|arm| arm.shoulder.y).fold(f32::MIN, f32::max);
-    let foremost = joints
-        .iter()
-        .filter(|arm| arm.wrist.z > arm.shoulder.z - NEAREST_WRIST_CM)
-        .map(|arm| arm.wrist.y - NEAREST_WRIST_CM)
-        .fold(foremost, f32::min)
-        .max(foremost - NEAREST_WRIST_CM);
-    if joints.iter().all(|arm| arm.top == Limb::UpperArm) {
-        (chest(idle, arms).with_y(foremost) + vec3(inward, 0.0, OVER_SHOULDERS_CM), "above the shoulders")
-    } else {
-        (hands(idle, arms) + vec3(inward, -38.0, 12.0), "behind the hands")
+    if joints.iter().any(|arm| arm.top != Limb::UpperArm) {
+        return (hands(idle, arms) + vec3(inward, -38.0, 12.0), "behind the hands");
     }
+    let (chest, reach) = (chest(idle, arms), arms.main().reach(idle));
+    let nearest = NEAREST_WRIST * reach;
+    let foremost = joints.iter().map(|arm| arm.shoulder.y).fold(f32::MIN, f32::max);
+    let raised = joints.iter().filter(|arm| arm.wrist.z > arm.shoulder.z - nearest);
+    let ahead = raised.map(|arm| arm.wrist.y - nearest).fold(foremost, f32::min).max(foremost - nearest);
+    // Animators slide the arms aside to clear the middle of the picture. The eye stays over the trunk.
+    let trunk =
+        arms.both().and_then(|[left, right]| scene.skeleton.common_ancestor(left.root(), right.root()));
+    let midline = trunk
+        .filter(|&trunk| scene.skeleton.is_bone(trunk))
+        .map(|trunk| idle.at(trunk).x)
+        .filter(|midline| (midline - chest.x).abs() < reach / 2.0);
+    (
+        vec3(midline.unwrap_or(chest.x + inward), ahead, chest.z + OVER_SHOULDERS * reach),
+        "above the shoulders",
+    )
 }
