@@ -1,6 +1,7 @@
 """The scoreboard: how quiet the checks are on published clips, and how planted faults are found and mended.
 
 python benchmarks/quality.py DATA [--rigs NAME...] [--seeds N] [--check-only] [--list]
+python benchmarks/quality.py DATA --fits
 """
 
 import argparse
@@ -10,9 +11,10 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from scoreboard import scores
+from scoreboard import fitting, scores
 from scoreboard.faults import KINDS, LASTING, PASSING
 from scoreboard.scores import Scores
+from scoreboard.variants import VARIANTS
 from timing import Say
 
 import poselab
@@ -34,6 +36,7 @@ OTHERS = {
     "bow": "fp-bow-levrai/animated_fps_bow-opt.glb",
     "sword": "fp-sword-pogle",
 }
+PAIRS = (("glock", "mark23"), ("glock", "kriss"), ("ak74", "ak47"))
 COLUMNS = (
     *("Rig", "Seconds", "Quiet", "Recall", "Passing, cm", "Lasting, cm", "Errors", "On screen"),
     *("Contact kept", "Twitches", "Weapon, cm", "Again, cm", "Frames/s"),
@@ -78,7 +81,25 @@ def cells(rigs: Sequence[Scores]) -> Iterator[str]:
     yield f"{min(mended['frames_a_second']):.0f}"
 
 
+def fits(data: Path) -> Iterator[str]:
+    def row(title: str, fitted: fitting.Fitted) -> str:
+        before, after = np.sum(fitted.errors, axis=0)
+        most = max(new - old for old, new in fitted.errors)
+        return f"| {title} | {fitted.grips_kept:.3f} | {before} to {after} | {most} | {fitted.seconds:.0f} |"
+
+    files = {name: data / file for name, file in (TUNING | OTHERS).items() if file}
+    yield "| Fit | Grips kept | Errors | Most gained by a clip | Seconds |\n|---|---|---|---|---|"
+    for source, target in PAIRS:
+        yield row(f"{source} on {target}", fitting.on_other_rig(files[source], files[target])[0])
+    for variant in VARIANTS:
+        yield row(f"ak74 with {variant}", fitting.on_variant(files["ak74"], variant)[0])
+
+
 def main(arguments: argparse.Namespace, say: Say) -> None:
+    if arguments.fits:
+        for line in fits(arguments.data):
+            say(line)
+        return
     columns = COLUMNS[:4] if arguments.check_only else COLUMNS
     rows = [list(columns), ["---"] * len(columns)]
     for title, group in (("Tuning rigs", TUNING), ("Other rigs", OTHERS)):
@@ -96,6 +117,7 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=2, help="how many of each kind on each rig")
     parser.add_argument("--first-seed", type=int, default=0)
     parser.add_argument("--check-only", action="store_true", help="mend nothing")
+    parser.add_argument("--fits", action="store_true", help="score sets that are fitted to other geometry")
     parser.add_argument("--list", action="store_true", help="print each planted fault")
     warnings.simplefilter("ignore", poselab.PoseLabWarning)
     with without_chatter() as console:

@@ -28,6 +28,7 @@ __all__ = [
     "in_world",
     "overlay",
     "reduce_keys",
+    "refit",
     "retarget",
     "to_channels",
     "two_bone_ik",
@@ -61,8 +62,11 @@ def between_keys(keys: list[tuple[float, _Floats]], modes: str, fps: float, ease
     """Seconds and (n, 10) channels, in order, as (frames, n, 10)."""
 
 def retarget(
-    rig: Rig, source: Rig | None, clip: Clip, hold: Pose | None, args: str
-) -> tuple[Clip, list[int], Any]: ...
+    rig: Rig, source: Rig | None, clips: Sequence[Clip], hold: Pose | None, args: str
+) -> list[tuple[Clip, list[int], Any]]: ...
+def refit(rig: Rig, source: Rig, clips: Sequence[tuple[Clip, Clip]]) -> list[tuple[Clip, list[int], Any]]:
+    """Each pair is one clip as `source` has it, and as `rig` does."""
+
 def in_world(matrices: _Floats, pairs: _Indices) -> _Floats:
     """Each pair is a row of `matrices`, and the row of its armature, or itself if it is in world space."""
 

@@ -231,3 +231,10 @@ def text_of_view_limits(limits: Reply) -> Iterator[str]:
         else:
             what = "shows its cut end" if cause["rule"] == "sleeve_end" else "crosses the near plane"
             yield f"{head}: {cause['subject']} {what} in {cause['clip']}, on frame {cause['frame']:g}."
+
+
+def text_of_unfitted(fitted: Reply) -> list[str]:
+    return [
+        f"From {each['from_s']:g} to {each['to_s']:g} s: {each['message']} {each['reason']}"
+        for each in fitted.get("unfitted", ())
+    ]

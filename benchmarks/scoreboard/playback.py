@@ -78,15 +78,24 @@ class Playback:
 
     def gaps(self) -> Any:
         """(frames, digits): from the skin of each digit's last bone to the nearest prop, up to 1 cm."""
+        return self._gaps([[bone] for bone in self.last_bones()])
+
+    def gaps_of_digits(self) -> Any:
+        """(frames, hands, digits): the same from the skin of a whole digit."""
+        return self._gaps([self.digit(name, side) for side in "lr" for name in DIGITS]).reshape(
+            -1, 2, len(DIGITS)
+        )
+
+    def _gaps(self, groups: list[list[int]]) -> Any:
         starts = np.cumsum([0, *(len(mesh.vertices) for mesh in self.rig.meshes)])
         owned = [
             np.concatenate(
                 [
-                    start + mesh.influences[(mesh.influences[:, 1] == bone) & (mesh.weights > 0.5), 0]
+                    start + mesh.influences[np.isin(mesh.influences[:, 1], bones) & (mesh.weights > 0.5), 0]
                     for mesh, start in zip(self.rig.meshes, starts, strict=False)
                 ]
             )
-            for bone in self.last_bones()
+            for bones in groups
         ]
         gaps = np.ones((len(self.times), len(owned)))
         for frame, row in enumerate(gaps):

@@ -18,6 +18,7 @@ _COMMANDS = (
     "check",
     "mend",
     "retarget",
+    "variants",
     "hold",
     "aim",
     "limits",

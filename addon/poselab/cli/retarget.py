@@ -36,19 +36,19 @@ def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     by_bones = is_motion or arguments.bones_only or bool(bones)
     if by_bones and parts:
         raise PoseLabError("--part is for a source with a weapon. With bones only, pair them with --bone.")
-    names = arguments.clip or ([None] if by_bones else report.played_clips(lab.load_rig(source)))
-    if not names:
-        raise PoseLabError(f"{source} has no clips.")
     load(lab, arguments)
-    made = {}
-    for name in names:
-        if by_bones:
+    replies = {}
+    if by_bones:
+        for name in arguments.clip or [None]:
             own = name or clip_name_of(Path(source))
-            reply = lab.load_clip(own, full_path(source), bones, None if is_motion else name)
-        else:
-            own, reply = name, lab.retarget_clip(name, source=source, part_map=parts)
-        made[own] = reply["clip"]
-        _tell(own, reply, say)
+            replies[own] = lab.load_clip(own, full_path(source), bones, None if is_motion else name)
+    else:
+        replies = lab.fit_clips(source, arguments.clip, parts)["clips"]
+    for doubt in next(iter(replies.values())).get("doubts", ()):
+        arguments.console.warn(f"{doubt['message']} Pair them with --part.")
+    for name, reply in replies.items():
+        _tell(name, reply, say)
+    made = {name: reply["clip"] for name, reply in replies.items()}
     say_saved(lab.save_rig(arguments.out, made, arguments.engine), say)
     return 0
 
@@ -73,3 +73,5 @@ def _tell(name: str, reply: Reply, say: Say) -> None:
             f"  hand_{span['side']} is up to {span['worst_short_cm']:g} cm short of its place "
             f"from {span['from_s']:g} to {span['to_s']:g} s."
         )
+    for line in report.text_of_unfitted(reply):
+        say(f"  {line}")

@@ -10,6 +10,7 @@ from poselab import _core, work
 from poselab.animation.catalogue import ClipSource
 from poselab.errors import PoseLabError
 from poselab.files import PathLike, find_file
+from poselab.lab.grips import POSES
 from poselab.lab.rigs import RigTools
 from poselab.loading.assembly import assemble
 from poselab.loading.baked_copy import bake
@@ -19,6 +20,9 @@ from poselab.loading.visiting import visiting
 from poselab.plain import Point, Reply, number, to_json, unknown
 from poselab.scene.clip_landing import land_clip
 from poselab.scene.recording import Recording
+
+_Made = tuple[_core.Clip, list[int], Any]
+_AS_IT_IS: Reply = {"side": "both", "frame": "gun", "blend_s": 0.25, "mend": True}
 
 
 class ClipTools(RigTools):
@@ -78,25 +82,23 @@ class ClipTools(RigTools):
         mend: bool = True,
         additive: bool = False,
     ) -> Reply:
-        """A new clip in which a hand has the idle or the current hold, except while it is away.
+        """A new clip in which a hand has the idle hold, the current or a saved one, except while it is away.
 
         With `source`, a listed rig or a file, `clip` is one of that rig's and is carried over to this one.
         """
         rig = self._rig()
-        if hold not in ("idle", "current"):
-            raise unknown("hold", hold, ["idle", "current"])
-        held = rig.pose() if hold == "current" else None
         where = {"side": side, "mark": mark, "frame": frame, "gun_move": gun_move, "pole": pole}
         when = {"keep_from_s": keep_from_s, "keep_to_s": keep_to_s, "blend_s": blend_s}
-        asked = to_json(where | when | {"part_map": part_map or {}, "mend": mend})
         if source is None:
             base = rig.clip_source(clip)
-            other, name, read = None, base.name, rig.reading(base).clip
+            other, read = None, {base.name: rig.reading(base).clip}
         else:
-            base, (other, name, read) = None, self._foreign_clip(source, clip)
-        made, placed, reply = _core.retarget(rig.core, other, read, held, asked)
-        name = f"{name}_retarget" if out is None else out
-        return _about(land_clip(rig, made, placed, name, base, additive, "retargeted")) | dict(reply)
+            base, (other, read) = None, self._foreign_clips(source, [clip])
+        asked = where | when | {"part_map": part_map or {}, "mend": mend}
+        (made,) = self._retargeted(other, list(read.values()), hold, asked)
+        return self._land_retargeted(
+            made, f"{next(iter(read))}_retarget" if out is None else out, base, additive
+        )
 
     def shift_hand(
         self,
@@ -129,13 +131,41 @@ class ClipTools(RigTools):
                 return find_file(path)
             raise
 
-    def _foreign_clip(self, source: PathLike, clip: str) -> tuple[_core.Rig, str, _core.Clip]:
+    def _foreign_clips(
+        self, source: PathLike, clips: Sequence[str] | None
+    ) -> tuple[_core.Rig, dict[str, _core.Clip]]:
+        """With no names, all that it plays."""
         work.commit()
         entry = self._entry(source)
         with visiting(self._rig()):
             rig = assemble(entry, add_file).rig
-            found = rig.clip_source(clip)
-            return rig.core, found.name, rig.reading(found).clip
+            found = list(map(rig.clip_source, rig.player.played if clips is None else clips))
+            if not found:
+                raise PoseLabError(
+                    f"{source} has no clips." if clips is None else "The list of clips is empty."
+                )
+            return rig.core, {each.name: rig.reading(each).clip for each in found}
+
+    def _retargeted(
+        self, other: _core.Rig | None, clips: Sequence[_core.Clip], hold: str, asked: Reply
+    ) -> list[_Made]:
+        rig, asked = self._rig(), _AS_IT_IS | asked
+        grips = rig.setup.get("grips", {})
+        if hold not in (*POSES, *grips):
+            raise unknown("hold", hold, [*POSES, *grips])
+        held = rig.pose() if hold == "current" else None
+        if hold not in POSES:
+            side = None if asked["side"] == "both" else asked["side"]
+            taken = to_json({"grip": grips[hold], "side": side, "refit": False})
+            held, _, reply = rig.core.repose(rig.core.idle, "use_grip", taken)
+            asked |= {} if other else {"side": reply["side"]}
+        return _core.retarget(rig.core, other, clips, held, to_json(asked))
+
+    def _land_retargeted(
+        self, made: _Made, name: str, base: ClipSource | None = None, additive: bool = False
+    ) -> Reply:
+        clip, placed, reply = made
+        return _about(land_clip(self._rig(), clip, placed, name, base, additive, "retargeted")) | dict(reply)
 
 
 def _about(clip: ClipSource) -> Reply:

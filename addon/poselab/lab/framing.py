@@ -48,14 +48,10 @@ class FramingTools(CheckingTools, SettingUpTools):
         if fov_deg is None and aspect is None:
             yield
             return
-        stored, found = self._stored(), self._rig().found
+        found = self._rig().found
         aspect = found["aspect"] if aspect is None else number(aspect, "aspect")
         if fov_deg is None:
             half_width = math.tan(math.radians(found["fov_deg"]) / 2) * aspect / found["aspect"]
             fov_deg = 2 * math.degrees(math.atan(half_width))
-        self.adjust(aspect=aspect, fov_deg=fov_deg)
-        try:
+        with self._adjusted({"aspect": aspect, "fov_deg": fov_deg}):
             yield
-        finally:
-            lens = {key: stored[key] for key in _WIDENINGS if key in stored}
-            self._set_up({key: own for key, own in self._stored().items() if key not in _WIDENINGS} | lens)

@@ -14,6 +14,8 @@ STYLES = {
     "support": "Cupping a handguard or the other hand",
     "pinch": "Between thumb and fingertips",
     "rest": "Lying open on the surface",
+    "foregrip": "Round a vertical foregrip, or under an angled one",
+    "fist": "Round the handle of a blade or a tool",
 }
 
 

@@ -3,6 +3,8 @@
 import copy
 import json
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -68,6 +70,18 @@ class SettingUpTools(RigTools):
                 stacklevel=2,
             )
         return {"path": str(target), "rig": name}
+
+    @contextmanager
+    def _adjusted(self, settings: Reply) -> Iterator[None]:
+        """These settings hold within the block alone."""
+        before = {key: value for key, value in self._stored().items() if key in settings}
+        self.adjust(**settings)
+        try:
+            yield
+        finally:
+            self._set_up(
+                {key: value for key, value in self._stored().items() if key not in settings} | before
+            )
 
     def _entry_name(self) -> str:
         return Path(self._name).stem if Path(self._name).is_file() else self._name

@@ -25,7 +25,7 @@ from poselab.scene.shots import Shot, ShotReader
 from poselab.scene.transforms import Snapshot
 
 # Set-up keys that the core has no use for.
-OWN_KEYS = ("title", "styled", "clips", "accepted", "checks", "goals", "mended_from")
+OWN_KEYS = ("title", "styled", "clips", "accepted", "checks", "goals", "mended_from", "grips")
 # Between two frames the animation is read at most this finely, where it leaves the straight path.
 _HALVINGS = 3
 _GLIMPSES_A_SECOND = 3

@@ -9,17 +9,20 @@ from poselab.scene.live_rig import LiveRig
 Sibling = tuple[str, _core.Pose, _core.Pose, bool]
 """A clip's name, its ends, and whether it is a witness to how the set is posed."""
 
-_COPIES = ("mended", "shifted")
+_COPIES = ("mended", "shifted", "fitted")
 
 
 def siblings_of(rig: LiveRig, sources: Iterable[ClipSource]) -> list[Sibling]:
-    """An artist's clip is compared with the artist's others, and a mended one with their latest mends."""
+    """An artist's clip is compared with the artist's others, and a mended or fitted one with its like."""
     sources = list(sources)
     clips = [rig.player.clips[name] for name in rig.player.played]
-    is_mended = any(source.source in _COPIES for source in sources)
+    is_mended = any(source.source in ("mended", "shifted") for source in sources)
     latest = {original_of(clip, clips): clip for clip in clips if clip.source not in _COPIES}
     if is_mended:
         latest |= {original_of(clip, clips): clip for clip in clips if clip.source == "mended"}
+    fitted = {clip: original_of(clip, clips) for clip in clips if clip.source == "fitted"}
+    variants = {clip.name.removeprefix(fitted[clip]) for clip in sources if clip in fitted}
+    latest |= {old: clip for clip, old in fitted.items() if clip.name.removeprefix(old) in variants}
     own = {original_of(source, clips) for source in sources}
     witnesses = [
         clip

@@ -66,6 +66,9 @@ def validate(setup: dict[str, Any]) -> None:
             )
     if not isinstance(setup.get("clips", {}), dict):
         raise PoseLabError("The rig's 'clips' must map each clip's name to its range.")
+    grips = setup.get("grips", {})
+    if not isinstance(grips, dict) or not all(isinstance(grip, dict) for grip in grips.values()):
+        raise PoseLabError("The rig's 'grips' must map each grip's name to what save_grip stored.")
     if not isinstance(setup.get("mended_from", {}), dict):
         raise PoseLabError("The rig's 'mended_from' must map each mended clip's name to its original's.")
 

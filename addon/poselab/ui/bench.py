@@ -17,7 +17,7 @@ from poselab.ui.check_types import title_of
 from poselab.ui.results import OWN, Result, failing_spans
 
 # Settings that change no finding.
-_ASIDE = ("title", "styled", "accepted", "goals", "mended_from")
+_ASIDE = ("title", "styled", "accepted", "goals", "mended_from", "grips")
 _PARTS_OF_A_TAKE = ("range", "markers", "strip")
 
 

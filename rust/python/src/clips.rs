@@ -1,10 +1,10 @@
 //! Recording, loading and retargeting clips.
 
 use crate::bridge::{Array, Floats, array, from_json, pose, run};
-use crate::rig::{Clip, Pose, Reworked, Rig, reworked};
+use crate::rig::{Clip, Made, Pose, Reworked, Rig, reworked};
 use crate::scene::Skeleton;
 use poselab_core::model::{self, Channels, ClipSample, RotationMode, Timeline};
-use poselab_core::{recording, transfer};
+use poselab_core::{edit, recording, transfer};
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "poselab._core")]
@@ -40,13 +40,26 @@ pub fn retarget<'py>(
     py: Python<'py>,
     rig: &Rig,
     source: Option<&Rig>,
-    clip: &Clip,
+    clips: Vec<PyRef<Clip>>,
     hold: Option<&Pose>,
     args: &str,
-) -> Reworked<'py> {
+) -> PyResult<Vec<Made<'py>>> {
     let (args, hold) = (from_json("retarget_clip", args)?, hold.map_or(&rig.0.idle_as_drawn, |hold| &hold.0));
-    let source = source.map(|source| &source.0);
-    reworked(py, run(py, || poselab_core::edit::retarget::retarget(&rig.0, source, &clip.0, hold, args))?)
+    let (source, clips) = (source.map(|source| &source.0), Vec::from_iter(clips.iter().map(|clip| &clip.0)));
+    let made = run(py, || edit::retarget::retarget(&rig.0, source, &clips, hold, args))?;
+    made.into_iter().map(|made| reworked(py, made)).collect()
+}
+
+#[pyfunction]
+pub fn refit<'py>(
+    py: Python<'py>,
+    rig: &Rig,
+    source: &Rig,
+    clips: Vec<(PyRef<Clip>, PyRef<Clip>)>,
+) -> PyResult<Vec<Made<'py>>> {
+    let clips = Vec::from_iter(clips.iter().map(|(old, new)| [&old.0, &new.0]));
+    let made = run(py, || edit::retarget::refit(&rig.0, &source.0, &clips))?;
+    made.into_iter().map(|made| reworked(py, made)).collect()
 }
 
 #[pyfunction]

@@ -20,7 +20,7 @@ mod _core {
     #[pymodule_export]
     use crate::baking::{Tree, drift};
     #[pymodule_export]
-    use crate::clips::{Motion, between_keys, retarget};
+    use crate::clips::{Motion, between_keys, refit, retarget};
     #[pymodule_export]
     use crate::keypoints::{Drive, Figure, FlatRig, Keypoints};
     #[pymodule_export]

@@ -35,7 +35,7 @@ fn clip_ends(ends: Vec<Ends>) -> Vec<ClipEnds> {
 }
 
 /// The new clip, the nodes that were moved in their own right, and the reply.
-type Made<'py> = (Clip, Vec<usize>, Bound<'py, PyAny>);
+pub type Made<'py> = (Clip, Vec<usize>, Bound<'py, PyAny>);
 pub type Reworked<'py> = PyResult<Made<'py>>;
 
 pub fn reworked(py: Python<'_>, made: poselab_core::bake::Reworked<impl serde::Serialize>) -> Reworked<'_> {

@@ -6,6 +6,7 @@ from poselab.ui.operators import (
     clips,
     corrections,
     findings,
+    fitting,
     framing,
     holds,
     keypoints,
@@ -29,6 +30,7 @@ CLASSES = defined_in(
     findings,
     mending,
     clips,
+    fitting,
     output,
     keypoints,
 )

@@ -6,6 +6,7 @@ from bpy.props import EnumProperty, IntProperty, IntVectorProperty, StringProper
 
 from poselab.animation.catalogue import scene_fps
 from poselab.loading.motion_files import clip_name_of
+from poselab.report import text_of_unfitted
 from poselab.ui import fields
 from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksFirst, AsksForFile, LongOperator, RigOperator, Status, warn
@@ -147,6 +148,8 @@ class POSELAB_OT_retarget_from(AsksForFile, RigOperator):
 
     def run(self, context: Any, bench: Bench) -> str:
         reply = bench.lab.retarget_clip(self.take, source=self.path)
+        for line in [*(doubt["message"] for doubt in reply["doubts"]), *text_of_unfitted(reply)]:
+            warn(line)
         bench.play(reply["clip"])
         return f"Made {reply['clip']}"
 

@@ -156,6 +156,7 @@ class POSELAB_PT_edit(RigPanel):
         column = layout.column(align=True)
         button(column, "import_clip", "Import Clip...", "IMPORT")
         button(column, "retarget_from", "Retarget from Rig...", "ARMATURE_DATA")
+        button(column, "fit_variant", "Fit to Selected...", "MOD_SHRINKWRAP")
         button(column, "retarget", "Retarget Hand...", "CON_CHILDOF")
         button(column, "shift_hand", "Shift Hand...", "VIEW_PAN")
         button(column, "aimed_copy", icon="PIVOT_CURSOR")

@@ -77,6 +77,12 @@ class POSELAB_PT_pose(RigPanel):
         button(row, "refit_hold", side=state.side)
         button(row, "wrap_fingers", side=state.side)
         button(column, "reach", "Reach to Cursor", "PIVOT_CURSOR", side=state.side)
+        column = layout.column(align=True)
+        button(column, "save_grip", "Save Grip...", "ADD", side=state.side)
+        for grip in bench.settings.get("grips", {}):
+            row = column.row(align=True)
+            button(row, "use_grip", grip, "VIEW_PAN", grip=grip, side=state.side)
+            button(row, "remove_grip", "", "X", grip=grip)
 
 
 class POSELAB_PT_hold_search(RigPanel):

@@ -31,20 +31,18 @@ pub fn mend(
     let (given, options): (Vec<Given>, Options) = (parse("The mend", given)?, parse("The mend", options)?);
     let mut asked = Vec::new();
     for ((clip, others), Given { checks, findings, are_picked }) in clips.into_iter().zip(&given) {
-        let chooses = Box::new(|finding: &Finding| findings.contains(&finding.id()));
         asked.push(Asked {
-            clip,
             others,
-            chooses,
             checks: entries(checks)?,
             is_strict: *are_picked || !checks.is_empty(),
+            ..Asked::new(clip, |finding| findings.contains(&finding.id()))
         });
     }
     let mended = mend::mend(rig, &asked, &options)?.into_iter().zip(&given);
     Ok(mended.map(|(made, given)| made.map(|own| reply(own, &given.checks))).collect())
 }
 
-fn reply(Reply { changed_frames, moved, reasons, checks }: Reply, listed: &[Table]) -> Value {
+fn reply(Reply { changed_frames, moved, reasons, checks, .. }: Reply, listed: &[Table]) -> Value {
     let reason = |(Finding { worst, from_s, to_s, .. }, reason): (Finding, String)| json!({"rule": worst.rule, "subject": worst.subject, "from_s": from_s, "to_s": to_s, "reason": reason});
     let mut out_of_reach = Vec::new();
     for ((_, spans), keys) in checks.iter().zip(listed) {

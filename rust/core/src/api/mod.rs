@@ -34,6 +34,7 @@ pub fn on_pose(posed: &Posed, tool: &str, args: Value) -> Result<Value> {
         "anatomy" => body::anatomy(posed, parse(tool, args)?),
         "clearance" => body::clearance(posed, parse(tool, args)?),
         "grip" => body::grip(posed, parse(tool, args)?),
+        "save_grip" => Ok(json!(grasp::save_grip(posed, parse(tool, args)?)?)),
         "faces_eye" => sight::faces_eye(posed, parse(tool, args)?),
         "visible" => sight::visible(posed, parse(tool, args)?),
         "screen" => sight::screen(posed, parse(tool, args)?),
@@ -53,6 +54,7 @@ pub fn repose<'a>(posed: &Posed<'a>, tool: &str, args: Value) -> Result<(Poser<'
         "turn_bone" => moves::turn_bone(posed, &mut poser, parse(tool, args)?),
         "fit_hold" => Ok(json!(grasp::fit_hold(posed, &mut poser, parse(tool, args)?)?)),
         "wrap_fingers" => Ok(json!(grasp::wrap_fingers(posed, &mut poser, parse(tool, args)?)?)),
+        "use_grip" => Ok(json!(grasp::use_grip(posed, &mut poser, parse(tool, args)?)?)),
         "solve_grip" => Ok(json!(grasp::solve_grip(posed, &mut poser, parse(tool, args)?)?)),
         "align_sights" => aiming::align_pose(posed, parse(tool, args)?).map(|(aimed, reply)| {
             poser = aimed;

@@ -3,6 +3,7 @@
 use super::report::skin_grip;
 use super::styles::Seat;
 use crate::Result;
+use crate::contacts::Imprint;
 use crate::error::{refuse, require_within};
 use crate::math::least_by;
 use crate::measure::Body;
@@ -41,11 +42,29 @@ pub struct Fit {
     pub resting: Segments,
     /// Those that may not press, as the eye would see them sink in.
     pub lifted: Segments,
+    /// A hand to copy: this one touches where that does, and may be as deep.
+    model: Option<Imprint>,
 }
 
 impl Fit {
     pub fn new(side: Side, extent: Extent, press_cm: f32, minds_other_hand: bool) -> Self {
-        Self { side, extent, press_cm, minds_other_hand, resting: Segments::NONE, lifted: Segments::NONE }
+        Self {
+            side,
+            extent,
+            press_cm,
+            minds_other_hand,
+            resting: Segments::NONE,
+            lifted: Segments::NONE,
+            model: None,
+        }
+    }
+
+    pub fn like(model: Imprint, extent: Extent, minds_other_hand: bool) -> Self {
+        Self {
+            resting: model.touching,
+            model: Some(model),
+            ..Self::new(model.side, extent, GIVE_CM, minds_other_hand)
+        }
     }
 
     fn resting_within(self, posed: &Posed, reach: impl Fn(Limb) -> f32) -> Self {
@@ -86,12 +105,15 @@ impl Fit {
         let share = if segment.limb <= Limb::Phalanx(Digit::Thumb, 0) { 0.9 } else { 0.4 };
         let may_press = each.key.variant == 1 && !self.lifted.contains(segment);
         let press = if may_press { (self.press_cm - GIVE_CM).max(0.0) * share } else { 0.0 };
+        let copied = self.model.map_or(0.0, |model| model.depth(segment, each.key.variant == 1));
         match rule {
-            hand_in_hand::NAME => Some(GIVE_CM),
+            hand_in_hand::NAME => Some(self.model.map_or(0.0, |model| model.in_other_hand_cm).max(GIVE_CM)),
             _ if segment.side != self.side => None,
-            clearance::CLIPPING => {
-                self.segments().contains(segment).then_some(0.85 * self.press_cm.min(GIVE_CM) + press)
-            }
+            clearance::CLIPPING => self
+                .segments()
+                .contains(segment)
+                .then_some(copied.max(0.85 * self.press_cm.min(GIVE_CM) + press)),
+            _ if self.model.is_some() => None,
             _ => (anatomy::is_joint_rule(rule) && (segment.is_hand() || self.extent == Extent::Arm))
                 .then_some(each.limit - 0.5),
         }
@@ -120,8 +142,9 @@ impl Fit {
         problem.ignored.extend(Some(hand_in_hand::NAME).filter(|_| !self.minds_other_hand));
         let minded = if self.minds_other_hand { Segments::ALL } else { Segments::of_side(side) };
         let rests = Goal::new(self.resting, |each| (each.key.rule == PAD).then_some(GIVE_CM / 2.0))
-            .measuring(move |at, _| {
-                gaps_under(at, PAD, self.resting, self.minds_other_hand, |gap| gap.on_pad)
+            .measuring(move |at, _| match self.model {
+                Some(_) => gaps_under(at, PAD, self.resting, false, |_| true),
+                None => gaps_under(at, PAD, self.resting, self.minds_other_hand, |gap| gap.on_pad),
             });
         problem.aims.push(Aim::new(
             Goal::new(minded, move |each| self.target(each)),

@@ -5,10 +5,11 @@
 
 use crate::math::{distance_to_segment, frame_along, path_length, share_along, square_to, unit};
 use crate::measure::clearance::is_on_pad;
-use crate::model::{Digit, DigitJoints, Joints, Limb, Posed, Segment, Side};
+use crate::model::{Digit, DigitBones, DigitJoints, Joints, Limb, NodeId, Posed, Segment, Side};
 use crate::posing::Poser;
 use glam::{Affine3A, Mat3, Quat, Vec3, vec3};
 use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
 
 /// A grown person's, from the middle finger's knuckle to its tip, and from the index knuckle to the last.
 const FINGER_CM: f32 = 9.5;
@@ -42,7 +43,7 @@ pub struct Rod {
 }
 
 /// The way a bone points, and the way its pad faces.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Bearing {
     pub along: Vec3,
     pub pad: Vec3,
@@ -143,18 +144,43 @@ fn radii_along(posed: &Posed, segment: Segment) -> [f32; BEADS] {
     })
 }
 
+/// The way that the pad of each of a digit's bones faces at rest.
+fn pads_at_rest(rest: &Joints, digit: &DigitJoints) -> Vec<Vec3> {
+    let first = match digit.digit {
+        Digit::Thumb => square_to(rest.palm_normal() - rest.across(), digit.direction(0)),
+        _ => rest.pad_normal([digit.points[0], digit.points[1]]),
+    };
+    let next = |pad: &mut Vec3, bone: usize| {
+        *pad = Quat::from_rotation_arc(digit.direction(bone.saturating_sub(1)), digit.direction(bone)) * *pad;
+        Some(*pad)
+    };
+    (0..digit.bones).scan(first, next).collect()
+}
+
+/// Those of each bone of each digit, in hand space.
+pub fn bearings_of(posed: &Posed, side: Side) -> impl Iterator<Item = (Digit, Vec<Bearing>)> {
+    let (skeleton, arm, hand) = (&posed.rig.skeleton, &posed.rig.arms[side], &posed.joints[side]);
+    let (rest, undo) = (arm.joints(&skeleton.neutral), space_of(hand).inverse());
+    let of_digit = |((bones, at_rest), now): ((&DigitBones, &DigitJoints), &DigitJoints)| {
+        let bearing = |(joint, (&bone, pad)): (usize, (&NodeId, Vec3))| Bearing {
+            along: undo.transform_vector3(now.direction(joint)),
+            pad: undo.transform_vector3(skeleton.turn(posed.pose, bone) * pad),
+        };
+        (
+            bones.digit,
+            bones.joints.iter().zip(pads_at_rest(&rest, at_rest)).enumerate().map(bearing).collect(),
+        )
+    };
+    Vec::from_iter(arm.digits.iter().zip(rest.digits()).zip(hand.digits()).map(of_digit)).into_iter()
+}
+
 /// Turns each bone of each digit onto a bearing in hand space. Their rolls come from the rest pose.
 pub fn shape_digits(poser: &mut Poser, side: Side, bearings: impl Iterator<Item = [Bearing; 3]>) {
     let (skeleton, arm) = (&poser.rig.skeleton, &poser.rig.arms[side]);
     let (rest, space) = (arm.joints(&skeleton.neutral), space_of(&arm.joints(&poser.pose)));
     for ((bones, at_rest), bearings) in arm.digits.iter().zip(rest.digits()).zip(bearings) {
-        let mut pad = match bones.digit {
-            Digit::Thumb => square_to(rest.palm_normal() - rest.across(), at_rest.direction(0)),
-            _ => rest.pad_normal([at_rest.points[0], at_rest.points[1]]),
-        };
-        for (joint, (&bone, wanted)) in bones.joints.iter().zip(bearings).enumerate() {
-            let along = at_rest.direction(joint);
-            pad = Quat::from_rotation_arc(at_rest.direction(joint.saturating_sub(1)), along) * pad;
+        let pads = pads_at_rest(&rest, at_rest);
+        for (joint, ((&bone, wanted), pad)) in bones.joints.iter().zip(bearings).zip(pads).enumerate() {
             let Some(now) = arm.joints(&poser.pose).digits[bones.digit as usize] else { continue };
             let from = frame_along(
                 now.points[joint + 1] - now.points[joint],

@@ -5,6 +5,7 @@
 
 mod attaching;
 mod closing;
+mod copying;
 mod field;
 mod fit;
 mod grid;
@@ -14,13 +15,16 @@ mod mounting;
 mod placing;
 mod reach;
 mod report;
+mod saved;
 mod seating;
 mod styles;
 
 pub use attaching::seat;
+pub use copying::{copy_contact, copy_touches};
 pub use fit::refit;
 pub use grid::solve_grip;
 pub use mounting::mount;
+pub use saved::{save_grip, use_grip};
 
 use self::report::Report;
 use self::styles::Style;

@@ -15,6 +15,7 @@ use crate::math::least_by;
 use crate::measure::view::GIVE_CM;
 use crate::model::{Frame, PointRef, Posed, Side};
 use crate::posing::{Correction, Poser};
+use glam::Vec3;
 use rayon::prelude::*;
 
 /// How many of the rod model's places are tried with the real skin.
@@ -32,11 +33,23 @@ pub fn place(
     press_cm: f32,
 ) -> Result<(Style, f32)> {
     require_fittable(posed, side, press_cm)?;
-    let marks = Marks::new(posed);
     let mark = match mark {
-        Some(mark) => marks.locate(mark, Frame::Gun)?,
+        Some(mark) => Marks::new(posed).locate(mark, Frame::Gun)?,
         None => require_near(posed, side).map(|()| surface_under_palm(posed, side))?,
     };
+    place_at(posed, poser, side, mark, style, press_cm)
+}
+
+/// The same, at a point in lab space.
+pub fn place_at(
+    posed: &Posed,
+    poser: &mut Poser,
+    side: Side,
+    mark: Vec3,
+    style: Style,
+    press_cm: f32,
+) -> Result<(Style, f32)> {
+    let marks = Marks::new(posed);
     let off = posed.weapon().touch(mark, f32::INFINITY).map_or(0.0, |touch| touch.distance);
     if off > OFF_WEAPON_CM {
         refuse!("The mark is {off:.1} cm from the weapon. Give a point on it, in cm in the gun frame.");
@@ -55,6 +68,8 @@ pub fn place(
     let seats = match style {
         Style::Pinch => meeting.pinching(mark, &field),
         Style::Rest => meeting.resting(mark, &field),
+        Style::Fist => meeting.fists(mark, &field),
+        Style::Foregrip => vec![meeting.on_foregrip(mark)],
         Style::Support if !other_fires && handles.grip_at(mark).is_some() => refuse!(
             "'support' on the grip goes over the other hand, which is not there. Fit the {} hand first.",
             side.other().word()

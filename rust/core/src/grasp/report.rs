@@ -26,6 +26,15 @@ pub struct Report {
     pub style: Option<Style>,
 }
 
+impl Report {
+    pub fn falling_short(mut self, short_cm: f32) -> Self {
+        if short_cm > 0.5 {
+            self.bad.insert(0, format!("arm is {short_cm:.1} cm too short to reach the mark"));
+        }
+        Self { ok: self.bad.is_empty(), ..self }
+    }
+}
+
 pub fn skin_grip(posed: &Posed, side: Side) -> Grip {
     Grip::measure(posed, side, &GripRules { body: Body::Skin, contact_cm: GIVE_CM, ..GripRules::default() })
 }
@@ -65,13 +74,12 @@ pub fn of_hold(before: &Posed, after: &Poser, side: Side, press_cm: f32) -> Repo
 /// Here the arm was placed too, so its rules count.
 pub fn of_new_hold(before: &Posed, after: &Poser, side: Side, press_cm: f32, short_cm: f32) -> Report {
     let report = of_hold(before, after, side, press_cm);
-    let is_short = short_cm > 0.5 && !(report.ok && report.arm_bad.is_empty());
-    let short = is_short.then(|| format!("arm is {short_cm:.1} cm too short to reach the mark"));
+    let report = if report.ok && report.arm_bad.is_empty() { report } else { report.falling_short(short_cm) };
     let arm = Segments::of_side(side).filter(|segment| !segment.is_hand());
     let deepest =
         Dents::with_weapon(&after.rig.posed(&after.pose), Body::Skin, arm, GIVE_CM).ranked().first().copied();
     let sunk = deepest
         .map(|dent| format!("{} is {:.2} cm in the weapon (limit {GIVE_CM} cm)", dent.segment, dent.depth));
-    let bad = Vec::from_iter(short.into_iter().chain(report.bad).chain(report.arm_bad.clone()).chain(sunk));
+    let bad = Vec::from_iter(report.bad.into_iter().chain(report.arm_bad.clone()).chain(sunk));
     Report { ok: bad.is_empty(), bad, ..report }
 }

@@ -46,6 +46,13 @@ impl Clip {
         Ok(Self { name, fps, timeline, between: vec![Vec::new(); frames.len()], frames })
     }
 
+    /// One pose, as a clip.
+    pub fn still(pose: &Pose) -> Result<Self> {
+        let (timeline, frame) =
+            (Timeline { first_frame: 0.0, fps: 30.0 }, ClipSample { seconds: 0.0, pose: pose.clone() });
+        Self::new("pose".into(), timeline.fps, timeline, vec![frame])
+    }
+
     pub fn seconds(&self) -> f64 {
         self.frames.last().map_or(0.0, |frame| frame.seconds)
     }

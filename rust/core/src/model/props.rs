@@ -181,6 +181,14 @@ impl Weapon {
         format!("the {} '{name}'", if of.is_some() { "part" } else { "prop" })
     }
 
+    /// The triangles of a part, or of the body.
+    pub fn faces_at_idle(&self, part: Option<usize>) -> Vec<[Vec3; 3]> {
+        let shapes = self.pieces.iter().filter(|piece| piece.part == part).map(|piece| &piece.at_idle);
+        shapes
+            .flat_map(|shape| shape.triangles.iter().map(|&triangle| corners(&shape.points, triangle)))
+            .collect()
+    }
+
     /// The node, part and idle bounds of each piece. A piece that bends is listed under the weapon's node.
     pub fn outlines(&self) -> impl Iterator<Item = (NodeId, Option<usize>, Bounds)> {
         self.pieces

@@ -32,6 +32,10 @@ impl HandOffset {
         Self { shift: self.shift.lerp(other.shift, share), turn: self.turn.lerp(other.turn, share) }
     }
 
+    pub fn plus(&self, other: &Self, share: f32) -> Self {
+        Self { shift: self.shift + other.shift * share, turn: self.turn + other.turn * share }
+    }
+
     /// About how far it takes the palm.
     pub fn cm(&self) -> f32 {
         self.shift.length() + 3.0 * self.turn.length()

@@ -4,7 +4,7 @@ use crate::math::unit;
 use crate::measure::clearance::{Gap, Obstacle, least_gap};
 use crate::model::{Digit, Joints, Limb, Segment, Segments, Side};
 use crate::posing::{Gradient, Group, Linearised, SHIFT, SWING};
-use crate::rules::{Constraint, Key, Scope, Unit};
+use crate::rules::{Constraint, Goal, Key, Scope, Unit};
 use glam::Vec3;
 use parry3d::query::details::closest_points_segment_segment_with_locations_nD as closest_points;
 
@@ -25,6 +25,14 @@ pub struct Allowances {
 /// The gap under each of these segments, which must go on touching.
 pub fn contacts(at: &Linearised, segments: Segments, minds_other_hand: bool) -> Vec<Constraint> {
     gaps_under(at, CONTACT, segments, minds_other_hand, |_| true)
+}
+
+/// Brings a segment to the props' surface.
+pub fn touching(segment: Segment) -> Goal<'static> {
+    const RULE: &str = "touch";
+    let own = Segments::from_iter([segment]);
+    Goal::new(own, |each| (each.key.rule == RULE).then_some(0.7 * TOUCH_CM))
+        .measuring(move |at, scope| gaps_under(at, RULE, own & scope.segments, false, |_| true))
 }
 
 /// The gap under each of these segments, as far as its points `count`.

@@ -68,7 +68,9 @@ impl<'a> Case<'a> {
     }
 
     pub fn has_work(&self) -> bool {
-        !self.chosen.is_empty() || self.rows_before.iter().any(|row| row.failing_frames > 0)
+        !self.chosen.is_empty()
+            || !self.asked.touches.is_empty()
+            || self.rows_before.iter().any(|row| row.failing_frames > 0)
     }
 
     /// Checks a new version where it differs from the last, and says if it does.

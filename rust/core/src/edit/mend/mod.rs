@@ -13,6 +13,7 @@ mod reasons;
 mod reply;
 mod solving;
 
+pub use case::is_same;
 pub use options::Options;
 pub use reply::Reply;
 
@@ -21,7 +22,7 @@ use self::solving::Solving;
 use crate::Result;
 use crate::bake::Reworked;
 use crate::contacts::ClipEnds;
-use crate::model::{Clip, Rig};
+use crate::model::{Clip, Rig, Segment};
 use crate::posing::{Draft, Linkage};
 use crate::rules::{Entry, Finding};
 
@@ -34,6 +35,22 @@ pub struct Asked<'a> {
     pub checks: Vec<Entry>,
     /// A warning is worth as large a change as an error.
     pub is_strict: bool,
+    pub touches: Vec<Touch>,
+}
+
+impl<'a> Asked<'a> {
+    /// The findings that `chooses` picks in a clip that has no siblings.
+    pub fn new(clip: &'a Clip, chooses: impl Fn(&Finding) -> bool + Sync + 'a) -> Self {
+        let chooses = Box::new(chooses);
+        Self { clip, others: Vec::new(), chooses, checks: Vec::new(), is_strict: false, touches: Vec::new() }
+    }
+}
+
+/// A bone that is to come to the props' surface for a while.
+pub struct Touch {
+    pub segment: Segment,
+    pub during: [f64; 2],
+    pub moves_hand: bool,
 }
 
 /// Mends clips together: a grip that recurs gets one correction, and ends that match go on matching.

@@ -55,7 +55,7 @@ impl Options {
         require_within("gun_cm", self.gun_cm, 0.0..=100.0)
     }
 
-    pub(super) fn allowances(&self, rig: &Rig) -> Allowances {
+    pub fn allowances(&self, rig: &Rig) -> Allowances {
         let shoulder_cm =
             self.shoulder_cm.unwrap_or(if rig.skin.floats { FLOATING_SHOULDER_CM } else { 0.0 });
         Allowances { swing_deg: self.max_swing_deg, shoulder_cm, gun_cm: self.gun_cm }

@@ -19,6 +19,10 @@ pub struct Reply {
     pub moved: IndexMap<String, Moved>,
     /// Why each finding that may have stayed did.
     pub reasons: Vec<(Finding, String)>,
+    /// How many of those, from the first, the last version that was checked has.
+    pub left: usize,
+    /// The result, with no frames added for keys.
+    pub on_frames: Clip,
     /// For each listed check: why it would still fail, and where a hand's place lies beyond its arm.
     pub checks: Vec<(String, Vec<OutOfReach>)>,
 }
@@ -76,6 +80,8 @@ pub fn finish(
         changed_frames: pairs().filter(|(old, new)| differs(rig, &old.pose, &new.pose, 0.005, 0.02)).count(),
         moved: Mover::all(rig).into_iter().filter_map(moved).collect(),
         reasons: case.findings.iter().chain(&case.guessed).chain(&case.before).map(of_finding).collect(),
+        left: case.findings.len(),
+        on_frames: clip.clone(),
         checks: case.scheduled(&clip)?.iter().enumerate().map(of_check).collect(),
     };
     Reworked::changed(rig, source, clip, &draft.rekeyed, reply)

@@ -9,7 +9,7 @@ use crate::math::{most_by, runs};
 use crate::model::{Clip, NodeId, Pair, Segments};
 use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Finding, Goal, Unit};
-use crate::solve::{Aim, Problem, Strain, Urgency, Weights};
+use crate::solve::{Aim, Problem, Strain, Urgency, Weights, terms};
 
 /// For each tier, and after each check of the result.
 const ROUNDS: usize = 10;
@@ -25,6 +25,7 @@ pub enum Origin {
     Check(usize),
     /// A listed check that the mend has made worse.
     Harm,
+    Touch,
 }
 
 pub struct Solving<'a> {
@@ -82,6 +83,10 @@ impl<'a> Solving<'a> {
                     if is_needed { Urgency::Need } else { Urgency::Wish },
                     true,
                 );
+            }
+            for touch in &case.asked.touches {
+                let goal = Goal { moves_hand: touch.moves_hand, ..terms::touching(touch.segment) };
+                solving.add_aim(goal, index, touch.during, Urgency::Need, Origin::Touch);
             }
             let clip = &drafts[index].clip;
             for (place, (check, row)) in case.scheduled(clip)?.iter().zip(case.rows(clip)?).enumerate() {

@@ -1,25 +1,24 @@
 //! Playing another rig's clip, with each hand on this weapon's own hold.
 
+use super::fitting::Guess;
 use super::hand::Hand;
-use super::parts::pair_parts;
+use super::parts::PartPair;
 use super::stage::Stage;
 use super::{Wishes, out_of_reach};
 use crate::Result;
 use crate::bake::Reworked;
 use crate::model::{Clip, Pair, Pose, Rig, Side};
 use crate::posing::Poser;
-use glam::{Affine3A, Vec3};
-use indexmap::IndexMap;
 use rayon::prelude::*;
 
-pub fn carry(
+pub fn carry<'a>(
     rig: &Rig,
     source: &Rig,
-    clip: &Clip,
+    clip: &'a Clip,
     hold: &Pose,
     wishes: &Wishes,
-    part_map: &IndexMap<String, String>,
-) -> Result<Reworked<super::Reply>> {
+    parts: &[PartPair],
+) -> Result<Guess<'a>> {
     let is_whole =
         |rig: &Rig| rig.arms.both().is_some_and(|arms| arms.iter().all(|arm| arm.chain().is_some()));
     if !is_whole(rig) || !is_whole(source) {
@@ -28,21 +27,17 @@ pub fn carry(
              To copy the motion of the bones that both have, use load_clip."
         );
     }
-    let (stage, parts) = (Stage::new(rig, source, hold)?, pair_parts(source, rig, part_map)?);
-    let hands = Pair::from_fn(|side| Hand::new(&stage, clip, side, &parts, wishes));
-    let spots_of =
-        |(index, part)| stage.spots(part, hands.0.iter().find_map(|hand| hand.grasp_of(clip, index, part)));
-    let spots: Vec<[Vec3; 2]> = parts.iter().enumerate().map(spots_of).collect();
-    let palms = hands.0.each_ref().map(|hand| hand.palms(clip, &spots, wishes));
+    let stage = Stage::new(rig, source, hold)?;
+    let hands = Pair::from_fn(|side| Hand::new(&stage, clip, side, parts, wishes));
+    let palms = hands.0.each_ref().map(|hand| hand.palms(clip, parts, wishes));
+    let to_idle = rig.posed(hold).carried(rig.gun).inverse();
     let of_frame = |frame: usize| {
         let (shown, mut poser) = (&clip.frames[frame].pose, Poser::new(rig, hold));
         let motion = stage.motion(shown);
         if let Some(weapon) = &rig.weapon {
             poser.move_weapon_alone(motion);
-            let undo = stage.source_motion(shown).inverse();
-            for (part, [from, to]) in parts.iter().zip(&spots) {
-                let shift = Affine3A::from_translation(to - from);
-                let moved = motion * shift * undo * part.motion(source, shown) * shift.inverse();
+            for part in parts {
+                let moved = motion * stage.part_motion(part, shown) * to_idle;
                 weapon.parts[part.to]
                     .nodes
                     .iter()
@@ -77,6 +72,8 @@ pub fn carry(
         kept_s: Some(kept.collect()),
         out_of_reach: unreached.collect(),
         parts: Some(paired.collect()),
+        ..Default::default()
     };
-    Reworked::like(clip, posers, reply)
+    let on_hold = Pair::from_fn(|side| hands[side].holding.is_on.clone());
+    Ok(Guess { source: clip, made: Reworked::like(clip, posers, reply)?, on_hold })
 }

@@ -32,13 +32,7 @@ pub fn finish(
             && !breaks(from, &source.pose_at(worst.seconds, &from.skeleton), worst)
             && !hold.is_some_and(|hold| breaks(rig, hold, worst))
     };
-    let asked = Asked {
-        clip: &made.clip,
-        others: Vec::new(),
-        chooses: Box::new(is_added),
-        checks: Vec::new(),
-        is_strict: true,
-    };
+    let asked = Asked { is_strict: true, ..Asked::new(&made.clip, is_added) };
     let max_swing_deg = if may_swing { SWING_DEG } else { 0.0 };
     let mended =
         mend(rig, &[asked], &Options { max_swing_deg, shoulder_cm: Some(0.0), ..Options::default() })?.pop();

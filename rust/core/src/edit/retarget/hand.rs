@@ -113,16 +113,28 @@ impl<'a> Hand<'a> {
         }
     }
 
-    /// Where the source's palm is, on average, against a part while it has hold of that.
-    pub fn grasp_of(&self, clip: &Clip, index: usize, part: &PartPair) -> Option<Vec3> {
-        let (source, frames) = (self.stage.source, clip.frames.iter().zip(&self.anchors));
-        let palm =
-            |pose: &Pose| part.at_idle(source, pose, source.arms[self.arm.side].joints(pose).palm_centre());
-        mean(
-            frames
-                .filter(|(_, anchor)| **anchor == Some(Anchor::Part(index)))
-                .map(|(frame, _)| palm(&frame.pose)),
-        )
+    /// The palm on a part that the source's has hold of, at the like of its mean place over that stretch.
+    fn on_parts(&self, clip: &Clip, parts: &[PartPair]) -> Vec<Option<Palm>> {
+        let (source, mut palms) = (self.stage.source, Vec::new());
+        let from = &source.arms[self.arm.side];
+        for run in self.anchors.chunk_by(|a, b| a == b) {
+            let poses = clip.frames[palms.len()..][..run.len()].iter().map(|frame| &frame.pose);
+            let Some(Anchor::Part(index)) = run[0] else {
+                palms.resize(palms.len() + run.len(), None);
+                continue;
+            };
+            let part = &parts[index];
+            let hollow =
+                mean(poses.clone().map(|pose| part.at_idle(source, pose, from.joints(pose).hollow())));
+            palms.extend(poses.map(|pose| {
+                let onto = part.grasp(source, pose, self.stage.part_motion(part, pose), hollow?);
+                Some(Palm {
+                    centre: onto.transform_point3(from.joints(pose).palm_centre()),
+                    turn: rotation_of(onto.matrix3 * pose.nodes[from.hand].matrix3) * self.fingers.hand,
+                })
+            }));
+        }
+        palms
     }
 
     fn in_hold(&self, wishes: &Wishes) -> Palm {
@@ -141,19 +153,19 @@ impl<'a> Hand<'a> {
     ///
     /// The hand takes the source's turn and shape as soon as it has left. The way between two anchors may be
     /// much longer on this weapon, so that is spread over all the time there is.
-    pub fn palms(&self, clip: &Clip, spots: &[[Vec3; 2]], wishes: &Wishes) -> Vec<(Palm, f32)> {
+    pub fn palms(&self, clip: &Clip, parts: &[PartPair], wishes: &Wishes) -> Vec<(Palm, f32)> {
         let (held, is_anchored) =
             (self.in_hold(wishes), self.anchors.iter().map(Option::is_some).collect::<Vec<_>>());
-        let shift = |&(anchor, share): &(usize, f32)| match self.anchors[anchor] {
-            Some(Anchor::Part(part)) => (spots[part][1] - self.stage.beside(spots[part][0])) * share,
-            _ => (held.centre - self.path[anchor].centre) * share,
-        };
+        let places = Vec::from_iter(self.on_parts(clip, parts).into_iter().map(|palm| palm.unwrap_or(held)));
+        let shift =
+            |&(anchor, share): &(usize, f32)| (places[anchor].centre - self.path[anchor].centre) * share;
         let [quick, slow] = [wishes.blend_s, f64::INFINITY].map(|seconds| fades(clip, &is_anchored, seconds));
         let palm = |(frame, own): (usize, &Palm)| {
             let holds =
                 || quick[frame].iter().filter(|(anchor, _)| self.anchors[*anchor] == Some(Anchor::Hold));
-            let turn = holds()
-                .map(|&(anchor, share)| shortest(held.turn * self.path[anchor].turn.conjugate()) * share);
+            let turn = quick[frame].iter().map(|&(anchor, share)| {
+                shortest(places[anchor].turn * self.path[anchor].turn.conjugate()) * share
+            });
             let centre = own.centre + slow[frame].iter().map(shift).sum::<Vec3>();
             (
                 Palm { centre, turn: Quat::from_scaled_axis(turn.sum()) * own.turn },

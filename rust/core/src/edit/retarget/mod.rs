@@ -2,19 +2,24 @@
 
 mod carry;
 mod finish;
+mod fitting;
 mod hand;
+mod part_shape;
 mod parts;
 mod pin;
+mod regrip;
 mod shift;
 mod spans;
 mod stage;
 
 pub use shift::shift_hand;
 
+use self::fitting::{Guess, Unfitted};
 use crate::Result;
 use crate::bake::{OutOfReach, Reworked};
+use crate::edit::mend::Options;
 use crate::error::{refuse, require_within};
-use crate::model::{Clip, Frame, Point, PointRef, Pose, Rig, Side, Sides};
+use crate::model::{Clip, Doubt, Frame, Guesses, Pair, Point, PointRef, Pose, Rig, Side, Sides};
 use crate::posing::{GunMove, Poser};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -28,6 +33,12 @@ pub struct Reply {
     /// From the source's parts to the rig's.
     #[serde(skip_serializing_if = "Option::is_none")]
     parts: Option<IndexMap<String, Option<String>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    doubts: Option<Vec<Doubt>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    unfitted: Option<Vec<Unfitted>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changed_frames: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -126,24 +137,58 @@ fn gun_move(rig: &Rig, given: &GivenMove) -> Result<([f32; 6], Point)> {
     ))
 }
 
-/// Gives the hands the holds that they have in `hold`. `source` is the clip's own rig, if it is another.
+/// Gives the hands the holds that they have in `hold`. `source` is the clips' own rig, if it is another.
 pub fn retarget(
     rig: &Rig,
     source: Option<&Rig>,
-    clip: &Clip,
+    clips: &[&Clip],
     hold: &Pose,
     args: RetargetArgs,
-) -> Result<Reworked<Reply>> {
-    let wishes = Wishes::new(rig, clip, &args)?;
-    let made = match source {
-        Some(source) => carry::carry(rig, source, clip, hold, &wishes, &args.part_map),
-        None if args.part_map.is_empty() => pin::pin(rig, clip, hold, &wishes),
-        None => refuse!("'part_map' pairs the parts of two weapons, so it needs a 'source'."),
-    }?;
-    if !args.mend {
-        return Ok(made);
+) -> Result<Vec<Reworked<Reply>>> {
+    let eased = |made, clip| match args.mend {
+        true => finish::finish(rig, made, (source.unwrap_or(rig), clip), Some(hold), args.pole.is_none()),
+        false => Ok(made),
+    };
+    let Some(source) = source else {
+        if !args.part_map.is_empty() {
+            refuse!("'part_map' pairs the parts of two weapons, so it needs a 'source'.");
+        }
+        return clips
+            .iter()
+            .map(|clip| eased(pin::pin(rig, clip, hold, &Wishes::new(rig, clip, &args)?)?, clip))
+            .collect();
+    };
+    let mut guessed = Guesses::default();
+    let parts = parts::pair_parts(source, rig, &args.part_map, &mut guessed)?;
+    let mut guesses = Vec::new();
+    for clip in clips {
+        let mut guess = carry::carry(rig, source, clip, hold, &Wishes::new(rig, clip, &args)?, &parts)?;
+        guess.made.reply.doubts = Some(guessed.doubts.clone());
+        guesses.push(guess);
     }
-    finish::finish(rig, made, (source.unwrap_or(rig), clip), Some(hold), args.pole.is_none())
+    if !(args.mend && has_contacts(rig) && has_contacts(source)) {
+        return guesses.into_iter().map(|guess| eased(guess.made, guess.source)).collect();
+    }
+    let max_swing_deg = if args.pole.is_none() { Options::default().max_swing_deg } else { 0.0 };
+    fitting::fit(rig, source, guesses, Some(hold), &Options { max_swing_deg, ..Options::default() })
+}
+
+/// Fits clips to other meshes on the same bones. Each pair is one clip as `source` has it, and as `rig` does.
+pub fn refit(rig: &Rig, source: &Rig, clips: &[[&Clip; 2]]) -> Result<Vec<Reworked<Reply>>> {
+    for each in [rig, source] {
+        each.require_weapon()?;
+        each.require_skin()?;
+    }
+    let guesses = clips.iter().map(|&[source, own]| Guess {
+        source,
+        made: Reworked { clip: own.clone(), placed: Vec::new(), reply: Reply::default() },
+        on_hold: Pair::from_fn(|_| vec![false; own.frames.len()]),
+    });
+    fitting::fit(rig, source, guesses.collect(), None, &Options::default())
+}
+
+fn has_contacts(rig: &Rig) -> bool {
+    rig.weapon.is_some() && rig.skin.is_measurable()
 }
 
 fn out_of_reach(clip: &Clip, side: Side, short: &[f32]) -> Vec<Unreached> {

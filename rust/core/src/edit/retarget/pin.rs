@@ -38,7 +38,11 @@ pub fn pin(rig: &Rig, clip: &Clip, hold: &Pose, wishes: &Wishes) -> Result<Rewor
         unreached.extend(out_of_reach(clip, side, &short));
         kept.insert(side, wishes.keep.map_or_else(|| holding.kept_seconds(clip), |span| vec![span]));
     }
-    Reworked::like(clip, posers, super::Reply { kept_s: Some(kept), out_of_reach: unreached, parts: None })
+    Reworked::like(
+        clip,
+        posers,
+        super::Reply { kept_s: Some(kept), out_of_reach: unreached, ..Default::default() },
+    )
 }
 
 fn change(poser: &Poser, side: Side, hold: &Pose, wishes: &Wishes) -> Change {

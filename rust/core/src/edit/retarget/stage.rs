@@ -60,9 +60,9 @@ impl<'a> Stage<'a> {
         self.grips[1] + (point - self.grips[0]) * self.size
     }
 
-    /// The like spots of a pair of parts, the rig's as it lies in the hold.
-    pub fn spots(&self, part: &PartPair, near: Option<Vec3>) -> [Vec3; 2] {
-        let [from, to] = part.like_spots(near);
-        [from, self.rig.posed(self.hold).carried(self.rig.gun).transform_point3(to)]
+    /// How a part of the rig has moved on the weapon, which lies as in the hold.
+    pub fn part_motion(&self, part: &PartPair, pose: &Pose) -> Affine3A {
+        self.rig.posed(self.hold).carried(self.rig.gun)
+            * part.motion(self.source, pose, self.source_motion(pose))
     }
 }

@@ -24,12 +24,8 @@ impl Meeting<'_> {
         match (style, self.handles.grip_at(mark), self.handles.other_at(mark)) {
             (Style::Support, Some(grip), _) => self.over_other_hand(&grip),
             (_, Some(grip), _) => self.firing(style, &grip),
-            (_, _, Some(handle)) => {
-                let length = handle.top.distance(handle.bottom);
-                let below_top = share_along(mark, handle.top, handle.bottom) * length - self.hand.size;
-                self.round(&handle, below_top.max(3.2 * self.hand.size))
-            }
-            (Style::Support, ..) => self.under(mark),
+            (_, _, Some(handle)) => self.round_at(&handle, mark),
+            (Style::Support, ..) => self.under(mark, self.outline.axes.y_axis),
             // The outline shows no grip here, but the animator knows better.
             _ => {
                 let (up, size) = (unit(self.outline.axes * vec3(0.0, 0.3, 1.0)), self.hand.size);
@@ -42,6 +38,25 @@ impl Meeting<'_> {
                 )
             }
         }
+    }
+
+    /// Round a vertical foregrip, or under an angled one, along its slope.
+    pub fn on_foregrip(&self, mark: Vec3) -> Seat {
+        if let Some(handle) = self.handles.other_at(mark) {
+            return self.round_at(&handle, mark);
+        }
+        let forward = self.outline.axes.y_axis;
+        let under = |ahead: f32| Some(self.outline.underside(mark + forward * ahead * self.hand.size)?.0);
+        self.under(
+            mark,
+            under(2.0).zip(under(-2.0)).map_or(forward, |(front, rear)| (front - rear).normalize_or(forward)),
+        )
+    }
+
+    fn round_at(&self, handle: &Handle, mark: Vec3) -> Seat {
+        let length = handle.top.distance(handle.bottom);
+        let below_top = share_along(mark, handle.top, handle.bottom) * length - self.hand.size;
+        self.round(handle, below_top.max(3.2 * self.hand.size))
     }
 
     /// A fist round a handle, with the middle finger this far under its top.
@@ -109,9 +124,8 @@ impl Meeting<'_> {
     }
 
     /// Palm up under a handguard, which lies across it from the heel to the index knuckle.
-    fn under(&self, mark: Vec3) -> Seat {
-        let (size, own) = (self.hand.size, self.own_side());
-        let (forward, up) = (self.outline.axes.y_axis, self.outline.axes.z_axis);
+    fn under(&self, mark: Vec3, forward: Vec3) -> Seat {
+        let (size, own, up) = (self.hand.size, self.own_side(), square_to(self.outline.axes.z_axis, forward));
         let (underside, width) = self.outline.underside(mark).unwrap_or((mark, 4.0 * size));
         let (pivot, normal) = (underside + up * 0.5 * width, unit(up - 0.5 * own));
         let knuckle = pivot - normal * (0.55 * width + 1.9 * size) + (0.5 * forward - 1.0 * own) * size;

@@ -20,6 +20,8 @@ pub enum Style {
     Support,
     Pinch,
     Rest,
+    Foregrip,
+    Fist,
 }
 
 /// A first guess at a hold.

@@ -1,9 +1,9 @@
-//! Pinching and resting, which can be done anywhere. They start from the surface at the mark.
+//! Pinches, fists and resting hands, which need no gun. They start from the surface at the mark.
 
-use super::{FORWARD_THUMB, Meeting, Seat, WRAPPED};
+use super::{FORWARD_THUMB, Meeting, OPPOSED_THUMB, Seat, WRAPPED};
 use crate::grasp::closing::{Aim, Aims};
 use crate::grasp::field::Field;
-use crate::math::{least_by, unit};
+use crate::math::{least_by, mean, most_by, unit};
 use glam::{Affine3A, Quat, Vec3, vec3};
 
 impl Meeting<'_> {
@@ -49,6 +49,43 @@ impl Meeting<'_> {
             }
         };
         rolls.flat_map(|roll| [(ends, roll), ([ends[1], ends[0]], roll)]).map(seat).collect()
+    }
+
+    /// Round the handle of a blade or a tool, from every side, with the thumb toward the working end.
+    pub fn fists(&self, mark: Vec3, field: &Field) -> Vec<Seat> {
+        let (size, pieces) = (self.hand.size, &field.obstacles.weapon.pieces);
+        let points = Vec::from_iter(pieces.iter().flat_map(|piece| piece.spread_points()));
+        let furthest =
+            |from: Vec3| most_by(points.iter().copied(), |point| point.distance(from)).unwrap_or(from);
+        let along = (furthest(mark) - furthest(furthest(mark))).normalize_or(Vec3::Z);
+        let ways = (0..8u8).map(|step| {
+            Quat::from_axis_angle(along, f32::from(step) * std::f32::consts::FRAC_PI_4)
+                * along.any_orthonormal_vector()
+        });
+        // The handle's surface, as rays from all round it meet it.
+        let hit =
+            |way: Vec3| (0..16).fold(mark + way * 6.0 * size, |at, _| at - way * field.exact(at).max(0.0));
+        let rim = Vec::from_iter(ways.clone().map(hit).filter(|&point| field.exact(point) < 0.1));
+        let pivot = mean(rim.iter().copied()).unwrap_or(mark);
+        let radius = rim.iter().map(|point| point.distance(pivot)).sum::<f32>() / rim.len().max(1) as f32;
+        let seat = |normal: Vec3| {
+            let space = self.space(along, normal, pivot);
+            let to_knuckle = vec3(radius - 0.7 * size, size, -radius - 2.0 * size);
+            let over_fingers = space.transform_point3(vec3(0.5, 3.2, radius / size + 1.5) * size);
+            Seat {
+                space: space * Affine3A::from_translation(to_knuckle),
+                pivot,
+                leeway: [vec3(12.0, 25.0, 20.0), vec3(2.0, 1.5, 3.0) * size],
+                aims: Aims {
+                    thumb: Aim { target: Some((over_fingers, 1.5 * size)), ..OPPOSED_THUMB },
+                    index: WRAPPED,
+                    middle: WRAPPED,
+                    outer: WRAPPED,
+                },
+                heel: Some(space.transform_point3(Vec3::NEG_X * radius)),
+            }
+        };
+        ways.map(seat).collect()
     }
 
     /// The palm laid on the surface, with the fingers draped in any direction.

@@ -87,12 +87,18 @@ impl Handles {
         if ahead(muzzle) < 4.5 {
             return Some(grip.top.midpoint(grip.bottom));
         }
-        let is_foregrip = |handle: &&Handle| {
-            let is_fist_sized = handle.depth < 1.1 * grip.depth && handle.width > 0.6 * handle.depth;
-            is_fist_sized && ahead(handle.top) > 3.0 && handle.top.distance(handle.bottom) > grip.depth
-        };
-        let foregrip = self.others.iter().find(is_foregrip).map(|handle| handle.top.midpoint(handle.bottom));
+        let foregrip = self.foregrip(outline).map(|handle| handle.top.midpoint(handle.bottom));
         foregrip.or_else(|| outline.handguard(&grip))
+    }
+
+    /// A handle of a fist's size, well ahead of the grip.
+    pub fn foregrip(&self, outline: &Silhouette) -> Option<Handle> {
+        let grip = self.grip?;
+        self.others.iter().copied().find(|handle| {
+            let is_fist_sized = handle.depth < 1.1 * grip.depth && handle.width > 0.6 * handle.depth;
+            let is_ahead = (handle.top - grip.top).dot(outline.axes.y_axis) > 3.0 * grip.depth;
+            is_fist_sized && is_ahead && handle.top.distance(handle.bottom) > grip.depth
+        })
     }
 }
 

@@ -1,0 +1,142 @@
+//! Each of the source's grips, fitted once on the new geometry and then taken wherever the set has it.
+
+use super::spans::fades;
+use crate::contacts::{GripPose, Imprint, Track};
+use crate::grasp::{copy_contact, copy_touches};
+use crate::math::{most_by, runs, shortest};
+use crate::model::{Clip, Pose, Rig, Segments, Side};
+use crate::posing::{Draft, HandOffset, Poser};
+use crate::transfer::{digit_turns, set_digit_turns};
+use glam::{Quat, Vec3};
+use rayon::prelude::*;
+use std::ops::Range;
+
+/// The time that a hand takes to come to a fitted grip, and the least between two.
+const FADE_S: f64 = 0.25;
+const TRAVEL_S: f64 = 0.12;
+
+/// What takes a hand from its first guess to a fitted grip.
+#[derive(Clone, Default)]
+pub struct Regrip {
+    hand: HandOffset,
+    /// For each joint, as a scaled axis. None if nothing changes.
+    digits: Vec<Vec3>,
+}
+
+impl Regrip {
+    fn by(rig: &Rig, pose: &Pose, side: Side, fit: impl FnOnce(&mut Poser)) -> Self {
+        let (mut poser, arm) = (Poser::new(rig, pose), &rig.arms[side]);
+        fit(&mut poser);
+        if poser.pose.nodes == pose.nodes {
+            return Self::default();
+        }
+        let motion = poser.pose.nodes[arm.hand] * pose.nodes[arm.hand].inverse();
+        let turns = digit_turns(arm, pose).into_iter().zip(digit_turns(arm, &poser.pose));
+        Self {
+            hand: HandOffset::of(&rig.posed(pose), side, motion),
+            digits: turns.map(|(from, to)| shortest(to * from.conjugate())).collect(),
+        }
+    }
+
+    /// For a hand in an animator's hold, whose digits are to touch where the source's do at idle.
+    pub fn of_hold(rig: &Rig, source: &Rig, hold: &Pose, side: Side) -> Self {
+        let model = Imprint::of(&source.posed(&source.idle), &rig.arms[side]);
+        Self::by(rig, hold, side, |poser| copy_touches(poser, &model))
+    }
+
+    fn add(&mut self, other: &Self, share: f32) {
+        self.hand = self.hand.plus(&other.hand, share);
+        self.digits.resize(self.digits.len().max(other.digits.len()), Vec3::ZERO);
+        self.digits.iter_mut().zip(&other.digits).for_each(|(own, other)| *own += other * share);
+    }
+
+    fn apply(&self, poser: &mut Poser, side: Side, slide_cm: f32) {
+        if self.digits.is_empty() {
+            return;
+        }
+        let arm = &poser.rig.arms[side];
+        let turns = digit_turns(arm, &poser.pose).into_iter().zip(&self.digits);
+        let turns = Vec::from_iter(turns.map(|(own, by)| Quat::from_scaled_axis(*by) * own));
+        poser.move_hand(side, slide_cm, |posed| self.hand.motion(posed, side));
+        poser.leaving_weapon(|poser| set_digit_turns(poser, arm, &turns));
+    }
+}
+
+/// One hand of one of the source's clips.
+pub struct Model<'a> {
+    pub rig: &'a Rig,
+    pub clip: &'a Clip,
+    pub track: &'a Track,
+    pub side: Side,
+    /// On each frame.
+    pub touching: &'a [Segments],
+}
+
+impl Model<'_> {
+    /// The spans in which the hand has something, each with the frame that stands for it, and its grip if it holds.
+    fn contacts(&self) -> impl Iterator<Item = (Range<usize>, usize, Option<&GripPose>)> {
+        let (hand, count) = (&self.track.0[self.side], |frame: usize| self.touching[frame].iter().count());
+        let holds = hand.holds.iter().filter(move |hold| count(hold.frames.start) > 0);
+        let passing =
+            runs((0..self.touching.len()).map(|frame| count(frame) > 2 && hand.hold_at(frame).is_none()));
+        let fullest = move |run: Range<usize>| {
+            let off_middle =
+                |frame: usize| (2 * frame + 1).abs_diff(run.start + run.end) as f32 / run.len() as f32;
+            Some((run.clone(), most_by(run.clone(), |&frame| count(frame) as f32 - off_middle(frame))?, None))
+        };
+        holds
+            .map(|hold| (hold.frames.clone(), hold.frames.start, Some(&hold.grip)))
+            .chain(passing.into_iter().filter_map(fullest))
+    }
+}
+
+/// The grips that a set has had so far.
+#[derive(Default)]
+pub struct Regrips(Vec<(GripPose, Regrip)>);
+
+impl Regrips {
+    /// On the frames `on_hold`, the hand is in the rig's own hold, and gets `of_hold`.
+    pub fn apply(&mut self, draft: &mut Draft, model: &Model, on_hold: &[bool], of_hold: &Regrip) {
+        let (rig, side, last) = (draft.rig, model.side, draft.last());
+        let mut regrips = vec![of_hold.clone()];
+        let mut anchors = Vec::from_iter(on_hold.iter().map(|&is_on| is_on.then_some(0)));
+        let travel = (TRAVEL_S * draft.clip.fps).ceil() as usize;
+        for (frames, shown, grip) in model.contacts() {
+            let has_room = |&frame: &usize| {
+                anchors[frame.saturating_sub(travel)..=(frame + travel).min(last)].iter().all(Option::is_none)
+            };
+            let frames = Vec::from_iter(frames.filter(has_room));
+            let Some(shown) = frames.iter().copied().min_by_key(|frame| frame.abs_diff(shown)) else {
+                continue;
+            };
+            let known = self.0.iter().find(|(other, _)| grip.is_some_and(|grip| grip.is_same(other)));
+            let regrip = known.map(|(_, regrip)| regrip.clone()).unwrap_or_else(|| {
+                let imprint = Imprint::of(&model.rig.posed(&model.clip.frames[shown].pose), &rig.arms[side]);
+                let regrip = Regrip::by(rig, draft.pose(shown), side, |poser| copy_contact(poser, &imprint));
+                self.0.extend(grip.map(|grip| (grip.clone(), regrip.clone())));
+                regrip
+            });
+            frames.into_iter().for_each(|frame| anchors[frame] = Some(regrips.len()));
+            regrips.push(regrip);
+        }
+        let is_anchored = Vec::from_iter(anchors.iter().map(Option::is_some));
+        let mixed = |shares: Vec<(usize, f32)>| {
+            let mut sum = Regrip::default();
+            shares
+                .into_iter()
+                .for_each(|(frame, share)| sum.add(&regrips[anchors[frame].unwrap_or(0)], share));
+            sum
+        };
+        let by_frame: Vec<Regrip> =
+            fades(&draft.clip, &is_anchored, FADE_S).into_par_iter().map(mixed).collect();
+        let slide_cm = draft.slide_cm;
+        for frames in runs(by_frame.iter().map(|regrip| !regrip.digits.is_empty())) {
+            draft.change(frames, |at, poser| {
+                let mut regrip = Regrip::default();
+                regrip.add(&by_frame[at as usize], 1.0 - at.fract());
+                regrip.add(&by_frame[(at as usize + 1).min(last)], at.fract());
+                regrip.apply(poser, side, slide_cm);
+            });
+        }
+    }
+}
