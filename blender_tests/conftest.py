@@ -33,6 +33,7 @@ PUBLISHED = {
     "wrad.glb": "fp-wrad-ik/arms.glb",
     "ak47u": "gun-ak47u/scene.gltf",
     "gsh18": "gun-gsh18/low-poly_gsh-18.glb",
+    "ump45": "gun-ump45/scene.gltf",
     "body": "body-quaternius-ue/human-male.glb",
 }
 

@@ -3,11 +3,12 @@
 import bpy
 import numpy as np
 import pytest
-from mathutils import Euler, Matrix
+from mathutils import Euler, Matrix, Quaternion
 
 from drawn_meshes import deepest_skin_cm, drawn, gap_cm
 from poselab import PoseLabError
 from poselab.cli import main
+from poselab.loading.weapons import import_weapon
 
 DIGITS = ("thumb", "index", "middle", "ring", "pinky")
 ON_MAGAZINE = [1.4, 10.5, -11]
@@ -20,13 +21,16 @@ def loose_rifle(tmp_path_factory):
     import poselab
 
     names = poselab.Lab().load_rig("sample")["weapon_meshes"]
-    meshes = [drawn(name) for name in names]
+    return written_alone(list(map(drawn, names)), names, TURN * SCALE, tmp_path_factory.mktemp("weapon"))
+
+
+def written_alone(meshes, names, matrix, folder):
     bpy.ops.wm.read_homefile(use_empty=True)
     for name, (points, triangles) in zip(names, meshes, strict=True):
         mesh = bpy.data.meshes.new(name)
-        mesh.from_pydata((points @ np.array(TURN).T * SCALE).tolist(), [], triangles.tolist())
+        mesh.from_pydata((points @ np.array(matrix).T).tolist(), [], triangles.tolist())
         bpy.context.scene.collection.objects.link(bpy.data.objects.new(name, mesh))
-    path = tmp_path_factory.mktemp("weapon") / "loose rifle.blend"
+    path = folder / "loose rifle.blend"
     bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
     return path
 
@@ -73,6 +77,61 @@ def test_a_weapon_is_stood_upright_at_the_stated_length(sample, loose_rifle):
     muzzle = sample.where(["muzzle"], "arms")
     sample.pose_clip("reload", 1)
     assert sample.where(["muzzle"], "arms") != muzzle
+
+
+LOOSE_BARRELS = {"ump45": [-1, 0, 0], "gsh18": [1, 0, 0], "ak47u": [0, -1, 0]}
+HELD = ("glock", "kriss", "ak74", "akm", "mark23", "ak47", "revolver", "shotgun", "pistol")
+
+
+@pytest.mark.parametrize("gun", [*LOOSE_BARRELS, *HELD])
+@pytest.mark.slow(but_first=True)
+def test_any_gun_turned_at_random_is_held_muzzle_forward_and_upright(lab, rig_file, gun, tmp_path):
+    if gun in HELD:
+        found = lab.load_rig(rig_file(gun))
+        names, barrel = found["props"][0]["meshes"], found["forward"]
+    else:
+        names, barrel = [mesh.name for mesh in import_weapon(rig_file(gun))[1]], LOOSE_BARRELS[gun]
+    turn = Quaternion(np.random.default_rng(list(gun.encode())).normal(size=4)).normalized().to_matrix()
+    path = written_alone(list(map(drawn, names)), names, turn, tmp_path)
+    lab.load_rig("sample")
+    reply = lab.give_weapon(path)
+    assert np.dot(reply["barrel"], np.array(turn) @ barrel) > 0.98
+    assert np.dot(reply["up"], np.array(turn)[:, 2]) > 0.98
+    assert reply["doubts"] == []
+
+
+def rod(folder):
+    """A baton 3 cm thick, with a guard near one end."""
+    for size in ((0.015, 0.015, 0.3), (0.04, 0.04, 0.005)):
+        bpy.ops.mesh.primitive_cylinder_add(vertices=16, scale=size, location=(0, 0, -0.15 * (size[2] < 0.1)))
+    return written_alone(
+        [drawn("Cylinder"), drawn("Cylinder.001")], ["Rod", "Guard"], Matrix.Identity(3), folder
+    )
+
+
+def test_a_shape_that_is_no_clear_gun_is_doubted_and_a_fist_takes_it(lab, tmp_path):
+    path = rod(tmp_path)
+    lab.load_rig("sample")
+    (doubt,) = lab.give_weapon(path, 60)["doubts"]
+    other = next(each for each in doubt["alternatives"] if each["label"] == "Back to front")["settings"]
+    assert np.dot(other["barrel"], doubt["chosen"]["settings"]["barrel"]) == pytest.approx(-1, abs=0.01)
+    lab.load_rig("sample")
+    assert lab.give_weapon(path, 8, barrel="+X", up="+Z")["doubts"] == []
+    lab.move_gun(up=45, keep_hands=())
+    low = min(drawn("Rod")[0], key=lambda point: point[2])
+    mark = np.add(lab.from_world(list(low))["point"], [0, 0, 7])
+    reply, found = lab.fit_hold("r", list(mark), "fist"), lab.describe()
+    assert (reply["holding"], len(touching(found, "r")) >= 4) == (True, True)
+    assert deepest_skin_cm(found) <= 0.2
+    assert at(lab, "index_01_r")[2] > at(lab, "pinky_01_r")[2] + 4
+
+
+def test_a_hand_goes_round_a_foregrip(lab, rig_file):
+    found = lab.load_rig(rig_file("kriss"))
+    artists = at(lab, "middle_01_l")
+    assert lab.fit_hold("l", "support", "foregrip")["bad"] == []
+    assert len(touching(found, "l")) == 5
+    assert np.linalg.norm(at(lab, "middle_01_l") - artists) < 4
 
 
 def test_a_stated_barrel_and_up_are_kept(sample, loose_rifle):

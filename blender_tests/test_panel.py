@@ -456,6 +456,31 @@ def test_sights_are_aligned_in_a_pose_and_in_a_copy_and_the_view_has_limits(arms
     assert ops.view_limits() == {"FINISHED"}
 
 
+def test_a_grip_is_saved_used_and_removed(arms):
+    held = head("index_03_l")
+    ops.save_grip(grip="Support", side="l")
+    ops.move_weapon(up=2)
+    ops.place_hold(side="l", mark=(1.4, 10.5, -11))
+    ops.use_grip(grip="Support", side="l")
+    assert (head("index_03_l") - held)[:] == pytest.approx((0, 0, 0.02), abs=3e-4)
+    ops.remove_grip(grip="Support")
+    assert "grips" not in stored(arms)
+
+
+def test_the_set_is_fitted_to_a_selected_mesh(arms):
+    bpy.data.batch_remove([bpy.data.actions[name] for name in ("faulty", "reload")])
+    gloves = bpy.data.objects["Arms"].copy()
+    gloves.name, gloves.data, gloves.hide_render = "Gloves", gloves.data.copy(), True
+    gloves.data.vertices.foreach_set("co", [x for v in gloves.data.vertices for x in v.co + 0.003 * v.normal])
+    bpy.context.scene.collection.objects.link(gloves)
+    gloves.select_set(False)
+    with refused("Select the variant's meshes"):
+        ops.fit_variant(meshes="arms_meshes")
+    gloves.select_set(True)
+    ops.fit_variant(variant="gloved", meshes="arms_meshes", replaces="Arms")
+    assert {"idle_gloved", "fire_gloved"} <= rig()["clips"].keys()
+
+
 def test_every_operator_has_tooltips_and_a_test():
     tests = "".join(file.read_text(encoding="utf-8") for file in Path(__file__).parent.glob("test_*.py"))
     for kind in operators.CLASSES:

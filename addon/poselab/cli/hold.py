@@ -36,6 +36,8 @@ def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     if arguments.weapon:
         given = lab.give_weapon(arguments.weapon, arguments.length, firing, arguments.barrel, arguments.up)
         say(f"The weapon is {given['length_cm']} cm long.")
+        for doubt in given["doubts"]:
+            arguments.console.warn(f"{doubt['message']} State them with --barrel and --up.")
     fits = []
     for side, usual in ((firing, "grip"), ("lr".replace(firing, ""), "support")):
         if side not in sides:

@@ -28,6 +28,7 @@ from poselab.scene.transforms import Snapshot
 OWN_KEYS = ("title", "styled", "clips", "accepted", "checks", "goals", "mended_from", "grips")
 # Between two frames the animation is read at most this finely, where it leaves the straight path.
 _HALVINGS = 3
+_SAME_TIME_S = 1e-4
 _GLIMPSES_A_SECOND = 3
 _SKINNING_TOLERANCE_CM = 0.005
 
@@ -268,6 +269,12 @@ class LiveRig:
     def reading_at(self, source: ClipSource, times: list[float]) -> Reading:
         """As `reading`, but if the times are the clip's frames and some between them, at all of those."""
         known, on_frames = self.reading(source), source.frame_times()
+        # Another rig's frames are this clip's but for rounding.
+        nearest = np.searchsorted(times, np.subtract(on_frames, _SAME_TIME_S)).clip(max=len(times) - 1)
+        on_frames = [
+            times[at] if abs(times[at] - own) < _SAME_TIME_S else own
+            for at, own in zip(nearest, on_frames, strict=True)
+        ]
         between = sorted(set(times).difference(on_frames))
         if not between or len(between) + len(on_frames) != len(times):
             return known

@@ -21,7 +21,6 @@ pub mod progress;
 pub mod recording;
 pub mod rules;
 pub mod solve;
-pub mod transfer;
 
 pub use error::{Error, Result, parse, require_within};
 use poselab_geometry as geometry;

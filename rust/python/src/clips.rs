@@ -3,12 +3,13 @@
 use crate::bridge::{Array, Floats, array, from_json, pose, run};
 use crate::rig::{Clip, Made, Pose, Reworked, Rig, reworked};
 use crate::scene::Skeleton;
+use poselab_core::edit::retarget::motion;
 use poselab_core::model::{self, Channels, ClipSample, RotationMode, Timeline};
-use poselab_core::{edit, recording, transfer};
+use poselab_core::{edit, recording};
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "poselab._core")]
-pub struct Motion(transfer::Motion);
+pub struct Motion(motion::Motion);
 
 #[pymethods]
 impl Motion {
@@ -20,18 +21,18 @@ impl Motion {
         let frames = frames.collect::<PyResult<_>>()?;
         run(py, || {
             let clip = model::Clip::new("motion".into(), fps, Timeline { first_frame: 0.0, fps }, frames)?;
-            Ok(Self(transfer::Motion { skeleton: skeleton.0.clone(), clip }))
+            Ok(Self(motion::Motion { skeleton: skeleton.0.clone(), clip }))
         })
     }
 
     #[staticmethod]
     fn from_bvh(py: Python<'_>, text: &str) -> PyResult<Self> {
-        run(py, || transfer::read_bvh(text).map(Self))
+        run(py, || motion::read_bvh(text).map(Self))
     }
 
     fn onto<'py>(&self, py: Python<'py>, rig: &Rig, rest: Floats, args: &str) -> Reworked<'py> {
         let (rest, args) = (pose(&rest)?, from_json("load_clip", args)?);
-        reworked(py, run(py, || transfer::load(&rig.0, rest, &self.0, args))?)
+        reworked(py, run(py, || motion::load(&rig.0, rest, &self.0, args))?)
     }
 }
 

@@ -46,7 +46,7 @@ mod _core {
 
     #[pyfunction]
     fn unity_clips<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
-        to_python(py, &run(py, || poselab_core::transfer::read_unity_clips(text))?)
+        to_python(py, &run(py, || poselab_core::edit::retarget::motion::read_unity_clips(text))?)
     }
 
     #[pyfunction]

@@ -5,8 +5,8 @@ use crate::bridge::{
 };
 use crate::rig::Rig;
 use poselab_core::detect::Setup;
+use poselab_core::edit::retarget::motion::Transfer;
 use poselab_core::model::{self, ClipPoses, MeshData, Meshes, Skinner};
-use poselab_core::transfer::Transfer;
 use pyo3::prelude::*;
 
 #[pyclass(frozen, module = "poselab._core")]

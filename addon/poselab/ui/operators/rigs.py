@@ -15,7 +15,7 @@ from poselab.plain import plural, unknown
 from poselab.scene import stored_setup, survey
 from poselab.ui import fields, roles, session, viewport
 from poselab.ui.bench import Bench
-from poselab.ui.operators.base import AsksForFile, Operator, RigOperator, Status
+from poselab.ui.operators.base import AsksForFile, Operator, RigOperator, Status, warn
 
 # How the errors start that naming bones can mend.
 _ARMS_UNKNOWN = ("No arms found", "No bone found")
@@ -288,6 +288,11 @@ class POSELAB_OT_export_setup(AsksForFile, RigOperator):
         return f"Wrote '{reply['rig']}' to {reply['path']}"
 
 
+def _axis(name: str, description: str) -> Any:
+    axes = [(sign + axis, sign + axis, "") for axis in "XYZ" for sign in "+-"]
+    return EnumProperty(name=name, description=description, items=[("AUTO", "By Shape", ""), *axes])
+
+
 class POSELAB_OT_give_weapon(AsksForFile, RigOperator):
     """Import a weapon, and put it in the rig's hands"""
 
@@ -298,9 +303,13 @@ class POSELAB_OT_give_weapon(AsksForFile, RigOperator):
         filter_glob: fields.file_filter("*.blend;*.fbx;*.glb;*.gltf")
         side: fields.side("Firing Hand", "r")
         length: fields.cm("Length", "The weapon's length from stock to muzzle. With 0 it is guessed", min=0)
+        barrel: _axis("Barrel", "The way that it points in its file")
+        up: _axis("Up", "The way that is up in its file")
 
     def run(self, context: Any, bench: Bench) -> str:
-        bench.lab.give_weapon(self.path, length_cm=self.length or None, side=self.side)
+        barrel, up = (None if axis == "AUTO" else axis for axis in (self.barrel, self.up))
+        for doubt in bench.lab.give_weapon(self.path, self.length or None, self.side, barrel, up)["doubts"]:
+            warn(f"{doubt['message']} If it stands wrong, undo, and give it again with Barrel and Up")
         bench.forget_poses()
         return "Now give each hand its hold, with Pose > Place Hold"
 

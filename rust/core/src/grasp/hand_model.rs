@@ -3,7 +3,9 @@
 //! Hand space starts at the middle knuckle. X runs along the fingers, Y across the knuckles toward the thumb,
 //! and Z out of the palm, so that a left and a right hand have the same numbers.
 
-use crate::math::{distance_to_segment, frame_along, path_length, share_along, square_to, unit};
+use crate::math::{
+    asin_deg, atan2_deg, distance_to_segment, frame_along, path_length, share_along, square_to, unit,
+};
 use crate::measure::clearance::is_on_pad;
 use crate::model::{Digit, DigitBones, DigitJoints, Joints, Limb, NodeId, Posed, Segment, Side};
 use crate::posing::Poser;
@@ -59,6 +61,21 @@ impl Bearing {
             return Self { along, pad: square_to(Vec3::Z - Vec3::Y, along) };
         }
         Self { along: vec3(cos * straight, swing, sin * straight), pad: vec3(-sin, 0.0, cos) }
+    }
+
+    /// What `first` and `next` take to make a digit's bones: the swing, then each curl.
+    pub fn angles(digit: Digit, bones: [Self; 3]) -> [f32; 4] {
+        let along = bones[0].along;
+        let curl = |bone: usize| {
+            atan2_deg(
+                bones[bone].along.dot(bones[bone - 1].pad),
+                bones[bone].along.dot(bones[bone - 1].along),
+            )
+        };
+        match digit {
+            Digit::Thumb => [atan2_deg(along.y, along.x), asin_deg(along.z), curl(1), curl(2)],
+            _ => [asin_deg(along.y), atan2_deg(along.z, along.x), curl(1), curl(2)],
+        }
     }
 
     pub fn next(self, curl_deg: f32, sideways_deg: f32) -> Self {

@@ -21,7 +21,7 @@ mod styles;
 
 pub use attaching::seat;
 pub use copying::{copy_contact, copy_touches};
-pub use fit::refit;
+pub use fit::{lies_over_other_hand, refit};
 pub use grid::solve_grip;
 pub use mounting::mount;
 pub use saved::{save_grip, use_grip};

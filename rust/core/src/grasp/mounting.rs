@@ -8,8 +8,8 @@ use crate::detect::Direction;
 use crate::error::{refuse, require_within};
 use crate::geometry::Solid;
 use crate::math::{least_by, rounded, rounded_vec};
-use crate::measure::silhouette::{Face, Handles, Silhouette, upright_axes};
-use crate::model::{BySide, Posed, Side};
+use crate::measure::silhouette::{Face, Handles, Silhouette, ways_up};
+use crate::model::{Alternative, BySide, Doubt, Posed, Setting, Side};
 use glam::{Affine3A, IVec3, Mat3, Vec3, vec3};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -37,6 +37,7 @@ pub struct Mounted {
     barrel: [f64; 3],
     up: [f64; 3],
     has_grip: bool,
+    doubts: Vec<Doubt>,
     origin: [f32; 3],
 }
 
@@ -50,9 +51,11 @@ pub fn mount(posed: &Posed, faces: &[Face], args: MountArgs) -> Result<(Affine3A
         refuse!("The weapon's 'barrel' and 'up' are on one line.");
     }
     let is_sound = faces.iter().flatten().all(|corner| corner.is_finite());
-    let axes = is_sound.then(|| upright_axes(faces, barrel, up)).flatten();
-    let Some(in_file) =
-        axes.map(|axes| Silhouette::new(faces, axes)).filter(|outline| outline.bounds.size().y > 0.0)
+    let ways = if is_sound { ways_up(faces, barrel, up) } else { Vec::new() };
+    let Some(in_file) = ways
+        .first()
+        .map(|(axes, _)| Silhouette::new(faces, *axes))
+        .filter(|outline| outline.bounds.size().y > 0.0)
     else {
         refuse!("The weapon's meshes have no size, or a vertex that is not a number.");
     };
@@ -82,9 +85,34 @@ pub fn mount(posed: &Posed, faces: &[Face], args: MountArgs) -> Result<(Affine3A
         barrel: rounded_vec(in_file.axes.y_axis, 3),
         up: rounded_vec(in_file.axes.z_axis, 3),
         has_grip: handles.grip.is_some(),
+        doubts: Vec::from_iter(doubt(&ways, handles.grip.is_some_and(|grip| grip.trigger.is_some()))),
         origin: grip.to_array(),
     };
     Ok((to_world * Affine3A::from_translation(shift) * stood, reply))
+}
+
+/// With no trigger guard to go by, every other way is worth offering.
+fn doubt(ways: &[(Mat3, f32)], has_guard: bool) -> Option<Doubt> {
+    const CLEAR_LEAD: f32 = 0.5;
+    let ((chosen, best), others) = ways.split_first()?;
+    let option = |axes: &Mat3| Alternative {
+        label: match (axes.y_axis.dot(chosen.y_axis) > 0.0, axes.z_axis.dot(chosen.z_axis) > 0.0) {
+            (true, true) => "As it stands",
+            (true, false) => "Upside down",
+            (false, true) => "Back to front",
+            (false, false) => "Back to front and upside down",
+        }
+        .into(),
+        settings: [("barrel", Setting::vector(axes.y_axis)), ("up", Setting::vector(axes.z_axis))].into(),
+    };
+    let close = others.iter().filter(|(_, score)| !has_guard || best - score < CLEAR_LEAD);
+    let alternatives = Vec::from_iter(close.map(|(axes, _)| option(axes)));
+    (!alternatives.is_empty()).then(|| Doubt {
+        setting: "barrel",
+        message: "The weapon's shape leaves it open which end is the muzzle, or which way is up.".into(),
+        chosen: option(chosen),
+        alternatives,
+    })
 }
 
 /// Near where games show a weapon, low and to the firing side, as far as the wrists allow.

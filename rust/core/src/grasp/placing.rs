@@ -8,7 +8,7 @@ use super::marks::{Marks, surface_under_palm};
 use super::reach::Reach;
 use super::report::skin_grip;
 use super::seating::{Seated, Seating};
-use super::styles::{Meeting, Style};
+use super::styles::{Meeting, Seat, Style};
 use crate::Result;
 use crate::error::refuse;
 use crate::math::least_by;
@@ -77,14 +77,27 @@ pub fn place_at(
         _ => vec![meeting.in_palm(style, mark)],
     };
 
-    let mut reach = Reach::relaxed(&hand, &posed.rig.limits);
+    Ok((style, take_best(posed, poser, &hand, &seats, &field, press_cm)?))
+}
+
+/// Searches round these seats, and settles the hand in the best place. Answers with how far the arm falls short.
+pub fn take_best(
+    posed: &Posed,
+    poser: &mut Poser,
+    hand: &HandModel,
+    seats: &[Seat],
+    field: &Field,
+    press_cm: f32,
+) -> Result<f32> {
+    let (side, minds_other) = (hand.joints.side, field.obstacles.other_hand.is_some());
+    let mut reach = Reach::relaxed(hand, &posed.rig.limits);
     if skin_grip(posed, side).is_holding() {
         reach.bend = hand.joints.elbow - hand.joints.shoulder;
     }
-    let places = Seating { reach, field: &field }.search(&seats);
+    let places = Seating { reach, field }.search(seats);
     let settle = |seated: &Seated| {
         let mut start = poser.clone();
-        let short_cm = seated.apply(&mut start, &hand);
+        let short_cm = seated.apply(&mut start, hand);
         let seed = start.rig.posed(&start.pose);
         let fit = Fit::new(side, Extent::Arm, press_cm, minds_other).touching(&seed, &seated.seat);
         // The other hand's fingertips can be caught inside this one. Coming in from outside frees them.
@@ -97,7 +110,7 @@ pub fn place_at(
         refuse!("No place was found for the {} hand at this mark.", side.word());
     };
     *poser = best;
-    Ok((style, short_cm))
+    Ok(short_cm)
 }
 
 pub fn wrap(posed: &Posed, poser: &mut Poser, side: Side) -> Result<()> {

@@ -1,10 +1,14 @@
 //! A grip in a form that any hand can take on any weapon: directions, and a place against the weapon's own grip.
 
-use super::fit::refit;
-use super::hand_model::{Bearing, bearings_of, shape_digits, space_of};
-use super::marks::Marks;
+use super::closing::{Aim, Aims};
+use super::field::{Field, Obstacles};
+use super::fit::{lies_over_other_hand, require_fittable, require_near};
+use super::hand_model::{Bearing, HandModel, bearings_of, shape_digits, space_of};
+use super::marks::{Marks, surface_under_palm};
+use super::placing::take_best;
 use super::report::{self, Report};
 use super::require_grasping;
+use super::styles::Seat;
 use crate::Result;
 use crate::error::refuse;
 use crate::math::{least_by, square_to};
@@ -37,11 +41,13 @@ pub struct SavedGrip {
 fn space_at(posed: &Posed, mark: Option<&str>) -> Result<Affine3A> {
     let idle = posed.rig.posed(&posed.rig.idle);
     let marks = Marks::new(&idle);
-    let (outline, _) = marks.outline()?;
+    let (outline, handles) = marks.outline()?;
     let origin = match mark {
         Some(name) => marks.locate(&PointRef::Name(name.into()), Frame::Gun)?,
         None => outline.axes * outline.bounds.centre(),
     };
+    // A hand sits up against the trigger guard, however long the grip is.
+    let origin = handles.grip_at(origin).filter(|_| mark.is_some()).map_or(origin, |grip| grip.top);
     Ok(posed.carried(posed.rig.gun) * Affine3A::from_mat3_translation(outline.axes, origin))
 }
 
@@ -115,10 +121,46 @@ pub fn use_grip(posed: &Posed, poser: &mut Poser, args: UseArgs) -> Result<Repor
         * space_of(hand).inverse();
     let elbow = motion.transform_point3(hand.wrist)
         - weapon.transform_vector3(grip.forearm) * hand.elbow.distance(hand.wrist);
+    poser.move_hand(side, if posed.rig.skin.floats { f32::INFINITY } else { 0.0 }, |_| motion);
     let short_cm = poser.place_arm_alone(side, motion * posed.pose.nodes[arm.hand], Some(elbow));
     shape_digits(poser, side, digits.into_iter());
-    if args.refit {
-        refit(poser, side, GIVE_CM)?;
-    }
+    let short_cm = if args.refit { settle(poser, side)? } else { short_cm };
     Ok(report::of_hold(posed, poser, side, GIVE_CM).falling_short(short_cm))
+}
+
+/// Searches round the present grip, as a finger that is through a guard cannot be eased out of it.
+fn settle(poser: &mut Poser, side: Side) -> Result<f32> {
+    let pose = poser.pose.clone();
+    let posed = &poser.rig.posed(&pose);
+    require_fittable(posed, side, GIVE_CM)?;
+    require_near(posed, side)?;
+    let (hand, bearings) =
+        (HandModel::new(posed, side), IndexMap::<_, _>::from_iter(bearings_of(posed, side)));
+    let aim = |digit: Digit| {
+        let bones = bearings.get(&digit).unwrap_or(&bearings[bearings.len() - 1]);
+        let angles = Bearing::angles(digit, std::array::from_fn(|bone| bones[bone.min(bones.len() - 1)]));
+        Aim { angles, firmness: 0.6, touch: [0.2, 0.5, 1.0], target: None, follows: digit > Digit::Middle }
+    };
+    let heel = surface_under_palm(posed, side);
+    let seat = Seat {
+        space: space_of(&hand.joints),
+        pivot: hand.joints.hollow(),
+        leeway: [Vec3::splat(10.0), Vec3::splat(2.0 * hand.size)],
+        aims: Aims {
+            thumb: aim(Digit::Thumb),
+            index: aim(Digit::Index),
+            middle: aim(Digit::Middle),
+            outer: aim(Digit::Ring),
+        },
+        heel: Some(heel).filter(|heel| heel.distance(hand.joints.hollow()) < 2.0 * hand.size),
+    };
+    let other_hand = lies_over_other_hand(posed, side).then(|| posed.skin(side.other()).volume());
+    take_best(
+        posed,
+        poser,
+        &hand,
+        &[seat],
+        &Field::new(Obstacles { weapon: posed.weapon(), other_hand }, heel),
+        GIVE_CM,
+    )
 }

@@ -1,5 +1,6 @@
 //! The solver's own constraints, which keep the performance: contacts, reach, and fingers that stay apart.
 
+use crate::contacts::TOUCHING_CM;
 use crate::math::unit;
 use crate::measure::clearance::{Gap, Obstacle, least_gap};
 use crate::model::{Digit, Joints, Limb, Segment, Segments, Side};
@@ -31,7 +32,7 @@ pub fn contacts(at: &Linearised, segments: Segments, minds_other_hand: bool) -> 
 pub fn touching(segment: Segment) -> Goal<'static> {
     const RULE: &str = "touch";
     let own = Segments::from_iter([segment]);
-    Goal::new(own, |each| (each.key.rule == RULE).then_some(0.7 * TOUCH_CM))
+    Goal::new(own, |each| (each.key.rule == RULE).then_some(TOUCHING_CM))
         .measuring(move |at, scope| gaps_under(at, RULE, own & scope.segments, false, |_| true))
 }
 

@@ -6,10 +6,10 @@ use super::loosening::{Loosening, Tier};
 use super::{Options, guessing, reasons};
 use crate::Result;
 use crate::math::{most_by, runs};
-use crate::model::{Clip, NodeId, Pair, Segments};
+use crate::model::{Clip, Digit, Limb, NodeId, Pair, Segments};
 use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Finding, Goal, Unit};
-use crate::solve::{Aim, Problem, Strain, Urgency, Weights, terms};
+use crate::solve::{Aim, Problem, Strain, Urgency, Weights, cm_per, terms};
 
 /// For each tier, and after each check of the result.
 const ROUNDS: usize = 10;
@@ -165,6 +165,7 @@ impl<'a> Solving<'a> {
     fn rehearse(&mut self) {
         /// As the weights measure it: about half a cm of the wrist, or 20° of a finger.
         const LARGE: f32 = 0.8;
+        const LARGE_DEG: f32 = 20.0;
         const TRIES: usize = 2;
         self.problem.measure();
         let mut worst: Vec<Option<Strain>> = vec![None; self.origins.len()];
@@ -179,7 +180,12 @@ impl<'a> Solving<'a> {
                 .gradient
                 .iter()
                 .map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
-            strain.constraint.unit == Unit::Cm && strain.miss() > LARGE * ease.sum::<f32>().sqrt()
+            match (strain.constraint.unit, strain.constraint.key.segment.limb) {
+                (Unit::Cm, _) => strain.miss() > LARGE * ease.sum::<f32>().sqrt(),
+                // A thumb's hinges have no fixed plane. One that seems far out of it is more often rigged so.
+                (unit, Limb::Phalanx(Digit::Thumb, 1..)) => strain.miss() > LARGE_DEG * cm_per(unit),
+                _ => false,
+            }
         };
         let are_large = Vec::from_iter(worst.iter().map(|strain| strain.is_some_and(is_large)));
         let moments = Vec::from_iter(

@@ -30,7 +30,7 @@ pub fn carry<'a>(
     let stage = Stage::new(rig, source, hold)?;
     let hands = Pair::from_fn(|side| Hand::new(&stage, clip, side, parts, wishes));
     let palms = hands.0.each_ref().map(|hand| hand.palms(clip, parts, wishes));
-    let to_idle = rig.posed(hold).carried(rig.gun).inverse();
+    let to_idle = stage.to_idle();
     let of_frame = |frame: usize| {
         let (shown, mut poser) = (&clip.frames[frame].pose, Poser::new(rig, hold));
         let motion = stage.motion(shown);

@@ -6,9 +6,10 @@ use crate::Result;
 use crate::bake::Reworked;
 use crate::contacts::{TOUCHING_CM, Track, gap_under, touching_bones};
 use crate::edit::mend::{self, Asked, Options, Touch, is_same, mend};
+use crate::grasp::lies_over_other_hand;
 use crate::math::{printed_seconds, runs};
 use crate::measure::timeline::differs;
-use crate::model::{Clip, Pair, Pose, Rig, Segment, Segments, Side};
+use crate::model::{Clip, Pair, Pose, Rig, Segments};
 use crate::posing::Draft;
 use crate::rules::{self, Finding, Survey};
 use rayon::prelude::*;
@@ -46,11 +47,16 @@ struct Original {
 }
 
 impl Original {
-    fn new(rig: &Rig, source: &Rig, clip: &Clip) -> Self {
+    /// A hand whose hold here `cups` the other hand is not meant to touch the weapon in it.
+    fn new(rig: &Rig, source: &Rig, guess: &Guess, cups: Pair<bool>) -> Self {
+        let clip = guess.source;
         let survey = Survey::new(source, clip, &[], true);
         let touching = Pair::from_fn(|side| {
             let of_pose = |pose: &Pose| Some(touching_bones(&source.posed(pose), rig.arms.get(side)?));
-            clip.frames.par_iter().map(|frame| of_pose(&frame.pose).unwrap_or_default()).collect()
+            let of_frame = |frame: usize| {
+                of_pose(&clip.frames[frame].pose).filter(|_| !(cups[side] && guess.on_hold[side][frame]))
+            };
+            (0..clip.frames.len()).into_par_iter().map(|frame| of_frame(frame).unwrap_or_default()).collect()
         });
         Self { findings: rules::findings(&survey), track: survey.track, touching }
     }
@@ -62,23 +68,24 @@ impl Original {
                 && own.worst.on_screen >= finding.worst.on_screen
         })
     }
+}
 
-    /// On each frame, the bones that have to come to the surface for the hand to have its grip.
-    fn wanting(&self, rig: &Rig, clip: &Clip, side: Side) -> Vec<Vec<(Segment, f32)>> {
-        let of_frame = |(frame, wanted): (&crate::model::ClipSample, &Segments)| {
-            let (posed, count) = (rig.posed(&frame.pose), wanted.iter().count());
-            if count < GRIP_DIGITS || !posed.shown.0[side] {
-                return Vec::new();
-            }
-            let mut gaps =
-                Vec::from_iter(wanted.iter().map(|bone| (bone, gap_under(&posed, bone, REACH_CM))));
-            gaps.sort_by(|a, b| a.1.total_cmp(&b.1));
-            gaps.pop();
-            gaps.retain(|(_, gap)| *gap >= TOUCHING_CM);
-            gaps
-        };
-        clip.frames.par_iter().zip(&self.touching[side]).map(of_frame).collect()
-    }
+/// On each frame, the bones that have to be on the surface for the hand to have its grip: all but the furthest.
+/// In the rig's own hold, those that are there already need no looking after.
+fn wanting(rig: &Rig, clip: &Clip, touching: &[Segments], on_hold: &[bool]) -> Vec<Segments> {
+    let of_frame = |frame: usize| {
+        let posed = rig.posed(&clip.frames[frame].pose);
+        let wanted = touching[frame] & posed.shown_segments();
+        if wanted.iter().count() < GRIP_DIGITS {
+            return Segments::NONE;
+        }
+        let mut gaps = Vec::from_iter(wanted.iter().map(|bone| (bone, gap_under(&posed, bone, REACH_CM))));
+        gaps.sort_by(|a, b| a.1.max(0.0).total_cmp(&b.1.max(0.0)));
+        gaps.pop();
+        gaps.retain(|&(_, gap)| gap < REACH_CM && !(on_hold[frame] && gap < TOUCHING_CM));
+        gaps.into_iter().map(|(bone, _)| bone).collect()
+    };
+    (0..clip.frames.len()).into_par_iter().map(of_frame).collect()
 }
 
 fn seconds_of(clip: &Clip, frames: &Range<usize>) -> [f64; 2] {
@@ -88,14 +95,14 @@ fn seconds_of(clip: &Clip, frames: &Range<usize>) -> [f64; 2] {
 fn touches(rig: &Rig, original: &Original, clip: &Clip, on_hold: &Pair<Vec<bool>>) -> Vec<Touch> {
     let mut all = Vec::new();
     for side in rig.sides() {
-        let wanting = original.wanting(rig, clip, side);
+        let wanting = wanting(rig, clip, &original.touching[side], &on_hold[side]);
         for segment in Segments::hand(side).iter() {
-            let is_near =
-                |own: &Vec<(Segment, f32)>| own.iter().any(|&(bone, gap)| bone == segment && gap < REACH_CM);
-            all.extend(runs(wanting.iter().map(is_near)).into_iter().map(|frames| Touch {
-                segment,
-                during: seconds_of(clip, &frames),
-                moves_hand: !on_hold[side][frames].contains(&true),
+            all.extend(runs(wanting.iter().map(|own| own.contains(segment))).into_iter().map(|frames| {
+                Touch {
+                    segment,
+                    during: seconds_of(clip, &frames),
+                    moves_hand: !on_hold[side][frames].contains(&true),
+                }
             }));
         }
     }
@@ -110,10 +117,13 @@ pub fn fit(
     hold: Option<&Pose>,
     options: &Options,
 ) -> Result<Vec<Reworked<Reply>>> {
-    let originals = Vec::from_iter(guesses.iter().map(|guess| Original::new(rig, source, guess.source)));
+    let cups = Pair::from_fn(|side| hold.is_some_and(|hold| lies_over_other_hand(&rig.posed(hold), side)));
+    let originals = Vec::from_iter(guesses.iter().map(|guess| Original::new(rig, source, guess, cups)));
     let of_hold = Pair::from_fn(|side| {
         let is_used = guesses.iter().any(|guess| guess.on_hold[side].contains(&true));
-        hold.filter(|_| is_used).map(|hold| Regrip::of_hold(rig, source, hold, side)).unwrap_or_default()
+        hold.filter(|_| is_used && !cups[side])
+            .map(|hold| Regrip::of_hold(rig, source, hold, side))
+            .unwrap_or_default()
     });
     let mut regrips = Regrips::default();
     let regripped = |(guess, original): (&Guess, &Original)| {

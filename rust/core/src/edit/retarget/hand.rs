@@ -4,21 +4,19 @@
 //! moved so that it leaves from its hold, meets the like part of this weapon, and comes back.
 
 use super::Wishes;
+use super::fingers::{Fingers, digit_turns, set_digit_turns};
 use super::parts::PartPair;
 use super::spans::{Holding, fades};
 use super::stage::Stage;
 use crate::math::{mean, rotation_of, shortest, square_to, unit};
 use crate::model::{Arm, Clip, Joints, NodeId, Pose, Rig, Side};
 use crate::posing::Poser;
-use crate::transfer::{Fingers, digit_turns, set_digit_turns};
 use glam::{Affine3A, Mat3A, Quat, Vec3};
 
 /// A digit's tip or the palm this near a part has hold of it.
 const GRASP_CM: f32 = 2.0;
 /// A floating shoulder follows the hand, so that the arm opens no further than this share of its length.
 const OPEN: f32 = 0.97;
-/// How far the shoulder of a holding arm may move against the weapon.
-const PLAY_CM: f32 = 5.0;
 /// How strongly an elbow keeps to its usual side, in lengths of the forearm.
 const ELBOW_BIAS: f32 = 0.35;
 
@@ -82,7 +80,11 @@ impl<'a> Hand<'a> {
         let carries = source.firing_side(&source.idle) == Some(side) && wishes.sides.iter().count() > 1;
         let mut holding =
             Holding::find(source, clip, side, stage.mover, wishes.keep.filter(|_| !carries), wishes.blend_s);
-        if !(wishes.sides.0[side] && (rig.is_at_weapon(stage.hold, side) || wishes.mark.is_some())) {
+        let has_hold = source.weapon.is_none() || source.is_at_weapon(holding.usual, side);
+        if !(has_hold
+            && wishes.sides.0[side]
+            && (rig.is_at_weapon(stage.hold, side) || wishes.mark.is_some()))
+        {
             holding.is_on.fill(false);
         }
         let grasped = |pose: &Pose| {
@@ -137,6 +139,22 @@ impl<'a> Hand<'a> {
         palms
     }
 
+    /// The part that both hands' holds are on, such as a pump: the source's hand goes with it and not with the body.
+    fn ridden<'b>(&self, clip: &Clip, parts: &'b [PartPair]) -> Option<&'b PartPair> {
+        let (Stage { source, hold, .. }, usual) = (*self.stage, self.holding.usual);
+        let on_hold = || clip.frames.iter().zip(&self.holding.is_on).filter(|(_, is_on)| **is_on);
+        let drift = |at_idle: &dyn Fn(&Pose, Vec3) -> Vec3| {
+            let palm = |pose: &Pose| at_idle(pose, source.arms[self.arm.side].joints(pose).palm_centre());
+            on_hold().map(|(frame, _)| palm(&frame.pose).distance(palm(usual))).fold(0.0, f32::max)
+        };
+        let on_body = drift(&|pose, point| self.stage.source_motion(pose).inverse().transform_point3(point));
+        let hollow = self.stage.to_idle().transform_point3(self.arm.joints(hold).hollow());
+        parts.iter().find(|part| {
+            part.distance_of_like(hollow) < GRASP_CM
+                && drift(&|pose, point| part.at_idle(source, pose, point)) < on_body - GRASP_CM
+        })
+    }
+
     fn in_hold(&self, wishes: &Wishes) -> Palm {
         let (hold, arm) = (self.stage.hold, self.arm);
         let to_mark = wishes
@@ -156,7 +174,16 @@ impl<'a> Hand<'a> {
     pub fn palms(&self, clip: &Clip, parts: &[PartPair], wishes: &Wishes) -> Vec<(Palm, f32)> {
         let (held, is_anchored) =
             (self.in_hold(wishes), self.anchors.iter().map(Option::is_some).collect::<Vec<_>>());
-        let places = Vec::from_iter(self.on_parts(clip, parts).into_iter().map(|palm| palm.unwrap_or(held)));
+        let (ridden, to_idle) = (self.ridden(clip, parts), self.stage.to_idle());
+        let on_hold = |pose: &Pose| {
+            let motion = ridden.map(|part| self.stage.part_motion(part, pose) * to_idle).unwrap_or_default();
+            Palm {
+                centre: motion.transform_point3(held.centre),
+                turn: rotation_of(motion.matrix3) * held.turn,
+            }
+        };
+        let places = self.on_parts(clip, parts).into_iter().zip(&clip.frames);
+        let places = Vec::from_iter(places.map(|(palm, frame)| palm.unwrap_or_else(|| on_hold(&frame.pose))));
         let shift =
             |&(anchor, share): &(usize, f32)| (places[anchor].centre - self.path[anchor].centre) * share;
         let [quick, slow] = [wishes.blend_s, f64::INFINITY].map(|seconds| fades(clip, &is_anchored, seconds));
@@ -177,29 +204,26 @@ impl<'a> Hand<'a> {
 
     /// Where a floating shoulder goes, and a point for the elbow to bend toward.
     ///
-    /// On its hold an arm stays nearly as it is against the weapon, and so out of the stock. Away from it, it
-    /// lies as the source's does. Either way the wrist keeps a bend that an animator chose.
+    /// On its hold an arm moves from there as the source's moves from its own. Away from it, it lies as the
+    /// source's does. Either way the wrist keeps a bend that an animator chose.
     fn arm_toward(&self, wrist: Vec3, shown: &Pose, of_hold: f32) -> (Vec3, Vec3) {
         let (Stage { rig, source, hold, travel, .. }, side) = (*self.stage, self.arm.side);
-        let (home, from, motion) =
-            (self.arm.joints(hold), source.arms[side].joints(shown), self.stage.motion(shown));
+        let (home, [from, usual]) =
+            (self.arm.joints(hold), [shown, &source.idle].map(|pose| source.arms[side].joints(pose)));
+        let swung = Quat::from_rotation_arc(usual.forearm_direction(), from.forearm_direction());
         let bend =
             |arm: &Joints, toward: Vec3| square_to(toward - arm.shoulder, unit(arm.wrist - arm.shoulder));
-        let own = home.shoulder + (from.shoulder - source.idle.at(source.arms[side].root())) * travel;
+        let own = home.shoulder + (from.shoulder - usual.shoulder) * travel;
         let (shoulder, bias) = if self.slides.is_some() && self.anchors.contains(&Some(Anchor::Hold)) {
-            let rigid = motion.transform_point3(home.shoulder);
-            let held = rigid + unit(own - rigid) * PLAY_CM * (own.distance(rigid) / PLAY_CM).tanh();
+            let held = wrist + home.shoulder - home.wrist
+                + (from.shoulder - from.wrist - usual.shoulder + usual.wrist) * travel;
             let away = wrist + (from.shoulder - from.wrist) * travel;
-            (
-                away.lerp(held, of_hold),
-                bend(&from, from.elbow).lerp(motion.transform_vector3(bend(&home, home.elbow)), of_hold),
-            )
+            (away.lerp(held, of_hold), bend(&from, from.elbow).lerp(swung * bend(&home, home.elbow), of_hold))
         } else {
             (own, bend(&home, rig.poles[side]).lerp(bend(&home, home.elbow), of_hold))
         };
         let open = (OPEN * self.arm.reach(hold)).max(home.shoulder.distance(home.wrist));
-        let forearm =
-            from.forearm_direction().lerp(motion.transform_vector3(home.forearm_direction()), of_hold);
+        let forearm = from.forearm_direction().lerp(swung * home.forearm_direction(), of_hold);
         (
             wrist + (shoulder - wrist).clamp_length_max(open),
             wrist + (bias * ELBOW_BIAS - unit(forearm)) * home.elbow.distance(home.wrist),

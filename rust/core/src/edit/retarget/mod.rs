@@ -1,9 +1,14 @@
-//! Changing where a hand is throughout a clip, and carrying a clip to another rig.
+//! Giving a clip to other hands, another hold or another weapon.
+//!
+//! `carry` makes a first guess, `regrip` fits each grip once, and `fitting` has the mend's solver do the rest.
+//! `motion` is for a file that has only bones.
 
 mod carry;
+mod fingers;
 mod finish;
 mod fitting;
 mod hand;
+pub mod motion;
 mod part_shape;
 mod parts;
 mod pin;

@@ -108,6 +108,10 @@ impl PartShape {
         depths.filter(is_in_well).fold(STEP_CM, f32::max)
     }
 
+    pub fn distance(&self, at_idle: Vec3) -> f32 {
+        self.bounds.distance(self.frame.inverse().transform_point3(at_idle))
+    }
+
     pub fn turn_to(&self, other: &Self) -> Quat {
         rotation_of(other.frame.matrix3) * rotation_of(self.frame.matrix3).conjugate()
     }

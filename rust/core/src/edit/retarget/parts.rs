@@ -3,14 +3,16 @@
 use super::part_shape::{Kind, PartShape};
 use crate::Result;
 use crate::geometry::Bounds;
-use crate::math::{inverse_of, rotation_of};
+use crate::math::{inverse_of, rotation_of, shortest, smoothstep};
 use crate::measure::silhouette::Silhouette;
 use crate::model::{Guesses, NodeId, Pose, Rig, Setting, Weapon};
-use glam::{Affine3A, Vec3};
+use glam::{Affine3A, Mat3A, Quat, Vec3, Vec3A};
 use indexmap::IndexMap;
 
 /// A part of the same kind that is this share of the chosen one's size might be meant instead.
 const RIVAL: f32 = 0.5;
+/// A magazine cannot be rocked in a well this deep.
+const DEEP_WELL_CM: f32 = 6.0;
 
 pub struct PartPair {
     pub from: usize,
@@ -36,6 +38,14 @@ impl PartPair {
             let (more, over) = (to.seated_cm - from.seated_cm, from.seated_cm.max(to.seated_cm / 3.0));
             own.translation.z -= more * (-own.translation.z / over).clamp(0.0, 1.0);
         }
+        if to.seated_cm > DEEP_WELL_CM {
+            let out = own.translation.length();
+            let guided = 1.0 - smoothstep(2.0 * (out / to.seated_cm - 0.8));
+            own.translation = own.translation.lerp(Vec3A::NEG_Z * out, guided);
+            own.matrix3 =
+                Mat3A::from_quat(Quat::from_scaled_axis(-guided * shortest(rotation_of(own.matrix3))))
+                    * own.matrix3;
+        }
         to.frame * own * to.frame.inverse()
     }
 
@@ -57,7 +67,12 @@ impl PartPair {
     }
 
     pub fn distance(&self, at_idle: Vec3) -> f32 {
-        self.shapes[0].bounds.distance(self.shapes[0].frame.inverse().transform_point3(at_idle))
+        self.shapes[0].distance(at_idle)
+    }
+
+    /// The same from the target's part.
+    pub fn distance_of_like(&self, at_idle: Vec3) -> f32 {
+        self.shapes[1].distance(at_idle)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Giving a hand another hold in a clip of its own rig.
 
+use super::fingers::{digit_turns, set_digit_turns};
 use super::spans::{Holding, fades};
 use super::{Wishes, out_of_reach};
 use crate::Result;
@@ -7,7 +8,6 @@ use crate::bake::Reworked;
 use crate::math::{rotation_of, shortest};
 use crate::model::{Clip, Pose, Rig, Side};
 use crate::posing::{Poser, about};
-use crate::transfer::{digit_turns, set_digit_turns};
 use glam::{Affine3A, Quat, Vec3};
 use indexmap::IndexMap;
 use rayon::prelude::*;

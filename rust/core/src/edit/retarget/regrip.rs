@@ -1,12 +1,12 @@
 //! Each of the source's grips, fitted once on the new geometry and then taken wherever the set has it.
 
+use super::fingers::{digit_turns, set_digit_turns};
 use super::spans::fades;
 use crate::contacts::{GripPose, Imprint, Track};
 use crate::grasp::{copy_contact, copy_touches};
-use crate::math::{most_by, runs, shortest};
-use crate::model::{Clip, Pose, Rig, Segments, Side};
+use crate::math::{runs, shortest};
+use crate::model::{Clip, NodeId, Pose, Rig, Segments, Side};
 use crate::posing::{Draft, HandOffset, Poser};
-use crate::transfer::{digit_turns, set_digit_turns};
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -73,20 +73,24 @@ pub struct Model<'a> {
 }
 
 impl Model<'_> {
-    /// The spans in which the hand has something, each with the frame that stands for it, and its grip if it holds.
-    fn contacts(&self) -> impl Iterator<Item = (Range<usize>, usize, Option<&GripPose>)> {
-        let (hand, count) = (&self.track.0[self.side], |frame: usize| self.touching[frame].iter().count());
-        let holds = hand.holds.iter().filter(move |hold| count(hold.frames.start) > 0);
+    fn digits_on(&self, frame: usize) -> usize {
+        self.touching[frame].iter().count()
+    }
+
+    /// The spans in which the hand has something, each with what it keeps its place on, if it does.
+    fn contacts(&self) -> impl Iterator<Item = (Range<usize>, Option<NodeId>)> {
+        let hand = &self.track.0[self.side];
         let passing =
-            runs((0..self.touching.len()).map(|frame| count(frame) > 2 && hand.hold_at(frame).is_none()));
-        let fullest = move |run: Range<usize>| {
-            let off_middle =
-                |frame: usize| (2 * frame + 1).abs_diff(run.start + run.end) as f32 / run.len() as f32;
-            Some((run.clone(), most_by(run.clone(), |&frame| count(frame) as f32 - off_middle(frame))?, None))
-        };
-        holds
-            .map(|hold| (hold.frames.clone(), hold.frames.start, Some(&hold.grip)))
-            .chain(passing.into_iter().filter_map(fullest))
+            (0..self.touching.len()).map(|frame| self.digits_on(frame) > 2 && hand.hold_at(frame).is_none());
+        let holds = hand.holds.iter().map(|hold| (hold.frames.clone(), Some(hold.grip.node)));
+        holds.chain(runs(passing).into_iter().map(|run| (run, None)))
+    }
+
+    /// Of the frames with the most digits on, the middle one. Toward a grip's ends they open and close.
+    fn typical(&self, frames: &[usize]) -> Option<usize> {
+        let most = frames.iter().map(|&frame| self.digits_on(frame)).max().filter(|&most| most > 0)?;
+        let fullest = Vec::from_iter(frames.iter().copied().filter(|&frame| self.digits_on(frame) == most));
+        Some(fullest[fullest.len() / 2])
     }
 }
 
@@ -101,19 +105,20 @@ impl Regrips {
         let mut regrips = vec![of_hold.clone()];
         let mut anchors = Vec::from_iter(on_hold.iter().map(|&is_on| is_on.then_some(0)));
         let travel = (TRAVEL_S * draft.clip.fps).ceil() as usize;
-        for (frames, shown, grip) in model.contacts() {
+        for (frames, node) in model.contacts() {
             let has_room = |&frame: &usize| {
                 anchors[frame.saturating_sub(travel)..=(frame + travel).min(last)].iter().all(Option::is_none)
             };
             let frames = Vec::from_iter(frames.filter(has_room));
-            let Some(shown) = frames.iter().copied().min_by_key(|frame| frame.abs_diff(shown)) else {
-                continue;
-            };
-            let known = self.0.iter().find(|(other, _)| grip.is_some_and(|grip| grip.is_same(other)));
+            let Some(shown) = model.typical(&frames) else { continue };
+            let posed = model.rig.posed(&model.clip.frames[shown].pose);
+            let grip = node.map(|node| GripPose::of(&posed, side, node));
+            let known =
+                self.0.iter().find(|(other, _)| grip.as_ref().is_some_and(|grip| grip.is_same(other)));
             let regrip = known.map(|(_, regrip)| regrip.clone()).unwrap_or_else(|| {
-                let imprint = Imprint::of(&model.rig.posed(&model.clip.frames[shown].pose), &rig.arms[side]);
+                let imprint = Imprint::of(&posed, &rig.arms[side]);
                 let regrip = Regrip::by(rig, draft.pose(shown), side, |poser| copy_contact(poser, &imprint));
-                self.0.extend(grip.map(|grip| (grip.clone(), regrip.clone())));
+                self.0.extend(grip.map(|grip| (grip, regrip.clone())));
                 regrip
             });
             frames.into_iter().for_each(|frame| anchors[frame] = Some(regrips.len()));

@@ -60,6 +60,11 @@ impl<'a> Stage<'a> {
         self.grips[1] + (point - self.grips[0]) * self.size
     }
 
+    /// What takes the weapon from the hold to its place at idle.
+    pub fn to_idle(&self) -> Affine3A {
+        self.rig.posed(self.hold).carried(self.rig.gun).inverse()
+    }
+
     /// How a part of the rig has moved on the weapon, which lies as in the hold.
     pub fn part_motion(&self, part: &PartPair, pose: &Pose) -> Affine3A {
         self.rig.posed(self.hold).carried(self.rig.gun)

@@ -59,7 +59,12 @@ pub(super) fn levelled(faces: &[Face], barrel: Vec3, up: Vec3) -> Mat3 {
 
 /// The right, barrel and up of a weapon that nobody holds. What is stated is kept.
 pub fn upright_axes(faces: &[Face], barrel: Option<Vec3>, up: Option<Vec3>) -> Option<Mat3> {
-    let line = barrel.or_else(|| long_axis(faces, Vec3::AXES.into_iter()))?;
+    ways_up(faces, barrel, up).first().map(|(axes, _)| *axes)
+}
+
+/// Each way that the weapon might stand, and how much it looks like a gun so. The likeliest comes first.
+pub fn ways_up(faces: &[Face], barrel: Option<Vec3>, up: Option<Vec3>) -> Vec<(Mat3, f32)> {
+    let Some(line) = barrel.or_else(|| long_axis(faces, Vec3::AXES.into_iter())) else { return Vec::new() };
     let standing = up.unwrap_or_else(|| {
         let start = axes_of(line, Vec3::Z).z_axis;
         let ups = (0..36).map(|step| Quat::from_axis_angle(line, (5.0 * step as f32).to_radians()) * start);
@@ -68,19 +73,28 @@ pub fn upright_axes(faces: &[Face], barrel: Option<Vec3>, up: Option<Vec3>) -> O
     let senses = |stated: Option<Vec3>| if stated.is_some() { &[1.0][..] } else { &[1.0, -1.0] };
     let candidates =
         senses(barrel).iter().flat_map(|&a| senses(up).iter().map(move |&b| axes_of(line * a, standing * b)));
-    most_by(candidates, |&axes| Silhouette::new(faces, axes).uprightness() + 0.2 * axes.z_axis.z)
+    let mut ways = Vec::from_iter(
+        candidates.map(|axes| (axes, Silhouette::new(faces, axes).uprightness() + 0.2 * axes.z_axis.z)),
+    );
+    ways.sort_by(|a, b| b.1.total_cmp(&a.1));
+    ways
 }
 
 impl Silhouette {
     /// More hangs under a barrel than stands over it, the muzzle is the slimmer end, and a grip leans forward.
     fn uprightness(&self) -> f32 {
         let (columns, rows) = (self.size.x, self.size.y);
-        let filled = |range: std::ops::Range<i32>| {
-            let cells = range.flat_map(|column| (0..rows).map(move |row| ivec2(column, row)));
-            cells.filter(|&cell| self.is_filled(cell)).count() as f32
+        // A skeleton stock is as high as a solid one, and has far less in it.
+        let height = |range: std::ops::Range<i32>| {
+            let is_filled = |&row: &i32| range.clone().any(|column| self.is_filled(ivec2(column, row)));
+            (0..rows).find(is_filled).zip((0..rows).rfind(is_filled)).map_or(0, |(low, high)| high - low)
+                as f32
         };
-        let (rear, front) = (filled(0..columns / 5), filled(columns - columns / 5..columns));
+        let taper = |length: i32| {
+            let (rear, front) = (height(0..length), height(columns - length..columns));
+            (rear - front) / (rear + front + 1.0)
+        };
         let grip = Handles::of(self).grip.map_or(0.0, |grip| grip.likeness);
-        2.0 * self.spine() as f32 / rows as f32 + (rear - front) / (rear + front + 1.0) + grip
+        2.0 * self.spine() as f32 / rows as f32 + taper(columns / 5) + taper(columns / 50 + 1) + grip
     }
 }

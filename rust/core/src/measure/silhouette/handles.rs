@@ -155,13 +155,16 @@ impl Silhouette {
         let near = |value: f32, usual: f32, spread: f32| (-((value - usual) / spread).powi(2)).exp();
         let shape =
             near(atan2_deg(lean, 1.0), 18.0, 28.0) * near((span.y - span.x) / (depth * self.cell), 0.65, 0.6);
+        // Seen from the wrong end, a magazine leans as a grip does, but it is longer than a fist needs.
+        let length = runs.len() as f32 / depth;
+        let shape = shape * length.min(1.0) * near(length.max(2.5), 2.5, 2.5);
         Some(Handle {
             top: self.point(top, right),
             bottom: self.point(bottom, right),
             depth: depth * self.cell,
             width: span.y - span.x,
             trigger: guard.map(|guard| self.point(guard.finger, right)),
-            likeness: shape * (runs.len() as f32 / depth).min(1.0) * if guard.is_some() { 1.0 } else { 0.5 },
+            likeness: shape * if guard.is_some() { 1.0 } else { 0.5 },
         })
     }
 

@@ -5,7 +5,7 @@ mod handles;
 mod openings;
 mod sights;
 
-pub use axes::{long_axis, upright_axes};
+pub use axes::{long_axis, upright_axes, ways_up};
 pub use handles::{Handle, Handles};
 pub use sights::Sights;
 

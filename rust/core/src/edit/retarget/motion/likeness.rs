@@ -1,8 +1,8 @@
 //! Motion for a skeleton of another build or rest pose: each limb points as the file's does, and keeps its length.
 
 use super::pairs::Pairs;
-use super::{Fingers, digit_turns, set_digit_turns};
 use crate::detect::{Figure, Trunk, uppers};
+use crate::edit::retarget::fingers::{Fingers, digit_turns, set_digit_turns};
 use crate::math::{frame_along, path_length, unit};
 use crate::model::{Arm, Arms, DigitBones, NodeId, Pose, Rig, Side, Skeleton};
 use crate::posing::Poser;

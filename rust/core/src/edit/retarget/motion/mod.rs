@@ -1,7 +1,6 @@
 //! Laying the motion of a file's skeleton on the rig.
 
 mod bvh;
-mod fingers;
 mod likeness;
 mod pairs;
 mod similarity;
@@ -9,7 +8,6 @@ mod twin;
 mod unity;
 
 pub use bvh::read_bvh;
-pub use fingers::{Fingers, digit_turns, set_digit_turns};
 pub use twin::Transfer;
 pub use unity::read_unity_clips;
 
