@@ -6,6 +6,7 @@ use crate::model::{Arm, DigitBones, Limb, Posed, Segment, Segments, Side};
 
 /// Skin this near a prop touches it.
 pub const TOUCHING_CM: f32 = 0.4;
+const DEEPER_CM: f32 = 0.15;
 
 /// From a segment's skin to the nearest prop, up to `reach`.
 pub fn gap_under(posed: &Posed, segment: Segment, reach: f32) -> f32 {
@@ -32,16 +33,16 @@ pub fn touching_bones(posed: &Posed, onto: &Arm) -> Segments {
 pub struct Imprint {
     pub side: Side,
     pub touching: Segments,
-    /// How deep each segment is in the props, off its pad and on it.
-    depths: [[f32; 2]; Segment::COUNT],
+    /// How deep each segment is in the props.
+    depths: [f32; Segment::COUNT],
     pub in_other_hand_cm: f32,
 }
 
 impl Imprint {
     pub fn of(posed: &Posed, onto: &Arm) -> Self {
-        let (side, mut depths) = (onto.side, [[0f32; 2]; Segment::COUNT]);
+        let (side, mut depths) = (onto.side, [0f32; Segment::COUNT]);
         for dent in Dents::with_weapon(posed, Body::Skin, Segments::hand(side), 0.0).0 {
-            let depth = &mut depths[dent.segment.index()][usize::from(dent.on_pad)];
+            let depth = &mut depths[dent.segment.index()];
             *depth = depth.max(dent.depth);
         }
         let palm = Some(Segment { side, limb: Limb::Palm })
@@ -55,13 +56,14 @@ impl Imprint {
         }
     }
 
-    pub fn depth(&self, segment: Segment, on_pad: bool) -> f32 {
-        self.depths[segment.index()][usize::from(on_pad)]
+    /// How deep a copy's segment may be. A little more than this one's does not show.
+    pub fn allowed_cm(&self, segment: Segment) -> f32 {
+        self.depths[segment.index()] + DEEPER_CM
     }
 
-    /// The most by which this hand is sunk deeper than another.
+    /// The most by which this hand is sunk deeper than another allows.
     pub fn deeper_than(&self, other: &Self) -> f32 {
-        let pairs = self.depths.as_flattened().iter().zip(other.depths.as_flattened());
-        pairs.map(|(own, other)| own - other).fold(0.0, f32::max)
+        let pairs = self.depths.iter().zip(&other.depths);
+        pairs.map(|(own, other)| own - other - DEEPER_CM).fold(0.0, f32::max)
     }
 }

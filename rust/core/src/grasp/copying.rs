@@ -10,26 +10,24 @@ use crate::math::{distance_to_segment, mean};
 use crate::measure::view::GIVE_CM;
 use crate::model::{Limb, Posed, Segments};
 use crate::posing::{Correction, Group, Poser, SHIFT};
+use crate::solve::Weights;
 
-/// An overlap that is this much deeper than the model's does not show.
-const DEEPER_CM: f32 = 0.15;
 /// A digit further than this from the weapon is meant to be off it, if the hand stays.
 const WITHIN_REACH_CM: f32 = 2.0;
 
 /// Leaves a hand that already lies as the model does.
-pub fn copy_contact(poser: &mut Poser, model: &Imprint) {
+pub fn copy_contact(poser: &mut Poser, model: &Imprint, weights: Weights) {
     let (before, side) = (poser.pose.clone(), model.side);
     let posed = &poser.rig.posed(&before);
     let deeper = Imprint::of(posed, &poser.rig.arms[side]).deeper_than(model);
-    if deeper < DEEPER_CM && lifted(posed, model.touching).is_empty()
-        || require_grasping(posed, side).is_err()
-    {
+    if deeper <= 0.0 && lifted(posed, model.touching).is_empty() || require_grasping(posed, side).is_err() {
         return;
     }
     if deeper > 1.0 && takes_foregrip(posed, poser, model) {
         return;
     }
-    let fit = Fit::like(*model, Extent::Hand, lies_over_other_hand(posed, side));
+    let mut fit = Fit::like(*model, Extent::Hand, lies_over_other_hand(posed, side));
+    fit.weights = weights;
     let mut starts =
         backed_off(posed, side, &[(0.0, 0.0), (1.2, 0.0), (2.5, 0.0)][..if deeper > 0.6 { 3 } else { 1 }]);
     starts.extend(drawn_to_surface(posed, model));

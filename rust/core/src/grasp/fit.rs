@@ -3,7 +3,7 @@
 use super::report::skin_grip;
 use super::styles::Seat;
 use crate::Result;
-use crate::contacts::Imprint;
+use crate::contacts::{Imprint, TOUCHING_CM};
 use crate::error::{refuse, require_within};
 use crate::math::least_by;
 use crate::measure::Body;
@@ -44,6 +44,7 @@ pub struct Fit {
     pub lifted: Segments,
     /// A hand to copy: this one touches where that does, and may be as deep.
     model: Option<Imprint>,
+    pub weights: Weights,
 }
 
 impl Fit {
@@ -56,6 +57,7 @@ impl Fit {
             resting: Segments::NONE,
             lifted: Segments::NONE,
             model: None,
+            weights: Weights::GRIP,
         }
     }
 
@@ -105,7 +107,7 @@ impl Fit {
         let share = if segment.limb <= Limb::Phalanx(Digit::Thumb, 0) { 0.9 } else { 0.4 };
         let may_press = each.key.variant == 1 && !self.lifted.contains(segment);
         let press = if may_press { (self.press_cm - GIVE_CM).max(0.0) * share } else { 0.0 };
-        let copied = self.model.map_or(0.0, |model| model.depth(segment, each.key.variant == 1));
+        let copied = self.model.map_or(0.0, |model| model.allowed_cm(segment));
         match rule {
             hand_in_hand::NAME => Some(self.model.map_or(0.0, |model| model.in_other_hand_cm).max(GIVE_CM)),
             _ if segment.side != self.side => None,
@@ -123,8 +125,9 @@ impl Fit {
     pub fn solve(self, rig: &Rig, pose: &Pose, start: &Correction) -> (Correction, f32) {
         const STIFFNESS: [(f32, usize); 3] = [(0.15, 7), (0.4, 7), (1.0, 14)];
         let (linkage, side) = (Linkage::new(rig), self.side);
+        let weights = self.weights;
         let mut problem =
-            Problem::new(&linkage, Weights::GRIP, Allowances { swing_deg: 90.0, ..Allowances::default() });
+            Problem::new(&linkage, weights, Allowances { swing_deg: 90.0, ..Allowances::default() });
         let knot = problem.unknowns.add_knot();
         for dof in Dof::all().filter(|&dof| dof.group().side() == Some(side) && linkage.has(dof)) {
             let block = problem.unknowns.knots[knot].own[dof.group().index()];
@@ -141,11 +144,17 @@ impl Fit {
         problem.ignored.extend(["sleeve_end", "near_plane"]);
         problem.ignored.extend(Some(hand_in_hand::NAME).filter(|_| !self.minds_other_hand));
         let minded = if self.minds_other_hand { Segments::ALL } else { Segments::of_side(side) };
-        let rests = Goal::new(self.resting, |each| (each.key.rule == PAD).then_some(GIVE_CM / 2.0))
-            .measuring(move |at, _| match self.model {
-                Some(_) => gaps_under(at, PAD, self.resting, false, |_| true),
-                None => gaps_under(at, PAD, self.resting, self.minds_other_hand, |gap| gap.on_pad),
-            });
+        let rests = Goal::new(self.resting, |each| {
+            (each.key.rule == PAD).then_some(if self.model.is_some() {
+                0.75 * TOUCHING_CM
+            } else {
+                GIVE_CM / 2.0
+            })
+        })
+        .measuring(move |at, _| match self.model {
+            Some(_) => gaps_under(at, PAD, self.resting, false, |_| true),
+            None => gaps_under(at, PAD, self.resting, self.minds_other_hand, |gap| gap.on_pad),
+        });
         problem.aims.push(Aim::new(
             Goal::new(minded, move |each| self.target(each)),
             0,
@@ -154,11 +163,11 @@ impl Fit {
         ));
         problem.aims.push(Aim::new(rests, 0, [0.0; 2], Urgency::Wish));
         for (share, rounds) in STIFFNESS {
-            let Weights { goals, bound, .. } = Weights::GRIP;
+            let Weights { goals, bound, .. } = weights;
             problem.weights = Weights {
                 goals: [goals[0] * share.sqrt(), goals[1] * share, goals[2]],
                 bound: bound * share,
-                ..Weights::GRIP
+                ..weights
             };
             problem.disturb(0, [0.0; 2], Segments::ALL);
             problem.solve(rounds, |_| false);

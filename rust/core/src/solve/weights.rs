@@ -84,6 +84,9 @@ impl Weights {
         ..Self::MEND
     };
 
+    /// On a variant of its own weapon a grip is the artist's, and presses a little deeper rather than change its look.
+    pub const VARIANT: Self = Self { goals: [4.0, 4.0, 45.0], give_up: [0.1, 0.3, 1.0], ..Self::GRIP };
+
     pub fn of(&self, dof: Dof) -> f32 {
         match (dof.group(), dof.slot()) {
             (Group::Props, _) => self.props,

@@ -55,6 +55,7 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
         for (index, &knot) in curve.knots.iter().enumerate() {
             let reach = curve.reach_of(index);
             let is_frozen = !case.has_work() || options.within(reach) != Some(reach);
+            let keeps_grip = case.asked.keeps_end_grips && (index == 0 || index + 1 == curve.knots.len());
             for side in rig.sides() {
                 let meets = |hold: &&Hold| {
                     let [from, to] = span_of(&case.latest, hold);
@@ -80,7 +81,8 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
                     knot.shared[group.index()].get_or_insert(block);
                     unknowns.blocks[knot.own[group.index()]].prior_s =
                         curve.spacing() as f32 * problem.weights.unshared;
-                    unknowns.blocks[block].is_locked |= is_frozen;
+                    unknowns.blocks[block].is_locked |= is_frozen || keeps_grip;
+                    unknowns.blocks[knot.own[group.index()]].is_locked |= keeps_grip;
                 }
                 held[index][side] = true;
             }

@@ -36,13 +36,23 @@ pub struct Asked<'a> {
     /// A warning is worth as large a change as an error.
     pub is_strict: bool,
     pub touches: Vec<Touch>,
+    /// Its first and last grips are those of clips that are not in the mend, and stay.
+    pub keeps_end_grips: bool,
 }
 
 impl<'a> Asked<'a> {
     /// The findings that `chooses` picks in a clip that has no siblings.
     pub fn new(clip: &'a Clip, chooses: impl Fn(&Finding) -> bool + Sync + 'a) -> Self {
         let chooses = Box::new(chooses);
-        Self { clip, others: Vec::new(), chooses, checks: Vec::new(), is_strict: false, touches: Vec::new() }
+        Self {
+            clip,
+            others: Vec::new(),
+            chooses,
+            checks: Vec::new(),
+            is_strict: false,
+            touches: Vec::new(),
+            keeps_end_grips: false,
+        }
     }
 }
 

@@ -12,6 +12,7 @@ use crate::measure::timeline::differs;
 use crate::model::{Clip, Pair, Pose, Rig, Segments};
 use crate::posing::Draft;
 use crate::rules::{self, Finding, Survey};
+use crate::solve::Weights;
 use rayon::prelude::*;
 use serde::Serialize;
 use std::ops::Range;
@@ -125,7 +126,7 @@ pub fn fit(
             .map(|hold| Regrip::of_hold(rig, source, hold, side))
             .unwrap_or_default()
     });
-    let mut regrips = Regrips::default();
+    let mut regrips = Regrips::new(if hold.is_some() { Weights::GRIP } else { Weights::VARIANT });
     let regripped = |(guess, original): (&Guess, &Original)| {
         let slide_cm = options.allowances(rig).shoulder_cm;
         let mut draft =
@@ -153,13 +154,16 @@ pub fn fit(
         let is_in_hold = |own: &Finding| {
             (own.worst.rule, &own.worst.subject) == (finding.worst.rule, &finding.worst.subject)
         };
+        // Where a grip lies is for the source to say, and it has been fitted to that.
         !original.has(finding)
+            && finding.worst.check != "grip"
             && (finding.is_error || finding.worst.on_screen && !of_animator.iter().any(is_in_hold))
     };
     let asked = Vec::from_iter((0..clips.len()).map(|index| {
         let (clip, original, is_added) = (&clips[index], &originals[index], &is_added);
         Asked {
             touches: touches(rig, original, clip, &guesses[index].on_hold),
+            keeps_end_grips: hold.is_some(),
             ..Asked::new(clip, move |finding| is_added(original, finding))
         }
     }));

@@ -7,6 +7,7 @@ use crate::grasp::{copy_contact, copy_touches};
 use crate::math::{runs, shortest};
 use crate::model::{Clip, NodeId, Pose, Rig, Segments, Side};
 use crate::posing::{Draft, HandOffset, Poser};
+use crate::solve::Weights;
 use glam::{Quat, Vec3};
 use rayon::prelude::*;
 use std::ops::Range;
@@ -95,10 +96,16 @@ impl Model<'_> {
 }
 
 /// The grips that a set has had so far.
-#[derive(Default)]
-pub struct Regrips(Vec<(GripPose, Regrip)>);
+pub struct Regrips {
+    fitted: Vec<(GripPose, Regrip)>,
+    weights: Weights,
+}
 
 impl Regrips {
+    pub fn new(weights: Weights) -> Self {
+        Self { fitted: Vec::new(), weights }
+    }
+
     /// On the frames `on_hold`, the hand is in the rig's own hold, and gets `of_hold`.
     pub fn apply(&mut self, draft: &mut Draft, model: &Model, on_hold: &[bool], of_hold: &Regrip) {
         let (rig, side, last) = (draft.rig, model.side, draft.last());
@@ -114,11 +121,13 @@ impl Regrips {
             let posed = model.rig.posed(&model.clip.frames[shown].pose);
             let grip = node.map(|node| GripPose::of(&posed, side, node));
             let known =
-                self.0.iter().find(|(other, _)| grip.as_ref().is_some_and(|grip| grip.is_same(other)));
+                self.fitted.iter().find(|(other, _)| grip.as_ref().is_some_and(|grip| grip.is_same(other)));
             let regrip = known.map(|(_, regrip)| regrip.clone()).unwrap_or_else(|| {
                 let imprint = Imprint::of(&posed, &rig.arms[side]);
-                let regrip = Regrip::by(rig, draft.pose(shown), side, |poser| copy_contact(poser, &imprint));
-                self.0.extend(grip.map(|grip| (grip, regrip.clone())));
+                let regrip = Regrip::by(rig, draft.pose(shown), side, |poser| {
+                    copy_contact(poser, &imprint, self.weights)
+                });
+                self.fitted.extend(grip.map(|grip| (grip, regrip.clone())));
                 regrip
             });
             frames.into_iter().for_each(|frame| anchors[frame] = Some(regrips.len()));
