@@ -29,7 +29,7 @@ def main(rig: str, clip: str, say: Callable[[str], None]) -> None:
         "check_set": lambda between: lab.check_set(clip, between_frames=between),
         "skin clearance": lambda between: lab.scan_clip(clip, skin, between_frames=between),
         "seen_clipping": lambda between: lab.scan_clip(clip, seen, between_frames=between),
-        "findings": lambda between: lab.findings(clip, between_frames=between),
+        "findings": findings_afresh,
     }
     say(f"{'':16}{'between frames':16}{'frames/s':>10}{'slowest':>10}{'fastest':>10}{'CPU ms/frame':>14}")
     for name, work in rows.items():

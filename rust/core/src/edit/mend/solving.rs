@@ -174,18 +174,23 @@ impl<'a> Solving<'a> {
                 worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss)
             });
         }
+        // A thumb's hinges have no fixed plane. One that seems far out of it is more often rigged so, and then
+        // none of its angles can be trusted.
+        let thumb_of = |&Strain { constraint: own, .. }: &Strain| {
+            let is_hinge = matches!(own.key.segment.limb, Limb::Phalanx(Digit::Thumb, 1..));
+            (is_hinge && own.unit == Unit::Degrees).then_some(own.key.segment.side)
+        };
+        let far_out =
+            worst.iter().flatten().filter(|strain| strain.miss() > LARGE_DEG * cm_per(Unit::Degrees));
+        let unsure = Vec::from_iter(far_out.filter_map(thumb_of));
         let is_large = |strain: Strain| {
             let ease = strain
                 .constraint
                 .gradient
                 .iter()
                 .map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
-            match (strain.constraint.unit, strain.constraint.key.segment.limb) {
-                (Unit::Cm, _) => strain.miss() > LARGE * ease.sum::<f32>().sqrt(),
-                // A thumb's hinges have no fixed plane. One that seems far out of it is more often rigged so.
-                (unit, Limb::Phalanx(Digit::Thumb, 1..)) => strain.miss() > LARGE_DEG * cm_per(unit),
-                _ => false,
-            }
+            strain.constraint.unit == Unit::Cm && strain.miss() > LARGE * ease.sum::<f32>().sqrt()
+                || thumb_of(&strain).is_some_and(|side| unsure.contains(&side))
         };
         let are_large = Vec::from_iter(worst.iter().map(|strain| strain.is_some_and(is_large)));
         let moments = Vec::from_iter(
