@@ -24,6 +24,10 @@ def main(rig: str, clip: str, say: Callable[[str], None]) -> None:
     say(f"{rig}, {clip}: {frames} frames, {os.cpu_count()} cores")
     say(f"Loading the rig takes {loading:.2f} s, and reading the clip {reading:.2f} s.")
 
+    def findings_afresh(between: bool) -> object:
+        lab._last_checked.clear()
+        return lab.findings(clip, between_frames=between)
+
     skin, seen = [{"type": "clearance", "body": "skin"}], [{"type": "seen_clipping"}]
     rows: dict[str, Callable[[bool], object]] = {
         "check_set": lambda between: lab.check_set(clip, between_frames=between),
