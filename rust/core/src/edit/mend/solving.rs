@@ -7,7 +7,7 @@ use super::{Options, guessing, reasons};
 use crate::Result;
 use crate::math::{most_by, runs};
 use crate::model::{Clip, Digit, Limb, NodeId, Pair, Segments};
-use crate::posing::{Correction, Draft, Group, Linkage};
+use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Finding, Goal, Unit};
 use crate::solve::{Aim, Problem, Strain, Urgency, Weights, cm_per, terms};
 
@@ -174,13 +174,11 @@ impl<'a> Solving<'a> {
                 worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss)
             });
         }
-        // A thumb's hinges have no fixed plane. One that seems far out of it is more often rigged so, and with no
-        // contact to keep its tip in place, mending its angles would stand it in the air.
-        let thumb_of = |&Strain { constraint: own, sample, .. }: &Strain| {
-            let (side, contacts) = (own.key.segment.side, self.problem.samples[sample].contacts);
+        // A thumb's hinges have no fixed plane. One that seems far out of it is more often rigged so, and then
+        // none of its angles can be trusted.
+        let thumb_of = |&Strain { constraint: own, .. }: &Strain| {
             let is_hinge = matches!(own.key.segment.limb, Limb::Phalanx(Digit::Thumb, 1..));
-            let is_free = (contacts & Group::Digit(side, Digit::Thumb).segments()).is_empty();
-            (is_hinge && is_free && own.unit == Unit::Degrees).then_some(side)
+            (is_hinge && own.unit == Unit::Degrees).then_some(own.key.segment.side)
         };
         let far_out =
             worst.iter().flatten().filter(|strain| strain.miss() > LARGE_DEG * cm_per(Unit::Degrees));

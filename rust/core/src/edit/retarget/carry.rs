@@ -30,14 +30,14 @@ pub fn carry<'a>(
     let stage = Stage::new(rig, source, hold)?;
     let hands = Pair::from_fn(|side| Hand::new(&stage, clip, side, parts, wishes));
     let palms = hands.0.each_ref().map(|hand| hand.palms(clip, parts, wishes));
-    let to_idle = stage.to_idle();
+    let undo_hold = stage.undo_hold();
     let of_frame = |frame: usize| {
         let (shown, mut poser) = (&clip.frames[frame].pose, Poser::new(rig, hold));
         let motion = stage.motion(shown);
         if let Some(weapon) = &rig.weapon {
             poser.move_weapon_alone(motion);
             for part in parts {
-                let moved = motion * stage.part_motion(part, shown) * to_idle;
+                let moved = motion * stage.part_motion(part, shown) * undo_hold;
                 weapon.parts[part.to]
                     .nodes
                     .iter()

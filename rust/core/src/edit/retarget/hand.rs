@@ -148,7 +148,7 @@ impl<'a> Hand<'a> {
             on_hold().map(|(frame, _)| palm(&frame.pose).distance(palm(usual))).fold(0.0, f32::max)
         };
         let on_body = drift(&|pose, point| self.stage.source_motion(pose).inverse().transform_point3(point));
-        let hollow = self.stage.to_idle().transform_point3(self.arm.joints(hold).hollow());
+        let hollow = self.stage.undo_hold().transform_point3(self.arm.joints(hold).hollow());
         parts.iter().find(|part| {
             part.distance_of_like(hollow) < GRASP_CM
                 && drift(&|pose, point| part.at_idle(source, pose, point)) < on_body - GRASP_CM
@@ -174,9 +174,10 @@ impl<'a> Hand<'a> {
     pub fn palms(&self, clip: &Clip, parts: &[PartPair], wishes: &Wishes) -> Vec<(Palm, f32)> {
         let (held, is_anchored) =
             (self.in_hold(wishes), self.anchors.iter().map(Option::is_some).collect::<Vec<_>>());
-        let (ridden, to_idle) = (self.ridden(clip, parts), self.stage.to_idle());
+        let (ridden, undo_hold) = (self.ridden(clip, parts), self.stage.undo_hold());
         let on_hold = |pose: &Pose| {
-            let motion = ridden.map(|part| self.stage.part_motion(part, pose) * to_idle).unwrap_or_default();
+            let motion =
+                ridden.map(|part| self.stage.part_motion(part, pose) * undo_hold).unwrap_or_default();
             Palm {
                 centre: motion.transform_point3(held.centre),
                 turn: rotation_of(motion.matrix3) * held.turn,

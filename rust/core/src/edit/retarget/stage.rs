@@ -61,7 +61,7 @@ impl<'a> Stage<'a> {
     }
 
     /// What takes the weapon from the hold to its place at idle.
-    pub fn to_idle(&self) -> Affine3A {
+    pub fn undo_hold(&self) -> Affine3A {
         self.rig.posed(self.hold).carried(self.rig.gun).inverse()
     }
 
