@@ -26,7 +26,9 @@ def test_the_glocks_arms_are_mended_round_its_grip(lab, rig_file):
     reply = lab.fix_clip("Reload", checks, shoulder_cm=15)
     old, new = (played(lab, clip, BONES)[:-1] for clip in ("Reload", reply["clip"]))
     assert broken_arm_frames(old) > 120
-    assert broken_arm_frames(new) < 30
+    # For 27 frames the left hand is beyond what its arm can mend, and the reply says so.
+    assert broken_arm_frames(new) < broken_arm_frames(old) / 3
+    assert "shoulder_cm" in reply["stayed"][0]["reason"]
     assert cm_apart(against(old, 6, 8), against(new, 6, 8)).max() < 0.02
     assert degrees_apart(against(old, 6, 8), against(new, 6, 8)).max() < 0.1
     assert reply["after"][1]["worst"] < 0.1

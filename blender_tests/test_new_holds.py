@@ -223,7 +223,7 @@ def test_bad_calls_are_refused(sample):
     for call, cause in (
         (lambda: sample.fit_hold("l", [0, 0, 90]), "cm from the weapon"),
         (lambda: sample.fit_hold("l", "nowhere"), "nowhere"),
-        (lambda: sample.fit_hold("l", "grip", "fist"), "fist"),
+        (lambda: sample.fit_hold("l", "grip", "claw"), "claw"),
         (lambda: sample.fit_hold("r", "grip", "support"), "Fit the left hand first"),
         (lambda: sample.solve_grip("l", "support", steps=0), "0 holds"),
         (lambda: sample.solve_grip("l", "support", view_budget={"top": 1}), "top"),
