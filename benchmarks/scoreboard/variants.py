@@ -37,7 +37,7 @@ def thick_magazine(lab: poselab.Lab) -> dict[str, list[str]]:
 
 
 def foregrip(lab: poselab.Lab) -> dict[str, list[str]]:
-    """A rod 3.4 cm thick and 11 long, straight down from where the left hand holds at idle."""
+    """A rod 3.4 cm thick and 13 long, straight down from where the left hand holds at idle."""
     found = lab.describe()
     lab.pose_idle()
     wrist, knuckle = lab.where(["hand_l", "middle_01_l"]).values()

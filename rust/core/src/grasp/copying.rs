@@ -1,6 +1,6 @@
 //! Laying a hand on a weapon as another hand lies on another.
 
-use super::fit::{Extent, Fit, backed_off, lies_over_other_hand};
+use super::fit::{Extent, Fit, backed_off, lies_over_other_hand, shifted};
 use super::marks::Marks;
 use super::placing::place_at;
 use super::require_grasping;
@@ -9,7 +9,7 @@ use crate::contacts::{Imprint, TOUCHING_CM, gap_under};
 use crate::math::{distance_to_segment, mean};
 use crate::measure::view::GIVE_CM;
 use crate::model::{Limb, Posed, Segments};
-use crate::posing::{Correction, Group, Poser, SHIFT};
+use crate::posing::{Correction, Poser};
 use crate::solve::Weights;
 
 /// A digit further than this from the weapon is meant to be off it, if the hand stays.
@@ -59,7 +59,7 @@ fn takes_foregrip(posed: &Posed, poser: &mut Poser, model: &Imprint) -> bool {
     let foregrip = marks.outline().ok().and_then(|(outline, handles)| handles.foregrip(outline));
     foregrip.filter(|own| distance_to_segment(hollow, own.top, own.bottom) < IN_THE_WAY_CM).is_some_and(
         |own| {
-            place_at(posed, poser, model.side, own.top.midpoint(own.bottom), Style::Foregrip, 2.0 * GIVE_CM)
+            place_at(&marks, poser, model.side, own.top.midpoint(own.bottom), Style::Foregrip, 2.0 * GIVE_CM)
                 .is_ok()
         },
     )
@@ -68,15 +68,11 @@ fn takes_foregrip(posed: &Posed, poser: &mut Poser, model: &Imprint) -> bool {
 /// A start for a hand that is too far off for its pads to feel the surface.
 fn drawn_to_surface(posed: &Posed, model: &Imprint) -> Option<Correction> {
     const FLESH_CM: f32 = 1.0;
-    let side = model.side;
     let ways = model.touching.iter().filter_map(|segment| {
         let [from, to] = posed.axis(segment)?;
         let touch = posed.weapon().touch(from.midpoint(to), f32::INFINITY)?;
         Some(touch.outward(from.midpoint(to)) * (FLESH_CM - touch.distance))
     });
     let way = mean(ways).filter(|way| way.length() > 1.5 * FLESH_CM)?;
-    let shift = posed.rig.skeleton.turn(posed.pose, posed.rig.arms[side].hand).conjugate() * way;
-    let mut start = Correction::NONE;
-    SHIFT.for_each(|axis| start[Group::Wrist(side).dof(axis)] = shift[axis]);
-    Some(start)
+    Some(shifted(posed, model.side, way))
 }

@@ -215,14 +215,19 @@ fn beside(segments: Segments) -> Segments {
 
 /// Starts with the hand drawn back from its palm's side, and moved toward its fingers, by these cm.
 pub fn backed_off(posed: &Posed, side: Side, moves: &[(f32, f32)]) -> Vec<Correction> {
-    let (hand, axes) = (&posed.joints[side], posed.rig.skeleton.turn(posed.pose, posed.rig.arms[side].hand));
+    let hand = &posed.joints[side];
     let start = |&(off, along): &(f32, f32)| {
-        let shift: Vec3 = axes.conjugate() * (hand.hand_direction() * along - hand.palm_normal() * off);
-        let mut start = Correction::NONE;
-        SHIFT.for_each(|axis| start[Group::Wrist(side).dof(axis)] = shift[axis]);
-        start
+        shifted(posed, side, hand.hand_direction() * along - hand.palm_normal() * off)
     };
     moves.iter().map(start).collect()
+}
+
+/// A start with the hand moved this way in lab space.
+pub fn shifted(posed: &Posed, side: Side, way: Vec3) -> Correction {
+    let shift = posed.rig.skeleton.turn(posed.pose, posed.rig.arms[side].hand).conjugate() * way;
+    let mut start = Correction::NONE;
+    SHIFT.for_each(|axis| start[Group::Wrist(side).dof(axis)] = shift[axis]);
+    start
 }
 
 pub fn require_fittable(posed: &Posed, side: Side, press_cm: f32) -> Result<()> {

@@ -7,7 +7,7 @@ use glam::Vec3;
 use std::cell::OnceCell;
 
 pub struct Marks<'a, 'rig> {
-    posed: &'a Posed<'rig>,
+    pub posed: &'a Posed<'rig>,
     outline: OnceCell<Option<(Silhouette, Handles)>>,
 }
 

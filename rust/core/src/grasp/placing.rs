@@ -33,23 +33,24 @@ pub fn place(
     press_cm: f32,
 ) -> Result<(Style, f32)> {
     require_fittable(posed, side, press_cm)?;
+    let marks = Marks::new(posed);
     let mark = match mark {
-        Some(mark) => Marks::new(posed).locate(mark, Frame::Gun)?,
+        Some(mark) => marks.locate(mark, Frame::Gun)?,
         None => require_near(posed, side).map(|()| surface_under_palm(posed, side))?,
     };
-    place_at(posed, poser, side, mark, style, press_cm)
+    place_at(&marks, poser, side, mark, style, press_cm)
 }
 
 /// The same, at a point in lab space.
 pub fn place_at(
-    posed: &Posed,
+    marks: &Marks,
     poser: &mut Poser,
     side: Side,
     mark: Vec3,
     style: Style,
     press_cm: f32,
 ) -> Result<(Style, f32)> {
-    let marks = Marks::new(posed);
+    let posed = marks.posed;
     let off = posed.weapon().touch(mark, f32::INFINITY).map_or(0.0, |touch| touch.distance);
     if off > OFF_WEAPON_CM {
         refuse!("The mark is {off:.1} cm from the weapon. Give a point on it, in cm in the gun frame.");

@@ -198,3 +198,9 @@ pub fn refine(rig: &Rig, clip: &mut Clip, samples: Vec<ClipSample>) -> Vec<bool>
         .for_each(|(sample, _)| clip.add_between(sample));
     kept
 }
+
+/// How many frames of a clip's new version differ from the old by more than rounding.
+pub fn changed_frames(rig: &Rig, old: &Clip, new: &Clip) -> usize {
+    let pairs = old.frames.iter().zip(&new.frames);
+    pairs.filter(|(old, new)| differs(rig, &old.pose, &new.pose, 0.005, 0.02)).count()
+}

@@ -57,6 +57,11 @@ impl Clip {
         self.frames.last().map_or(0.0, |frame| frame.seconds)
     }
 
+    /// The times of the first and the last of some frames.
+    pub fn seconds_of(&self, frames: &std::ops::Range<usize>) -> [f64; 2] {
+        [frames.start, frames.end - 1].map(|frame| self.frames[frame].seconds)
+    }
+
     pub fn printed_fps(&self) -> f64 {
         (self.fps * 1e4).round() / 1e4
     }

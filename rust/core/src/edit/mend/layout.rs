@@ -23,10 +23,6 @@ pub fn hand_groups(side: Side) -> impl Iterator<Item = Group> {
     Digit::ALL.into_iter().map(move |digit| Group::Digit(side, digit)).chain([Group::Wrist(side)])
 }
 
-pub fn span_of(clip: &Clip, hold: &Hold) -> [f64; 2] {
-    [hold.frames.start, hold.frames.end - 1].map(|frame| clip.frames[frame].seconds)
-}
-
 /// Ends that match have one knot. A clip with nothing to mend stays as it is, and so does whatever it shares.
 pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> Vec<Held> {
     let (rig, unknowns) = (problem.linkage.rig, &mut problem.unknowns);
@@ -58,11 +54,11 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
             let keeps_grip = case.asked.keeps_end_grips && (index == 0 || index + 1 == curve.knots.len());
             for side in rig.sides() {
                 let meets = |hold: &&Hold| {
-                    let [from, to] = span_of(&case.latest, hold);
+                    let [from, to] = case.latest.seconds_of(&hold.frames);
                     reach[0] <= to && from <= reach[1]
                 };
                 let away = |hold: &&Hold| {
-                    let ([from, to], at) = (span_of(&case.latest, hold), curve.time_of(index));
+                    let ([from, to], at) = (case.latest.seconds_of(&hold.frames), curve.time_of(index));
                     (from - at).max(at - to) as f32
                 };
                 let Some(hold) = least_by(case.track.0[side].holds.iter().filter(meets), away) else {

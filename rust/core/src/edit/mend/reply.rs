@@ -6,7 +6,7 @@ use super::solving::Origin;
 use crate::Result;
 use crate::bake::{OutOfReach, Reworked};
 use crate::math::{most_by, printed_seconds, rounded, turn_between};
-use crate::measure::timeline::differs;
+use crate::measure::timeline::changed_frames;
 use crate::model::{Clip, ClipSample};
 use crate::posing::Draft;
 use crate::rules::{Finding, Mover, Scheduled};
@@ -77,7 +77,7 @@ pub fn finish(
         )
     };
     let reply = Reply {
-        changed_frames: pairs().filter(|(old, new)| differs(rig, &old.pose, &new.pose, 0.005, 0.02)).count(),
+        changed_frames: changed_frames(rig, source, &clip),
         moved: Mover::all(rig).into_iter().filter_map(moved).collect(),
         reasons: case.findings.iter().chain(&case.guessed).chain(&case.before).map(of_finding).collect(),
         left: case.findings.len(),

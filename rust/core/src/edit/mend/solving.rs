@@ -1,7 +1,7 @@
 //! A set's mend as a problem for the solver.
 
 use super::case::{Case, is_same};
-use super::layout::{add_curves, add_sample, add_samples, find_likenesses, span_of};
+use super::layout::{add_curves, add_sample, add_samples, find_likenesses};
 use super::loosening::{Loosening, Tier};
 use super::{Options, guessing, reasons};
 use crate::Result;
@@ -54,7 +54,7 @@ impl<'a> Solving<'a> {
         find_likenesses(&mut problem);
         let holds = |case: &Case| {
             Pair::from_fn(|side| {
-                case.track.0[side].holds.iter().map(|hold| span_of(&case.latest, hold)).collect()
+                case.track.0[side].holds.iter().map(|hold| case.latest.seconds_of(&hold.frames)).collect()
             })
         };
         let spread = |case: &Case| {

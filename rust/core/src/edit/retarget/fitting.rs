@@ -8,14 +8,13 @@ use crate::contacts::{TOUCHING_CM, Track, gap_under, touching_bones};
 use crate::edit::mend::{self, Asked, Options, Touch, is_same, mend};
 use crate::grasp::lies_over_other_hand;
 use crate::math::{printed_seconds, runs};
-use crate::measure::timeline::differs;
+use crate::measure::timeline::changed_frames;
 use crate::model::{Clip, Pair, Pose, Rig, Segments};
 use crate::posing::Draft;
 use crate::rules::{self, Finding, Survey};
 use crate::solve::Weights;
 use rayon::prelude::*;
 use serde::Serialize;
-use std::ops::Range;
 
 /// A hand with this many digits on a prop has a grip, which may lose one of them.
 const GRIP_DIGITS: usize = 3;
@@ -89,10 +88,6 @@ fn wanting(rig: &Rig, clip: &Clip, touching: &[Segments], on_hold: &[bool]) -> V
     (0..clip.frames.len()).into_par_iter().map(of_frame).collect()
 }
 
-fn seconds_of(clip: &Clip, frames: &Range<usize>) -> [f64; 2] {
-    [frames.start, frames.end - 1].map(|frame| clip.frames[frame].seconds)
-}
-
 fn touches(rig: &Rig, original: &Original, clip: &Clip, on_hold: &Pair<Vec<bool>>) -> Vec<Touch> {
     let mut all = Vec::new();
     for side in rig.sides() {
@@ -101,7 +96,7 @@ fn touches(rig: &Rig, original: &Original, clip: &Clip, on_hold: &Pair<Vec<bool>
             all.extend(runs(wanting.iter().map(|own| own.contains(segment))).into_iter().map(|frames| {
                 Touch {
                     segment,
-                    during: seconds_of(clip, &frames),
+                    during: clip.seconds_of(&frames),
                     moves_hand: !on_hold[side][frames].contains(&true),
                 }
             }));
@@ -172,9 +167,7 @@ pub fn fit(
         let (original, clip) = (&originals[index], &clips[index]);
         let regripped = Reworked::changed(rig, &made.clip, clip.clone(), &[], ())?;
         let unfitted = unfitted(rig, original, &mended);
-        let pairs = made.clip.frames.iter().zip(&mended.reply.on_frames.frames);
-        let changed_frames =
-            pairs.filter(|(old, new)| differs(rig, &old.pose, &new.pose, 0.005, 0.02)).count();
+        let changed_frames = changed_frames(rig, &made.clip, &mended.reply.on_frames);
         let placed = std::collections::BTreeSet::from_iter(
             [made.placed, regripped.placed, mended.placed.clone()].concat(),
         );
@@ -210,7 +203,7 @@ fn unfitted(rig: &Rig, original: &Original, mended: &Reworked<mend::Reply>) -> V
             count >= GRIP_DIGITS && touching_bones(&rig.posed(&frame.pose), arm).iter().count() + 1 < count
         };
         let lost: Vec<bool> = clip.frames.par_iter().zip(&original.touching[arm.side]).map(is_lost).collect();
-        let spans = runs(lost).into_iter().map(|frames| seconds_of(clip, &frames));
+        let spans = runs(lost).into_iter().map(|frames| clip.seconds_of(&frames));
         all.extend(spans.filter(|[from, to]| to - from >= NOTICED_S).map(|[from, to]| Unfitted {
             subject: format!("hand_{}", arm.side),
             from_s: printed_seconds(from),
