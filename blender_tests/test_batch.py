@@ -5,6 +5,9 @@ import json
 import os
 import pty
 import shutil
+import subprocess
+import sys
+import time
 from html.parser import HTMLParser
 from pathlib import Path
 from xml.etree import ElementTree
@@ -105,6 +108,21 @@ def test_a_worker_that_crashes_or_hangs_takes_only_its_file(monkeypatch):
     assert "ZeroDivisionError" in outcomes[2].error
     ((_, late),) = pool.outcomes([Task.calling(crashing.work, "hangs", {})], 1, 0.5)
     assert "hangs was stopped after 0.5 s" in late.error
+
+
+def test_a_worker_ends_with_its_parent(monkeypatch, tmp_path):
+    monkeypatch.setenv("PYTHONPATH", str(Path(crashing.__file__).parent))
+    said = tmp_path / "pid"
+    task = f"tasks.Task('hangs', 'crashing:work', dict(say_pid_in={str(said)!r}))"
+    script = f"from poselab.batch import pool, tasks; list(pool.outcomes([{task}], 1, 300))"
+    # The worker shares this stream, which therefore ends only when it does.
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as parent:
+        while not said.exists():
+            assert parent.poll() is None
+            time.sleep(0.1)
+        parent.kill()
+        parent.communicate(timeout=60)
+    assert parent.returncode != 0
 
 
 def test_shards_share_out_each_rig_once(call, studio):

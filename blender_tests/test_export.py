@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from pathlib import Path
 
 import bpy
@@ -445,3 +446,68 @@ def test_the_command(tmp_path, call):
     result = call("export", "sample", "--clip", "fire", "--engine", "Unity", "--out", out)
     assert (result.returncode, result.stdout.splitlines()[0]) == (0, f"Written: {out}")
     assert readers.Fbx(out).seconds == {"fire": pytest.approx(0.4)}
+
+
+def test_mending_one_clip_keeps_the_others(rig_file, call):
+    assert call("mend", rig_file("akm"), "--clip", "Reload", "--out", "m.glb").returncode < 2
+    assert set(readers.read("m.glb").seconds) == {"Armature|Idle", "Armature|Reload", "Armature|Shoot"}
+
+
+@pytest.mark.parametrize("rig", ["sample", "shotgun"])
+def test_an_fbx_exported_again_and_again_keeps_its_names(lab, rig_file, tmp_path, rig):
+    clips, names = list(lab.load_rig(rig_file(rig))["clips"])[-1:], []
+    for path in (tmp_path / "once.fbx", tmp_path / "twice.fbx"):
+        lab.save_rig(path, clips)
+        clips = list(lab.load_rig(path)["clips"])
+        names.append((clips, list(readers.read(path).seconds)))
+    assert names[0] == names[1]
+
+
+def test_a_published_gltf_keeps_its_rate_and_its_credit(lab, rig_file, tmp_path):
+    lab.load_rig(rig_file("kriss"))
+    credit = json.loads(rig_file("kriss").read_text())["asset"]["extras"]
+    file = readers.read(lab.save_rig(tmp_path / "a.glb")["path"])
+    counts = {name: max(len(times) for times, _ in own.values()) for name, own in file.tracks.items()}
+    assert (counts["Reload"], counts["Draw"], file.gltf.asset.extras) == (100, 16, credit)
+    assert readers.read(lab.save_rig(tmp_path / "a.fbx")["path"]).fps == 30
+    written = (tmp_path / "a.fbx").read_bytes()
+    assert b"Hand_D_baseColor.png" in written
+    assert not any(os.fsencode(path) in written for path in (tmp_path, rig_file("kriss").parent, ".fbm"))
+    lab.load_rig(tmp_path / "a.fbx")
+    assert all(image.size[0] for image in bpy.data.images)
+    assert readers.read(lab.save_rig(tmp_path / "b.glb", "Shoot")["path"]).gltf.asset.extras == credit
+
+
+def test_missing_textures_are_named(lab, rig_file):
+    lab.load_rig(rig_file("mark23"))
+    (note,) = lab.save_clip("Shoot", BOTH)["notes"]
+    assert "Glove_D_baseColor.png, Hand_D_baseColor.png, Mark23_D_baseColor.png" in note
+
+
+def test_a_constant_key_jumps(armature):
+    play(armature, "fire")
+    for frame, amount in ((0, 0), (4, 10), (7.5, 0)):
+        armature.pose.bones["magazine"].location.z = amount
+        armature.pose.bones["magazine"].keyframe_insert("location", index=2, frame=frame)
+    curve = curves("fire").find('pose.bones["magazine"].location', index=2)
+    for key in curve.keyframe_points:
+        key.interpolation = "CONSTANT"
+    lab = attached()
+    reply = lab.save_clip("fire", [*BOTH, "pose.json"])
+    assert (reply["frames"], "jump" in reply["notes"][0]) == (13, True)
+    for path in reply["written"][:2]:
+        for frame in (3.5, 3.9, 4.1, 7.4, 7.6):
+            wanted = shown(lab, "fire", frame / 30)["magazine"].translation
+            assert (
+                readers.read(path).worlds("fire", frame / 30)["magazine"].translation - wanted
+            ).length < 0.1
+
+
+def test_a_users_own_godot_settings_are_left_alone(sample, tmp_path):
+    (tmp_path / "a.glb.import").write_text("mine")
+    reply = sample.save_rig(tmp_path / "a.glb", "fire", "godot")
+    assert ((tmp_path / "a.glb.import").read_text(), reply["import_settings"][0]["written"]) == (
+        "mine",
+        False,
+    )
+    assert "FPS at 30" in reply["notes"][0]

@@ -1,6 +1,7 @@
 """The live check's buffers, picking on the weapon, and work that can be stopped."""
 
 import math
+import threading
 import time
 
 import bpy
@@ -70,10 +71,9 @@ def test_a_pick_is_where_blenders_own_ray_hits(sample):
 
 
 def test_a_job_gives_the_plain_calls_answer_or_stops_with_nothing_changed(sample, monkeypatch):
-    monkeypatch.setattr(work, "_SLICE_S", 0)
-    monkeypatch.setattr(work, "_PATIENCE_S", 0)
+    monkeypatch.setattr(work, "_TURN_S", 0)
     checks = [{"type": "clearance", "body": "skin"}]
-    job, shares = work.Job(lambda: sample.scan_clip("fire", checks)), []
+    job, shares = work.Job(work.call(sample.scan_clip, "fire", checks)), []
     while not job.advance():
         shares.append(job.share)
         assert bpy.data.objects["Sample"].animation_data.action.name == "idle"
@@ -84,8 +84,10 @@ def test_a_job_gives_the_plain_calls_answer_or_stops_with_nothing_changed(sample
     assert job.result == sample.scan_clip("fire", checks)
 
     start = head("hand_r")
-    endless = work.Job(lambda: sample.solve({"roll": [10, 90]}, checks, samples=1_000_000))
+    endless = work.Job(work.call(sample.solve, {"roll": [10, 90]}, checks, samples=1_000_000))
+    threads = threading.active_count()
     assert not endless.advance()
+    assert threading.active_count() == threads
     endless.close()
     assert head("hand_r").tolist() == start.tolist()
     assert sample.anatomy()["ok"]

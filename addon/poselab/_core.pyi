@@ -1,7 +1,7 @@
 """The Rust core. Matrices are float32, (..., 4, 4), column by column, in Blender's world space."""
 
 from collections.abc import Sequence
-from typing import Any, Self, final
+from typing import Any, Generic, Self, TypeVar, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,7 @@ __all__ = [
     "Rig",
     "Scene",
     "Skeleton",
+    "Task",
     "Tree",
     "between_keys",
     "default_limits",
@@ -31,14 +32,18 @@ __all__ = [
     "refit",
     "retarget",
     "to_channels",
+    "to_transforms",
     "two_bone_ik",
     "unity_clips",
+    "use_threads",
 ]
 
 _Floats = NDArray[np.float32]
 _Indices = NDArray[np.uint32]
 _Point = Sequence[float] | NDArray[Any]
 _Shot = tuple[_Floats, list[int], list[tuple[int, float]]]
+_Made = tuple[Clip, list[int], Any]
+_T = TypeVar("_T")
 
 VERSION: str
 MAX_FRAMES: int
@@ -53,6 +58,12 @@ def overlay(rig: Rig, pose: Pose, capsules: bool) -> dict[str, Any]: ...
 def to_channels(transforms: _Floats, modes: str, before: _Floats) -> _Floats:
     """(frames, n, 4, 4) as (frames, n, 10): location, rotation and scale, continuous from `before` on."""
 
+def to_transforms(channels: _Floats, modes: str) -> _Floats:
+    """(frames, n, 10) as (frames * n, 4, 4)."""
+
+def use_threads(count: int) -> None:
+    """With 0, one for each core."""
+
 def reduce_keys(
     times: _Floats, values: _Floats, tolerance: float, kept: list[int]
 ) -> tuple[_Floats, list[bool]]:
@@ -63,8 +74,8 @@ def between_keys(keys: list[tuple[float, _Floats]], modes: str, fps: float, ease
 
 def retarget(
     rig: Rig, source: Rig | None, clips: Sequence[Clip], hold: Pose | None, args: str
-) -> list[tuple[Clip, list[int], Any]]: ...
-def refit(rig: Rig, source: Rig, clips: Sequence[tuple[Clip, Clip]]) -> list[tuple[Clip, list[int], Any]]:
+) -> Task[list[_Made]]: ...
+def refit(rig: Rig, source: Rig, clips: Sequence[tuple[Clip, Clip]]) -> Task[list[_Made]]:
     """Each pair is one clip as `source` has it, and as `rig` does."""
 
 def in_world(matrices: _Floats, pairs: _Indices) -> _Floats:
@@ -76,10 +87,28 @@ def two_bone_ik(
     """The elbow and the wrist."""
 
 @final
+class Task(Generic[_T]):
+    """Work that has not begun."""
+
+    def start(self) -> None:
+        """Begins it on a thread of its own."""
+    @property
+    def is_running(self) -> bool: ...
+    @property
+    def share(self) -> float | None: ...
+    def result(self) -> _T:
+        """Waits for it, or if it was not started, does it. Can be called once."""
+    def stop(self) -> None: ...
+
+@final
 class Tree:
-    def __new__(cls, parents: Sequence[int | None], euler: bool) -> Self: ...
+    def __new__(cls, parents: Sequence[int | None]) -> Self: ...
     def channels(self, worlds: _Floats) -> _Floats:
         """(frames, nodes, 4, 4) as (frames * nodes, 10): location, rotation and scale under the parent."""
+    def patched(
+        self, channels: _Floats, worlds: _Floats, tolerance: Sequence[float]
+    ) -> tuple[_Floats, list[list[bool]]]:
+        """The channels, changed only where they miss a place that is not NaN; and which were."""
     def worlds(self, channels: _Floats) -> _Floats: ...
 
 @final
@@ -127,7 +156,7 @@ class Motion:
     def __new__(cls, skeleton: Skeleton, fps: float, frames: list[tuple[float, _Floats]]) -> Self: ...
     @staticmethod
     def from_bvh(text: str) -> Motion: ...
-    def onto(self, rig: Rig, rest: _Floats, args: str) -> tuple[Clip, list[int], Any]: ...
+    def onto(self, rig: Rig, rest: _Floats, args: str) -> _Made: ...
 
 @final
 class Landing:
@@ -161,26 +190,21 @@ class Rig:
     def members(self) -> list[int]: ...
     @property
     def part_nodes(self) -> dict[str, list[int]]: ...
-    @property
-    def progress(self) -> float | None: ...
-    def stop_work(self) -> None:
-        """Makes calls on other threads fail, until `reset_progress`."""
-    def reset_progress(self) -> None: ...
     def describe(self) -> dict[str, Any]: ...
     def node(self, name: str) -> int: ...
     def pose(self, read: _Shot, drawn: list[tuple[int, _Floats]], stance: int) -> Pose: ...
     def world_matrices(self, pose: Pose) -> _Floats: ...
     def measure(self, pose: Pose, tool: str, args: str) -> Any: ...
-    def repose(self, pose: Pose, tool: str, args: str) -> tuple[Pose, list[int], Any]:
+    def repose(self, pose: Pose, tool: str, args: str) -> Task[tuple[Pose, list[int], Any]]:
         """The new pose, the nodes that were moved in their own right, and the reply."""
     def mount(self, pose: Pose, corners: _Floats, args: str) -> tuple[_Floats, Any]:
         """The move that stands a loose weapon's triangles before the eye, and the reply."""
-    def scan(self, clip: Clip, tool: str, args: str) -> Any: ...
+    def scan(self, clip: Clip, tool: str, args: str) -> Task[Any]: ...
     def findings(
         self, clip: Clip, others: Sequence[tuple[str, Pose, Pose, bool]], between_frames: bool
-    ) -> Any:
+    ) -> Task[Any]:
         """`others` are the set's other clips: name, first pose, last pose, and whether it is a witness."""
-    def rework(self, clip: Clip, tool: str, args: str) -> tuple[Clip, list[int], Any]:
+    def rework(self, clip: Clip, tool: str, args: str) -> Task[_Made]:
         """The new clip, the nodes that were moved in their own right, and the reply."""
     def mend(
         self,
@@ -188,7 +212,7 @@ class Rig:
         others: Sequence[Sequence[tuple[str, Pose, Pose, bool]]],
         asked: str,
         options: str,
-    ) -> list[tuple[Clip, list[int], Any]]:
+    ) -> Task[list[_Made]]:
         """As `rework`, for clips that are mended together."""
     @property
     def idle(self) -> Pose: ...

@@ -104,6 +104,25 @@ def staged(path: Path) -> Iterator[Path]:
         raise PoseLabError(f"Cannot write {path}: {error.strerror or error}.") from error
 
 
+@contextmanager
+def staged_folder(folder: Path, last: Iterable[Path]) -> Iterator[Path]:
+    """A scratch folder, whose files take their places in `folder` once the block has finished.
+
+    Those named in `last` refer to the others, and so appear after them.
+    """
+    try:
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        beside = folder if folder.is_dir() else folder.parent
+        with tempfile.TemporaryDirectory(prefix=".", dir=beside, ignore_cleanup_errors=True) as scratch:
+            yield Path(scratch)
+            names = [path.relative_to(scratch) for path in Path(scratch).rglob("*") if path.is_file()]
+            for name in sorted(names, key=set(last).__contains__):
+                with staged(folder / name) as place:
+                    (scratch / name).replace(place)
+    except OSError as error:
+        raise PoseLabError(f"Cannot write in {folder}: {error.strerror or error}.") from error
+
+
 def _replace(scratch: Path, path: Path) -> None:
     for pause in _PAUSES_WHILE_IN_USE_S:
         with suppress(PermissionError):

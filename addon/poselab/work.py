@@ -1,102 +1,118 @@
 """Long work that shows its progress and can be stopped, while only the main thread touches Blender.
 
-A `Job` calls its task again and again. Each long call of the core goes to a thread, and the task is left
-until the answer is there; the next time round, it gets that answer at once. So a task must change nothing
-before its last such call, or else `commit` first. Outside a job, all of this is a plain call.
+Such work is a coroutine. `finish` runs one to its end. A `Job` runs it in turns, between which Blender has
+control; meanwhile the core computes on a Rust thread.
 """
 
+import math
 import time
-from collections.abc import Callable, Hashable
-from concurrent.futures import Future, ThreadPoolExecutor, wait
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Coroutine, Generator
+from dataclasses import dataclass
+from functools import wraps
+from inspect import iscoroutinefunction
+from typing import Any, Generic, ParamSpec, TypeVar
 
 from poselab import _core
 
 T = TypeVar("T")
+P = ParamSpec("P")
+Steps = Coroutine[Any, Any, T]
 
-# Work that is over this soon is simply waited for.
-_PATIENCE_S = 0.05
 # How long the main thread works before the window gets a turn.
-_SLICE_S = 0.3
+_TURN_S = 0.2
 
 
-class _Unfinished(BaseException):
-    """Leaves a task, to call it again later."""
+@dataclass
+class _Pause:
+    """What a coroutine tells its driver, which answers with the time at which to pause next."""
+
+    task: "_core.Task[Any] | None" = None
+    share: float | None = None
+    stage: tuple[str, int, int] | None = None
+
+    def __await__(self) -> Generator["_Pause", float, float]:
+        return (yield self)
+
+
+async def compute(task: "_core.Task[T]") -> T:
+    await _Pause(task=task)
+    return task.result()
+
+
+async def pause(share: float) -> float:
+    """Gives the window a turn if one is due, and returns the `time.monotonic` of the next."""
+    return await _Pause(share=share)
+
+
+async def stage(label: str, done: int = 0, total: int = 1) -> None:
+    """Says what comes next, and after how many of its like."""
+    await _Pause(stage=(label, done, total))
+
+
+def finish(steps: Steps[T]) -> T:
+    try:
+        steps.send(None)
+        while True:
+            steps.send(math.inf)
+    except StopIteration as end:
+        result: T = end.value
+        return result
+
+
+def tool(steps: Callable[P, Steps[T]]) -> Callable[P, T]:
+    """Makes a plain method of a coroutine, which `call` can still run in turns."""
+
+    @wraps(steps)
+    def at_once(*args: P.args, **kwargs: P.kwargs) -> T:
+        return finish(steps(*args, **kwargs))
+
+    return at_once
+
+
+async def call(method: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+    steps = getattr(method, "__wrapped__", None)
+    if not iscoroutinefunction(steps):
+        return method(*args, **kwargs)
+    result: T = await steps(method.__self__, *args, **kwargs)  # type: ignore[attr-defined]
+    return result
 
 
 class Job(Generic[T]):
-    def __init__(self, task: Callable[[], T]) -> None:
+    def __init__(self, steps: Steps[T]) -> None:
         self.result: T | None = None
-        self._task = task
-        self._thread = ThreadPoolExecutor(1, "poselab")
-        self._answers: dict[Hashable, Future[Any]] = {}
-        self._notes: dict[Hashable, dict[Any, Any]] = {}
-        self._awaited: tuple[_core.Rig, Future[Any]] | None = None
-        self._read_share: float | None = None
-        self._slice_ends: float | None = None
+        self._steps = steps
+        self._last: _Pause | None = None
+        self._stage = ("", 0, 1)
 
     def advance(self) -> bool:
-        """Takes the task further, and says whether it has finished. The task's errors are raised here."""
-        if self._awaited and not self._awaited[1].done():
-            return False
-        self._awaited, self._slice_ends = None, None
-        _running[:] = [self]
-        try:
-            self.result = self._task()
-        except _Unfinished:
-            return False
-        finally:
-            _running.clear()
-        return True
+        """Takes the work further, and says whether it has finished. Its errors are raised here."""
+        deadline = time.monotonic() + _TURN_S
+        while not (self._last and self._last.task and self._last.task.is_running):
+            try:
+                self._last = last = self._steps.send(self._last and deadline)
+            except StopIteration as end:
+                self.result = end.value
+                return True
+            self._stage = last.stage or self._stage
+            if last.task:
+                last.task.start()
+            if time.monotonic() >= deadline:
+                break
+        return False
 
     @property
-    def share(self) -> float | None:
-        """How much of the present step is done, where that is known."""
-        return self._awaited[0].progress if self._awaited else self._read_share
+    def label(self) -> str:
+        label, done, total = self._stage
+        return f"{label} {done + 1}/{total}" if total > 1 else label
+
+    @property
+    def share(self) -> float:
+        """How much of the present stage is done."""
+        last, (_, done, total) = self._last, self._stage
+        return (done + ((last and (last.task.share if last.task else last.share)) or 0.0)) / total
 
     def close(self) -> None:
-        """Stops whatever is still running."""
-        if self._awaited:
-            core, answer = self._awaited
-            core.stop_work()
-            wait([answer])
-            core.reset_progress()
-        self._thread.shutdown()
-
-
-_running: list[Job[Any]] = []
-
-
-def compute(core: _core.Rig, key: Hashable, call: Callable[[], T]) -> T:
-    """A long call of the core, which must not touch Blender. `key` tells it from the task's other calls."""
-    if not _running:
-        return call()
-    job = _running[0]
-    if key not in job._answers:
-        core.reset_progress()
-        job._answers[key] = job._thread.submit(call)
-    answer: Future[T] = job._answers[key]
-    if not wait([answer], _PATIENCE_S).done:
-        job._awaited = core, answer
-        raise _Unfinished
-    return answer.result()
-
-
-def notes(key: Hashable) -> dict[Any, Any]:
-    """Where a loop on the main thread keeps what it has done, to pass over that after a `pause`."""
-    return _running[0]._notes.setdefault(key, {}) if _running else {}
-
-
-def pause(share: float) -> None:
-    """Gives the window a turn, if one is due."""
-    for job in _running:
-        # Counted from the first pause, as coming back to it can itself take long.
-        job._slice_ends = job._slice_ends or time.monotonic() + _SLICE_S
-        if time.monotonic() > job._slice_ends:
-            job._read_share = share
-            raise _Unfinished
-
-
-def commit() -> None:
-    """The task is about to change the scene, so from here it runs to its end."""
-    _running.clear()
+        """Stops whatever is still running. The work takes back what it has begun."""
+        if self._last and self._last.task:
+            self._last.task.stop()
+        self._steps.close()

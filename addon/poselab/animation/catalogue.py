@@ -22,6 +22,7 @@ SOURCE_KEY = "poselab_source"
 MISMATCH_KEY = "poselab_rest_mismatch_cm"
 STAYED_KEY = "poselab_stayed"
 NAME_KEY = "poselab_clip"
+LINEAGE_KEY = "poselab_lineage"
 RANGES_KEY = "poselab_ranges"
 """The name, first frame and last frame of each clip that Unity cuts from the action."""
 BAKED_KEY = "poselab_baked"
@@ -75,6 +76,11 @@ class ClipSource:
     @property
     def is_layered(self) -> bool:
         return self.bindings[0].track is not None
+
+    @property
+    def is_range(self) -> bool:
+        """Whether it is a part of another clip's action."""
+        return self.source in ("range", "markers", "strip", "unity")
 
     def checksums(self) -> list[int]:
         """These change when any key does."""
@@ -316,9 +322,7 @@ def _cut_by_unity(clip: ClipSource) -> Iterator[ClipSource]:
 def _named_range(name: str, entry: Any, clips: Mapping[str, ClipSource]) -> ClipSource:
     match entry:
         case {"frames": [first, last], **rest} if set(rest) <= {"clip"}:
-            takes = [
-                clip for clip in clips.values() if clip.source not in ("range", "markers", "strip", "unity")
-            ]
+            takes = [clip for clip in clips.values() if not clip.is_range]
             takes = [clip for clip in takes if clip.source == "action"] or takes
             if not rest and len(takes) != 1:
                 raise PoseLabError(f"The range '{name}' must say which clip it is part of. Give it a 'clip'.")

@@ -8,7 +8,7 @@ import numpy as np
 from poselab.plain import Floats
 
 # As foreach_set takes them.
-_LINEAR, _BEZIER, _FREE = 1, 2, 0
+_CONSTANT, _LINEAR, _BEZIER, _FREE = 0, 1, 2, 0
 _POINTS = ("handle_left", "co", "handle_right")
 _CHOICES = ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")
 _EASING = ("back", "amplitude", "period")
@@ -67,3 +67,15 @@ def copy_curves(curves: Sequence[Any], bag: Any) -> None:
             for setting in (s.identifier for s in modifier.bl_rna.properties if not s.is_readonly):
                 setattr(twin, setting, getattr(modifier, setting))
         copy.update()
+
+
+def jump_frames(curve: Any) -> Floats:
+    """The frames on which a Constant key gives way to another value."""
+    keys = curve.keyframe_points
+    points, kinds = np.empty((len(keys), 2), np.float32), np.empty(len(keys), np.int32)
+    keys.foreach_get("interpolation", kinds)
+    if _CONSTANT not in kinds[:-1]:
+        return points[:0, 0]
+    keys.foreach_get("co", points.ravel())
+    frames: Floats = points[1:, 0][(kinds[:-1] == _CONSTANT) & (np.abs(np.diff(points[:, 1])) > 1e-6)]
+    return frames

@@ -12,6 +12,7 @@ from poselab import _core
 from poselab.animation import curves, layers
 from poselab.animation.catalogue import (
     FPS_KEY,
+    LINEAGE_KEY,
     MISMATCH_KEY,
     NAME_KEY,
     RANGES_KEY,
@@ -102,7 +103,7 @@ class Draft:
         main = next(iter(bindings.values())).action
         original: Any = main.get()
         self._action = original.copy()
-        for key in (NAME_KEY, MISMATCH_KEY, RANGES_KEY, STAYED_KEY):
+        for key in (NAME_KEY, LINEAGE_KEY, MISMATCH_KEY, RANGES_KEY, STAYED_KEY):
             self._action.pop(key, None)
         spare = {slot.handle: slot for slot in self._action.slots}
         for owner, binding in bindings.items():

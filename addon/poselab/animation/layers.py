@@ -1,6 +1,6 @@
 """Clips that only the NLA can play: a layer over other strips, or a strip with a timing of its own."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from poselab.animation.owners import strips_of
@@ -61,7 +61,7 @@ def add_strip(owner: Any, name: str, action: Any, slot: Any, span: Sequence[floa
     return strip
 
 
-def remove_tracks(owners: Iterable[Any], names: Sequence[str]) -> None:
+def remove_tracks(owners: Iterable[Any], names: Collection[str]) -> None:
     for owner in owners:
         tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
         for track in [track for track in tracks if track.name in names]:

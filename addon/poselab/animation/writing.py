@@ -7,7 +7,6 @@ from typing import Any
 import bpy
 import numpy as np
 
-from poselab import work
 from poselab.animation import visibility
 from poselab.animation.catalogue import FPS_KEY, NAME_KEY, SOURCE_KEY, ClipSource, scene_fps
 from poselab.animation.curves import curve_in
@@ -45,7 +44,6 @@ def claim_name(clip: ClipSource, name: str) -> None:
 
 def write_action(name: str, keys: Mapping[Any, Keys], fps: float, source: str) -> Any:
     """A new action with a slot for each object. It starts on frame 0, and is timed to the scene's rate."""
-    work.commit()
     action = bpy.data.actions.new(name)
     action.use_fake_user = True
     action[NAME_KEY], action[FPS_KEY], action[SOURCE_KEY] = name, fps, source

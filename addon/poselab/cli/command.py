@@ -1,7 +1,7 @@
 """What commands share. A command is a module with `add_arguments` and `run`; its docstring is its help."""
 
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from poselab import report
 from poselab.batch.inputs import pack_folder
@@ -15,6 +15,7 @@ from poselab.plain import Reply
 
 Say = Callable[[str], None]
 RIG_HELP = "a listed rig's name, or a .blend, .fbx, .glb or .gltf file"
+DROP_IN_HELP = "write a copy of the source in which only the changed channels differ; for a pack, a folder"
 PACK_HELP = "a folder whose arms, weapon and clip files make one rig"
 
 
@@ -56,5 +57,8 @@ def add_output_arguments(
     )
 
 
-def say_saved(reply: Reply, say: Say) -> None:
+def say_saved(reply: Reply, say: Say, clips: Iterable[str] = ()) -> None:
+    """`clips` are those that the rig had."""
     say("\n".join(report.text_of_saved(reply)))
+    if lacking := [name for name in clips if name not in reply["clips"]]:
+        say(f"  Note: The file lacks the rig's other clips: {', '.join(lacking)}.")

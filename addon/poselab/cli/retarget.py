@@ -4,7 +4,15 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from poselab import report
-from poselab.cli.command import RIG_HELP, Say, add_output_arguments, add_rig_arguments, load, say_saved
+from poselab.cli.command import (
+    DROP_IN_HELP,
+    RIG_HELP,
+    Say,
+    add_output_arguments,
+    add_rig_arguments,
+    load,
+    say_saved,
+)
 from poselab.errors import PoseLabError
 from poselab.files import full_path
 from poselab.lab import Lab
@@ -28,6 +36,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         "--bones-only", action="store_true", help="copy the bones' motion, and do not fit hands to the weapon"
     )
     add_output_arguments(parser)
+    parser.add_argument("--drop-in", action="store_true", help=DROP_IN_HELP)
 
 
 def run(lab: Lab, arguments: Namespace, say: Say) -> int:
@@ -36,7 +45,7 @@ def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     by_bones = is_motion or arguments.bones_only or bool(bones)
     if by_bones and parts:
         raise PoseLabError("--part is for a source with a weapon. With bones only, pair them with --bone.")
-    load(lab, arguments)
+    found = load(lab, arguments)
     replies = {}
     if by_bones:
         for name in arguments.clip or [None]:
@@ -49,7 +58,8 @@ def run(lab: Lab, arguments: Namespace, say: Say) -> int:
     for name, reply in replies.items():
         _tell(name, reply, say)
     made = {name: reply["clip"] for name, reply in replies.items()}
-    say_saved(lab.save_rig(arguments.out, made, arguments.engine), say)
+    saved = lab.save_rig(arguments.out, made, arguments.engine, drop_in=arguments.drop_in)
+    say_saved(saved, say, () if arguments.drop_in else report.played_clips(found))
     return 0
 
 

@@ -30,5 +30,9 @@ def run(lab: Lab, arguments: Namespace, say: Say) -> int:
                 say(f"    {line}")
         lab.adjust(**{key: found[key] for key in ("weapon_meshes", "arms_meshes")} | variants[name])
         clips = {clip: entry["clip"] for clip, entry in variant["clips"].items()}
-        say_saved(lab.save_rig(out.with_stem(f"{out.stem}_{file_stem(name)}"), clips, arguments.engine), say)
+        say_saved(
+            lab.save_rig(out.with_stem(f"{out.stem}_{file_stem(name)}"), clips, arguments.engine),
+            say,
+            report.played_clips(found),
+        )
     return 1 if any(variant["needs_animator"] for variant in fitted.values()) else 0

@@ -44,6 +44,10 @@ class Element:
     def __getitem__(self, tag: str) -> "Element":
         return next(self.all(tag))
 
+    def ensured(self, tag: str, types: str = "", *values: Any) -> "Element":
+        """The first child with this tag, which is added if there is none."""
+        return next(self.all(tag), None) or self.add(tag, types, *values)
+
     @property
     def uid(self) -> int:
         return int(self.values[0])
@@ -51,10 +55,15 @@ class Element:
     @property
     def name(self) -> str:
         """An object's name, without its class."""
-        return str(self.values[1].partition(b"\0\1")[0].decode())
+        return str(self.values[1].partition(b"\0\1")[0].decode(errors="replace"))
 
     def properties(self) -> dict[str, "Element"]:
         return {entry.values[0].decode(): entry for own in self.all("Properties70") for entry in own.children}
+
+    def set_property(self, types: str, name: str, *values: Any) -> None:
+        listed = self.ensured("Properties70")
+        listed.children = [entry for entry in listed.children if entry.values[0].decode() != name]
+        listed.add("P", types, name, *values)
 
     def get(self, name: str, default: Any = None) -> Any:
         """The values of a property."""

@@ -1,6 +1,6 @@
 """A rig with its clips as one FBX or glb file."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from poselab import _core
 from poselab.errors import PoseLabError, cause_of
 from poselab.exporting import fbx, glb
-from poselab.exporting.contents import Animation, Contents
+from poselab.exporting.contents import Animation, ModelFile
 from poselab.exporting.hiding import scale_away
 from poselab.exporting.layout import ROOT, Layout, lay_out
 from poselab.exporting.placement import Placement
@@ -21,6 +21,7 @@ from poselab.exporting.takes import Take, grips_of, whole_rate
 from poselab.scene import riding
 from poselab.scene.geometry import shape_keys_of
 from poselab.scene.live_rig import LiveRig
+from poselab.stored_findings import is_of_clip
 
 # An object that stays this near its rest, and that no clip of the rig moves, gets no keys.
 _AT_REST = 1e-5
@@ -40,9 +41,15 @@ _NAMES_NODES = ("bones", "parts", "point_parts")
 
 
 def write_model(
-    path: Path, rig: LiveRig, takes: Sequence[Take], preset: Preset, root_name: str | None, proof: Proof
+    path: Path,
+    rig: LiveRig,
+    takes: Sequence[Take],
+    preset: Preset,
+    root_name: str | None,
+    proof: Proof,
+    sources: Mapping[str, str],
 ) -> None:
-    """Writes the file in the format of its suffix, and reads it back."""
+    """Writes the file in the format of its suffix, and reads it back. `sources` has each take's clip."""
     form = fbx if path.suffix.lower() == ".fbx" else glb
     if form.ADD_ON not in bpy.context.preferences.addons:
         raise PoseLabError(
@@ -52,7 +59,7 @@ def write_model(
     layout = lay_out(rig, preset, root_name)
     placement = Placement(rig, layout, preset, takes, form.TURNS)
     turns = np.array([form.FILE_TURNS.get(node.kind, np.eye(4)) for node in layout.nodes], np.float32)
-    tree = _core.Tree([node.parent for node in layout.nodes], form.EULER)
+    tree = _core.Tree([node.parent for node in layout.nodes])
     wanted = [np.ascontiguousarray(turns @ placement.worlds(take)) for take in takes]
     rest = (turns @ placement.rest)[None].astype(np.float32)
     keyed = [tree.channels(worlds).reshape(len(worlds), -1, 10) for worlds in wanted]
@@ -70,12 +77,13 @@ def write_model(
         for row, node in enumerate(layout.nodes)
         if node.kind != "bone" and is_at_rest[row] and not rig.table.is_moving(node.source)
     }
-    with stand_in(rig, layout, placement, _setup_for(rig, layout)) as model:
+    titles = _take_names(rig, takes) if form is fbx else [take.name for take in takes]
+    with stand_in(rig, layout, placement, _setup_for(rig, layout, sources)) as model:
         animations = []
-        for take, channels in zip(takes, keyed, strict=True):
+        for title, take, channels in zip(titles, takes, keyed, strict=True):
             moving = {token: channels[:, row] for row, token in enumerate(model.tokens) if row not in fixed}
             shapes = {token: take.shapes[n] for n, token in model.mesh_tokens.items() if n in take.shapes}
-            animations.append(Animation(take.name, take.times, moving, shapes))
+            animations.append(Animation(title, take.times, moving, shapes))
         fps = max(take.fps for take in takes)
         try:
             form.write(path, model, animations, preset, whole_rate(fps, [t.times[-1] for t in takes]) or fps)
@@ -92,23 +100,31 @@ def write_model(
         return tree.worlds(np.ascontiguousarray(channels[:, rows])).reshape(len(channels), -1, 4, 4)
 
     proof.compare("at rest", names, rest, worlds_of(contents.rest[None]), cm, advice=_ADVICE)
-    if contents.binds:
+    if skins := contents.binds():
         row_of = {in_file: row for row, in_file in enumerate(rows)}
-        bound = [row_of[joint] for joint, _ in contents.binds]
-        binds = np.array([[matrix for _, matrix in contents.binds]])
+        bound = [row_of[joint] for joint, _ in skins]
+        binds = np.array([[matrix for _, matrix in skins]])
         proof.compare("in the bind pose", [names[row] for row in bound], rest[:, bound], binds, cm)
     held = [(layout.row_of.get(hand), layout.row_of.get(weapon)) for hand, weapon in grips_of(rig)]
     grips = [(hand, weapon) for hand, weapon in held if hand is not None and weapon is not None]
-    for take, worlds in zip(takes, wanted, strict=True):
-        if take.name not in contents.curves:
-            raise proof.refuse(f"it lacks the clip '{take.name}'")
-        proof.record("duration_s", abs(contents.seconds[take.name] - take.seconds), f"'{take.name}'")
-        found = worlds_of(contents.sampled(take.name, form.stored_times(take.times)))
+    if [clip.name for clip in contents.clips] != titles:
+        raise proof.refuse("its clips are not those that were asked for")
+    for take, clip, worlds in zip(takes, contents.clips, wanted, strict=True):
+        proof.record("duration_s", abs(clip.end - take.seconds), f"'{take.name}'")
+        found = worlds_of(contents.as_played(clip, take.times))
         proof.compare(f"in '{take.name}'", names, worlds, found, cm, grips, _ADVICE)
     _note_losses(rig, layout, proof)
 
 
-def _rows_in_file(contents: Contents, layout: Layout, preset: Preset, proof: Proof) -> list[int]:
+def _take_names(rig: LiveRig, takes: Sequence[Take]) -> list[str]:
+    """Blender's importer puts an object's name before a take's, which must not pile up."""
+    objects = {name for name, _ in rig.table.keys}
+    parts = [take.name.partition("|") for take in takes]
+    short = [rest if rest and first in objects else first + bar + rest for first, bar, rest in parts]
+    return [own if short.count(own) == 1 else take.name for own, take in zip(short, takes, strict=True)]
+
+
+def _rows_in_file(contents: ModelFile, layout: Layout, preset: Preset, proof: Proof) -> list[int]:
     """Where each node is in the file, which must have just the nodes that were meant, and the right space."""
     if (contents.cm_per_unit, contents.y_up) != (preset.cm_per_unit, preset.y_up):
         raise proof.refuse("its unit or its up axis is not the one that was asked for")
@@ -121,12 +137,20 @@ def _rows_in_file(contents: Contents, layout: Layout, preset: Preset, proof: Pro
     return [found[path] for path in paths]
 
 
-def _setup_for(rig: LiveRig, layout: Layout) -> dict[str, Any]:
+def _setup_for(rig: LiveRig, layout: Layout, sources: Mapping[str, str]) -> dict[str, Any]:
     """The set-up that lets Pose Lab see the same rig in the file."""
     names = {rig.table.target_of(node).name: layout.nodes[row].name for node, row in layout.row_of.items()}
     is_renamed = any(rig.table.target_of(n).name != layout.nodes[r].name for n, r in layout.row_of.items())
     dropped = _STAYS_BEHIND + _NAMES_NODES * is_renamed
     setup = {key: value for key, value in rig.setup.items() if key not in dropped}
+    if "accepted" in setup:
+        renamed = [
+            entry | {"clip": name}
+            for name, clip in sources.items()
+            for entry in rig.accepted
+            if name != clip and is_of_clip(entry, clip)
+        ]
+        setup["accepted"] = rig.accepted + renamed
     if rig.setup.get("eye_follows") in names:
         setup["eye_follows"] = names[rig.setup["eye_follows"]]
     names |= {skin.mesh.info["name"]: skin.name for skin in layout.skins}
@@ -149,6 +173,25 @@ def _note_losses(rig: LiveRig, layout: Layout, proof: Proof) -> None:
             proof.note(f"'{thing.name}' uses Preserve Volume, which engines lack, so its bends look thinner.")
         elif mesh.info["reshaped"] and (has_modifiers(thing) or not shape_keys_of(thing)):
             proof.note(f"'{thing.name}' is shaped by more than its weights, and only those reach an engine.")
+    things = [rig.table.object_of(mesh.object_node) for mesh in rig.meshes if mesh.object_node in exported]
+    if missing := sorted(
+        {bpy.path.basename(image.filepath) for image in _images_of(things) if _is_missing(image)}
+    ):
+        proof.note(f"These textures were not found, so the file lacks them: {', '.join(missing)}.")
     root, *others = (node.name for node in layout.nodes)
     if root in others:
         proof.note(f"The root and a node under it are both called '{root}', so an engine may rename one.")
+
+
+def _images_of(things: Sequence[Any]) -> set[Any]:
+    materials = {slot.material for thing in things for slot in thing.material_slots if slot.material}
+    trees, images = [material.node_tree for material in materials if material.node_tree], set()
+    for tree in trees:
+        trees += {node.node_tree for node in tree.nodes if getattr(node, "node_tree", None)} - set(trees)
+        images |= {node.image for node in tree.nodes if getattr(node, "image", None)}
+    return images
+
+
+def _is_missing(image: Any) -> bool:
+    path = Path(bpy.path.abspath(image.filepath, library=image.library))
+    return image.source == "FILE" and not image.packed_file and not path.is_file()

@@ -90,7 +90,7 @@ class Placement:
 
 def _rigid(matrices: Any) -> Any:
     """The same places and turns, with no scale, mirroring or shear."""
-    tree = _core.Tree([None], euler=False)
+    tree = _core.Tree([None])
     channels = tree.channels(np.ascontiguousarray(matrices, np.float32))
     channels[:, 7:] = 1
     return tree.worlds(channels).astype(np.float64)

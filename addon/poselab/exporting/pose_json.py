@@ -12,7 +12,7 @@ from poselab.animation.catalogue import ClipSource
 from poselab.animation.owners import actions_now, remove_actions_since
 from poselab.animation.writing import transform_properties
 from poselab.exporting.proof import Proof
-from poselab.exporting.takes import Take, evenly_framed, grips_of, read_take
+from poselab.exporting.takes import evenly_framed, grips_of, read_take, times_with_jumps
 from poselab.loading import clip_files, pose_file
 from poselab.loading.bone_data import slide_of
 from poselab.loading.motion_files import load_clip
@@ -27,10 +27,9 @@ _UNCHANGED = 1e-6
 _ON_SLIDE_CM = 0.001
 
 
-def write_pose_json(
-    path: Path, rig: LiveRig, clip: ClipSource, take: Take, idle_file: Path | None, proof: Proof
-) -> None:
-    """Writes the file, loads it as `load_clip` does, and compares what Blender then shows with `take`."""
+def write_pose_json(path: Path, rig: LiveRig, clip: ClipSource, idle_file: Path | None, proof: Proof) -> None:
+    """Writes the file, loads it as `load_clip` does, and compares what Blender then shows with the clip."""
+    take = read_take(rig, clip.name, clip)
     path.write_bytes(json.dumps(_Channels(rig, evenly_framed(clip), idle_file).as_json()).encode() + b"\n")
     older = actions_now()
     try:
@@ -48,6 +47,8 @@ def write_pose_json(
     proof.compare(f"in '{take.name}'", names, wanted, got, rig.found["cm_per_unit"], grips, _ADVICE)
     if take.shapes:
         proof.note("A .pose.json file leaves out the animation of shape keys.")
+    if len(times_with_jumps(evenly_framed(clip))) > len(take.times):
+        proof.note("A .pose.json file has whole frames only, so a Constant key's jump takes a frame there.")
     if take.zooms:
         proof.note("A .pose.json file leaves out the animation of the lens.")
 

@@ -17,6 +17,8 @@ from poselab.animation import visibility
 from poselab.animation.owners import drop_animation
 from poselab.exporting.layout import ROOT, Layout, Skin, unweighted_vertices
 from poselab.exporting.placement import Placement
+from poselab.loading import origin
+from poselab.plain import Reply, to_json
 from poselab.scene import stored_setup
 from poselab.scene.armatures import editing_bones
 from poselab.scene.geometry import add_instances, is_compound
@@ -36,6 +38,7 @@ class StandIn:
     """By the rig's node."""
     names: dict[str, str] = field(default_factory=dict)
     """What each token stands for."""
+    credits: list[Reply] = field(default_factory=list)
 
     def token_for(self, name: str) -> str:
         # Exporters sort by name, so tokens are counted: the same rig then gives the same file.
@@ -56,11 +59,14 @@ def stand_in(rig: LiveRig, layout: Layout, placement: Placement, setup: dict[str
     made.mesh_tokens = {n.source: made.tokens[row] for row, n in enumerate(layout.nodes) if n.kind == "mesh"}
     made.mesh_tokens |= {skin.mesh.object_node: made.token_for(skin.name) for skin in layout.skins}
     sources = {node: rig.table.object_of(node) for node in {*made.mesh_tokens, *layout.row_of}}
+    made.credits = origin.credits_of([rig.armature_object(), *sources.values()])
     with rig.player.borrowed(), temporary_data():
         meshes = _copied_meshes({node: sources[node] for node in made.mesh_tokens})
         with own_scene(made.tokens[ROOT]):
             armature = _armature(layout, placement, made)
             stored_setup.write(armature, setup)
+            if made.credits:
+                armature[origin.CREDITS_KEY] = to_json(made.credits)
             things = {ROOT: armature}
             for row, node in enumerate(layout.nodes):
                 if node.kind == "mesh":

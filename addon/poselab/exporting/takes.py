@@ -9,8 +9,11 @@ from numpy.typing import NDArray
 
 from poselab._core import MAX_FRAMES
 from poselab.animation.catalogue import ClipSource, scene_fps
-from poselab.animation.owners import is_animated
+from poselab.animation.curves import jump_frames
+from poselab.animation.owners import curves_of, is_animated
+from poselab.animation.saving import actions_of
 from poselab.errors import PoseLabError
+from poselab.exporting.tracks import Times, snapped
 from poselab.loading.pose_file import MAX_FPS
 from poselab.plain import Floats
 from poselab.scene.geometry import shape_keys_of
@@ -19,13 +22,16 @@ from poselab.scene.nodes import undeformed
 
 POSE_TAKE = "Pose"
 _MOST_SUBDIVISIONS = 10
+# How long a jump takes. Blender merges keys that are half as far apart.
+_JUMP_FRAMES = 0.02
 
 
 @dataclass(frozen=True)
 class Take:
     name: str
     fps: float
-    seconds: float
+    times: Times
+    """Those of its frames, and perhaps one just before each jump."""
     worlds: Floats
     """(frames, nodes, 4, 4)"""
     shapes: dict[int, dict[str, Floats]]
@@ -36,8 +42,23 @@ class Take:
     """A camera's lens changes."""
 
     @property
-    def times(self) -> NDArray[np.float64]:
-        return np.arange(len(self.worlds), dtype=np.float64) / self.fps
+    def seconds(self) -> float:
+        return float(self.times[-1])
+
+    @property
+    def frames(self) -> int:
+        return round(self.seconds * self.fps) + 1
+
+    def spliced(self, part: "Take", start: float) -> "Take":
+        """With another's motion in place of its own from a time on. Only the motion is kept."""
+        times = snapped(part.times + start, self.times)
+        before, after = self.times < times[0], self.times > times[-1]
+
+        def joined(own: Any, other: Any) -> Any:
+            return np.concatenate([own[before], other, own[after]])
+
+        worlds, hidden = joined(self.worlds, part.worlds), joined(self.hidden, part.hidden)
+        return Take(self.name, self.fps, joined(self.times, times), worlds, {}, hidden)
 
 
 def whole_rate(fps: float, durations: Sequence[float]) -> float | None:
@@ -59,9 +80,9 @@ def evenly_framed(clip: ClipSource) -> ClipSource:
     return replace(clip, fps=whole_rate(clip.fps, [clip.seconds]) or (frames - 1) / clip.seconds)
 
 
-def read_take(rig: LiveRig, name: str, clip: ClipSource) -> Take:
+def read_take(rig: LiveRig, name: str, clip: ClipSource, with_jumps: bool = False) -> Take:
     clip, keys = evenly_framed(clip), _animated_shape_keys(rig)
-    times = clip.frame_times()
+    times = times_with_jumps(clip) if with_jumps else clip.frame_times()
     worlds = np.empty((len(times), len(rig.table.keys), 4, 4), np.float32)
     values = {node: np.empty((len(times), len(blocks)), np.float32) for node, blocks in keys.items()}
     hidden, lenses = np.zeros((len(times), len(rig.meshes)), bool), set()
@@ -80,14 +101,38 @@ def read_take(rig: LiveRig, name: str, clip: ClipSource) -> Take:
             "has a transform that is not a number. Look at its keys and constraints."
         )
     shapes = {node: dict(zip(keys[node].keys(), own.T, strict=True)) for node, own in values.items()}
-    return Take(name, clip.fps, clip.seconds, worlds, shapes, hidden, len(lenses) > 1)
+    return Take(name, clip.fps, np.array(times), worlds, shapes, hidden, len(lenses) > 1)
+
+
+def times_with_jumps(clip: ClipSource) -> list[float]:
+    """A file slides from key to key, so what Constant keys make jump needs one more just before."""
+    times = np.array(clip.frame_times())
+    curves = (curve for action in actions_of([clip]) for curve in curves_of(action))
+    jumps = (np.unique(np.concatenate([[], *map(jump_frames, curves)])) - clip.first) / clip.scene_fps
+    # Strips may play a key at another time.
+    jumps = times if len(jumps) and clip.is_layered else snapped(jumps, times)
+    lead = _JUMP_FRAMES / clip.scene_fps
+    jumps = jumps[(jumps > lead) & (jumps <= clip.seconds)]
+    listed: list[float] = np.unique(np.r_[times, jumps, snapped(jumps - lead, times)]).tolist()
+    return listed
+
+
+def worlds_at(rig: LiveRig, clip: ClipSource | None, times: Sequence[float]) -> Floats:
+    with rig.player.borrowed() as play:
+        seek, worlds = play(clip), []
+        for seconds in times:
+            seek(seconds)
+            worlds.append(rig.shots.read().matrices)
+    return np.array(worlds)
 
 
 def present_take(rig: LiveRig) -> Take:
     """The present pose, held for one frame, since engines drop a clip of no length."""
     shot, hidden = rig.shots.read(), np.zeros((2, len(rig.meshes)), bool)
     hidden[:, shot.hidden] = True
-    return Take(POSE_TAKE, scene_fps(), 1 / scene_fps(), np.stack([shot.matrices] * 2), {}, hidden)
+    return Take(
+        POSE_TAKE, scene_fps(), np.array([0, 1 / scene_fps()]), np.stack([shot.matrices] * 2), {}, hidden
+    )
 
 
 def grips_of(rig: LiveRig) -> list[tuple[int, int]]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from poselab import _core, work
+from poselab import _core
 from poselab.animation import performance
 from poselab.animation.catalogue import ClipSource, scene_fps
 from poselab.animation.drafts import unused_name
@@ -70,7 +70,6 @@ def retarget(
         "reduce": reduce,
     }
     footage, (given_map, map_path) = as_sequence(sequence), read_map(map)
-    work.commit()
     opened = open_rig(rig)
     puppet, seen_from = Puppet(opened.armature, start), view_choice(view)
     inputs = opened.files | {"map": map_path, "sequence": footage.path}

@@ -2,10 +2,9 @@
 
 import copy
 
-from poselab import stored_findings
+from poselab import stored_findings, work
 from poselab.lab.checking import CheckingTools
 from poselab.plain import Reply, unknown
-from poselab.scene import stored_setup
 
 
 class AcceptingTools(CheckingTools):
@@ -19,14 +18,15 @@ class AcceptingTools(CheckingTools):
         """Report an accepted finding again."""
         return self._keep_accepted(self._accepted_besides(*self._finding(clip, finding)))
 
-    def accepted_findings(self, clip: str | None = None) -> list[Reply]:
+    @work.tool
+    async def accepted_findings(self, clip: str | None = None) -> list[Reply]:
         """The findings of a clip, or of the present pose, that `findings` leaves out."""
-        return copy.deepcopy(list(self._checked(clip).accepted))
+        return copy.deepcopy(list((await self._checked(clip)).accepted))
 
     def _finding(self, clip: str | None, wanted: str | Reply) -> tuple[str | None, Reply]:
         if isinstance(wanted, dict) and {"rule", "subject", "from_s", "to_s"} <= wanted.keys():
             return None if clip is None else self._rig().clip_source(clip).name, wanted
-        checked = self._checked(clip)
+        checked = work.finish(self._checked(clip))
         by_id = {finding["id"]: finding for finding in (*checked.findings, *checked.accepted)}
         if str(wanted) not in by_id:
             raise unknown("finding", wanted, list(by_id))
@@ -38,6 +38,5 @@ class AcceptingTools(CheckingTools):
     def _keep_accepted(self, entries: list[Reply]) -> Reply:
         rig = self._rig()
         stored_findings.validated(entries, "The finding")
-        rig.setup = stored_setup.merged(rig.setup, {"accepted": entries or None})
-        stored_setup.write(rig.armature.get(), rig.setup)
+        rig.store_accepted(entries)
         return {"accepted": copy.deepcopy(entries)}

@@ -2,22 +2,26 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from poselab import work
+from poselab import _core, first_edition, work
+from poselab.animation.catalogue import ClipSource
+from poselab.animation.lineage import VERSIONS, remove_copy
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.files import PathLike, full_path
-from poselab.loading.rig_list import RigList
+from poselab.loading.rig_list import Entry, RigList
 from poselab.plain import Reply, to_json
-from poselab.scene import stored_setup
+from poselab.scene import changes, stored_setup
 from poselab.scene.clip_landing import land_clip
 from poselab.scene.landing import land
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.recording import Recording
+from poselab.stored_findings import is_of_clip
 
 
 class LabBase:
@@ -28,6 +32,7 @@ class LabBase:
         self._name = ""
         self._inputs: set[Path] = set()
         self._idle_file: Path | None = None
+        self._loaded: Entry | None = None
         self._recording: Recording | None = None
         self._snapshots: dict[str, Callable[[], None]] = {}
         self._last_checked: dict[str | None, tuple[object, Reply]] = {}
@@ -57,28 +62,66 @@ class LabBase:
             self._live = LiveRig(setup | {"armature": armature.name}, earlier=self._live)
         return self._live
 
-    def _repose(self, tool: str, **args: Any) -> Reply:
+    async def _repose(self, tool: str, **args: Any) -> Reply:
         rig = self._rig()
-        start, asked = rig.pose(), to_json(args)
-        pose, placed, reply = work.compute(
-            rig.core, (tool, asked), lambda: rig.core.repose(start, tool, asked)
-        )
+        pose, placed, reply = await work.compute(rig.core.repose(rig.pose(), tool, to_json(args)))
         land(rig, pose, placed)
         return dict(reply)
 
-    def _rework(
+    async def _rework(
         self, tool: str, clip: str, out: str | None, suffix: str, additive: bool = False, **args: Any
     ) -> Reply:
         """Makes a new clip of an old one. It is called `out`, or else like the old one with a suffix."""
         rig = self._rig()
         source = rig.clip_source(clip)
-        read, asked = rig.clip(source), to_json(args)
-        made, placed, reply = work.compute(
-            rig.core, (tool, clip, asked), lambda: rig.core.rework(read, tool, asked)
-        )
+        read = await rig.read(source)
+        made, placed, reply = await work.compute(rig.core.rework(read.clip, tool, to_json(args)))
         name = f"{source.name}_{suffix}" if out is None else out
-        landed = land_clip(rig, made, placed, name, source, additive, suffix)
+        landed = await self._land_copy(made, placed, name, source, additive, suffix)
         return {"clip": landed.name, "frames": landed.frames, "fps": round(landed.fps, 4)} | dict(reply)
+
+    async def _land_copy(
+        self,
+        clip: _core.Clip,
+        placed: Sequence[int],
+        name: str,
+        base: ClipSource,
+        additive: bool,
+        origin: str,
+        is_checked_next: bool = False,
+    ) -> ClipSource:
+        """What a team has accepted in a clip is still accepted in its next version."""
+        rig = self._rig()
+        landed = await land_clip(
+            rig, clip, placed, name, base, additive, origin, is_checked_next=is_checked_next
+        )
+        rig.lineage().note_copy(landed.name, base.name)
+        entries = first_edition.with_ranges(rig.accepted, rig.player.clips) if origin in VERSIONS else []
+        if carried := [entry for entry in entries if is_of_clip(entry, base.name)]:
+            anew = {"clip": landed.name, "note": f"As in '{base.name}'."}
+            rig.store_accepted([*rig.accepted, *(entry | anew for entry in carried)])
+        return landed
+
+    def _discard(self, copy: ClipSource) -> None:
+        rig = self._rig()
+        kept = [entry for entry in rig.accepted if entry["clip"] != copy.name]
+        if kept != rig.accepted:
+            rig.store_accepted(kept)
+        with changes.own_work():
+            remove_copy(copy)
+        rig.player.refresh()
+
+    @contextmanager
+    def _all_or_none(self) -> Iterator[None]:
+        """If the block fails or is stopped, the clips that it has made are removed."""
+        before = set(self._rig().player.clips)
+        try:
+            yield
+        except BaseException:
+            for clip in self._rig().player.clips.values():
+                if clip.name not in before and not clip.is_range:
+                    self._discard(clip)
+            raise
 
     def _title(self) -> str:
         file = Path(self._name)

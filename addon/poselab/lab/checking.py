@@ -17,12 +17,16 @@ from poselab.stored_findings import POSE
 
 
 class CheckingTools(LabBase):
-    def scan_clip(self, clip: str, checks: Sequence[Mapping[str, Any]], between_frames: bool = True) -> Reply:
+    @work.tool
+    async def scan_clip(
+        self, clip: str, checks: Sequence[Mapping[str, Any]], between_frames: bool = True
+    ) -> Reply:
         """Run a list of checks over a clip."""
-        reply: Reply = self._scan("scan_clip", clip, checks=checks, between_frames=between_frames)
+        reply: Reply = await self._scan("scan_clip", clip, checks=checks, between_frames=between_frames)
         return reply
 
-    def check_set(
+    @work.tool
+    async def check_set(
         self,
         clip: str,
         ignore: Names = (),
@@ -33,7 +37,7 @@ class CheckingTools(LabBase):
         between_frames: bool = True,
     ) -> Reply:
         """Clearance, anatomy and grip on every frame of a clip."""
-        reply: Reply = self._scan(
+        reply: Reply = await self._scan(
             "check_set",
             clip,
             ignore=ignore,
@@ -45,19 +49,21 @@ class CheckingTools(LabBase):
         )
         return reply
 
-    def findings(self, clip: str | None = None, between_frames: bool = True) -> list[Reply]:
+    @work.tool
+    async def findings(self, clip: str | None = None, between_frames: bool = True) -> list[Reply]:
         """What the default checks find in a clip or the present pose, worst first, less what was accepted."""
-        return copy.deepcopy(self._checked(clip, between_frames).findings)
+        return copy.deepcopy((await self._checked(clip, between_frames)).findings)
 
-    def review(self, clips: Names | None = None) -> Reply:
+    @work.tool
+    async def review(self, clips: Names | None = None) -> Reply:
         """The causes of the findings of some clips, or of all, worst first."""
         sources = self._sources(clips)
-        checked = [self._checked(source.name) for source in sources]
+        checked = await self._all_checked(sources)
         if clips is not None and not sources:
             raise PoseLabError(
                 "The list of clips is empty, so nothing would be reviewed. Leave it out for all."
             )
-        found = {one.name or POSE: one.findings for one in checked or [self._checked(None)]}
+        found = {one.name or POSE: one.findings for one in checked or [await self._checked(None)]}
         listed = self._rig().player.clips.values()
         doubts = [
             cuts.doubt(source, one.cuts, self._rig().setup.get("clips", {}))
@@ -66,14 +72,14 @@ class CheckingTools(LabBase):
         ]
         return copy.deepcopy(causes.review_of(found) | {"doubts": doubts})
 
-    def _scan(self, tool: str, clip: str | ClipSource, **args: Any) -> Any:
+    async def _scan(self, tool: str, clip: str | ClipSource, **args: Any) -> Any:
         rig = self._rig()
         source = clip if isinstance(clip, ClipSource) else rig.clip_source(clip)
         asked = to_json(args)
-        read = rig.clip(source) if _looks_between_frames(asked) else rig.reading(source).clip
-        return work.compute(rig.core, (tool, source.name, asked), lambda: rig.core.scan(read, tool, asked))
+        read = await rig.read(source, _looks_between_frames(asked))
+        return await work.compute(rig.core.scan(read.clip, tool, asked))
 
-    def _checked(self, clip: str | None, between_frames: bool = True) -> pictures.Checked:
+    async def _checked(self, clip: str | None, between_frames: bool = True) -> pictures.Checked:
         """A clip is not checked again while it, its siblings and the question stay the same."""
         rig = self._rig()
         if clip is None:
@@ -82,17 +88,22 @@ class CheckingTools(LabBase):
             others = []
         else:
             source = rig.clip_source(clip)
-            name, read, others = source.name, rig.clip(source), siblings_of(rig, [source])
+            name, read, others = source.name, (await rig.read(source)).clip, siblings_of(rig, [source])
         asked = (read, between_frames, [other for other in others if other[-1]])
         if name not in self._last_checked or self._last_checked[name][0] != asked:
-            found = work.compute(
-                rig.core, (name, between_frames), lambda: rig.core.findings(read, others, between_frames)
-            )
+            found = await work.compute(rig.core.findings(read, others, between_frames))
             self._last_checked[name] = asked, found
         found = self._last_checked[name][1]
         entries = first_edition.with_ranges(rig.accepted, rig.player.clips)
         findings, accepted = stored_findings.split(entries, name, found["findings"])
         return pictures.Checked(name, read, findings, accepted, found["cuts"])
+
+    async def _all_checked(self, sources: Sequence[ClipSource]) -> list[pictures.Checked]:
+        checked: list[pictures.Checked] = []
+        for source in sources:
+            await work.stage("Checking", len(checked), len(sources))
+            checked.append(await self._checked(source.name))
+        return checked
 
     def _sources(self, clips: Names | None) -> list[ClipSource]:
         rig = self._rig()

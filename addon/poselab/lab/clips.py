@@ -43,7 +43,6 @@ class ClipTools(RigTools):
         if action == "key":
             recording.add_key(rig, number(seconds, "seconds"))
             return {"keys": sorted(recording.keys)}
-        work.commit()
         made = recording.finish(rig, clip or recording.name or "recorded", bool(ease))
         self._recording = None
         return _about(made)
@@ -60,11 +59,11 @@ class ClipTools(RigTools):
             raise PoseLabError("'bone_map' must map names of the file's bones to the rig's bones or roles.")
         file = self._clip_file(path)
         self._inputs.add(file)
-        work.commit()
         made, fit = load_clip(rig, clip, file, bone_map or {}, self._idle_file, take)
         return _about(made) | {"source": made.source} | fit
 
-    def retarget_clip(
+    @work.tool
+    async def retarget_clip(
         self,
         clip: str,
         side: str = "both",
@@ -91,16 +90,17 @@ class ClipTools(RigTools):
         when = {"keep_from_s": keep_from_s, "keep_to_s": keep_to_s, "blend_s": blend_s}
         if source is None:
             base = rig.clip_source(clip)
-            other, read = None, {base.name: rig.reading(base).clip}
+            other, read = None, {base.name: (await rig.read(base, between_frames=False)).clip}
         else:
             base, (other, read) = None, self._foreign_clips(source, [clip])
         asked = where | when | {"part_map": part_map or {}, "mend": mend}
-        (made,) = self._retargeted(other, list(read.values()), hold, asked)
-        return self._land_retargeted(
+        (made,) = await self._retargeted(other, list(read.values()), hold, asked)
+        return await self._land_retargeted(
             made, f"{next(iter(read))}_retarget" if out is None else out, base, additive
         )
 
-    def shift_hand(
+    @work.tool
+    async def shift_hand(
         self,
         clip: str,
         side: str,
@@ -110,14 +110,15 @@ class ClipTools(RigTools):
         additive: bool = False,
     ) -> Reply:
         """A new clip with one hand moved by `[[seconds, [x, y, z]], ...]`, in the gun frame."""
-        return self._rework("shift_hand", clip, out, "shifted", additive, side=side, deltas=deltas, mend=mend)
+        return await self._rework(
+            "shift_hand", clip, out, "shifted", additive, side=side, deltas=deltas, mend=mend
+        )
 
     def bake_rig(self) -> Reply:
         """Go on with a copy of the rig that has plain bones, in a new scene. Replies as `describe`."""
         rig = self._rig()
-        work.commit()
         self._use(bake(rig), self._name, {})
-        self._idle_file = None
+        self._idle_file = self._loaded = None
         return self.describe() | {"scene": bpy.context.scene.name}
 
     def _clip_file(self, path: PathLike) -> Path:
@@ -135,7 +136,6 @@ class ClipTools(RigTools):
         self, source: PathLike, clips: Sequence[str] | None
     ) -> tuple[_core.Rig, dict[str, _core.Clip]]:
         """With no names, all that it plays."""
-        work.commit()
         entry = self._entry(source)
         with visiting(self._rig()):
             rig = assemble(entry, add_file).rig
@@ -146,7 +146,7 @@ class ClipTools(RigTools):
                 )
             return rig.core, {each.name: rig.reading(each).clip for each in found}
 
-    def _retargeted(
+    async def _retargeted(
         self, other: _core.Rig | None, clips: Sequence[_core.Clip], hold: str, asked: Reply
     ) -> list[_Made]:
         rig, asked = self._rig(), _AS_IT_IS | asked
@@ -157,15 +157,22 @@ class ClipTools(RigTools):
         if hold not in POSES:
             side = None if asked["side"] == "both" else asked["side"]
             taken = to_json({"grip": grips[hold], "side": side, "refit": False})
-            held, _, reply = rig.core.repose(rig.core.idle, "use_grip", taken)
+            held, _, reply = rig.core.repose(rig.core.idle, "use_grip", taken).result()
             asked |= {} if other else {"side": reply["side"]}
-        return _core.retarget(rig.core, other, clips, held, to_json(asked))
+        await work.stage("Fitting")
+        return await work.compute(_core.retarget(rig.core, other, clips, held, to_json(asked)))
 
-    def _land_retargeted(
+    async def _land_retargeted(
         self, made: _Made, name: str, base: ClipSource | None = None, additive: bool = False
     ) -> Reply:
         clip, placed, reply = made
-        return _about(land_clip(self._rig(), clip, placed, name, base, additive, "retargeted")) | dict(reply)
+        if base:
+            return _about(await self._land_copy(clip, placed, name, base, additive, "retargeted")) | dict(
+                reply
+            )
+        return _about(await land_clip(self._rig(), clip, placed, name, None, additive, "retargeted")) | dict(
+            reply
+        )
 
 
 def _about(clip: ClipSource) -> Reply:

@@ -1,7 +1,7 @@
 """Writing clips and rigs to files."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
@@ -9,16 +9,20 @@ from pathlib import Path
 import bpy
 
 from poselab import work
-from poselab.animation.catalogue import ClipSource
+from poselab.animation.catalogue import ClipSource, scene_fps
 from poselab.errors import PoseLabError
+from poselab.exporting import godot
 from poselab.exporting.blend import write_blend
+from poselab.exporting.drop_in import check_target, is_pack, write_drop_in
 from poselab.exporting.model import write_model
 from poselab.exporting.pose_json import write_pose_json
 from poselab.exporting.presets import preset_for
 from poselab.exporting.proof import Proof
-from poselab.exporting.takes import Take, present_take, read_take
-from poselab.files import PathLike, file_stem, full_path, is_one_of, refuse_input, staged
+from poselab.exporting.takes import Take, evenly_framed, present_take, read_take
+from poselab.files import PathLike, file_stem, find_file, full_path, is_one_of, refuse_input, staged
 from poselab.lab.base import LabBase
+from poselab.loading import origin
+from poselab.loading.rig_list import Entry
 from poselab.plain import Names, Reply, as_list, unknown
 
 FORMATS = ("pose.json", "fbx", "glb")
@@ -41,18 +45,18 @@ class ExportingTools(LabBase):
         folder = full_path(out_dir or self._out_dir) / "clips"
         paths = [self._clip_path(folder, source.name, form) for form in _formats(formats)]
         take = self._take(source.name, source, proof)
-        work.commit()
         # No file takes its place until all have passed.
         with ExitStack() as files:
             for path in paths:
                 proof.file, scratch = str(path), files.enter_context(staged(path))
                 if path.suffix == ".json":
-                    write_pose_json(scratch, rig, source, take, self._idle_file, proof)
+                    write_pose_json(scratch, rig, source, self._idle_file, proof)
                 else:
-                    write_model(scratch, rig, [take], preset, root_name, proof)
-        return {
+                    write_model(scratch, rig, [take], preset, root_name, proof, {})
+        models = [path for path in paths if path.suffix != ".json"]
+        return _for_engine(engine, models, [take.fps], proof) | {
             "clip": source.name,
-            "frames": len(take.worlds),
+            "frames": take.frames,
             "fps": round(take.fps, 4),
             "seconds": round(take.seconds, 3),
             "written": [str(path) for path in paths],
@@ -60,40 +64,89 @@ class ExportingTools(LabBase):
             "notes": proof.notes,
         }
 
-    def save_rig(
+    @work.tool
+    async def save_rig(
         self,
         path: PathLike,
         clips: Names | Mapping[str, str] | None = None,
         engine: str | None = None,
         root_name: str | None = None,
+        drop_in: bool | PathLike = False,
     ) -> Reply:
         """Write the rig to one .blend, .fbx or .glb file, with all its clips or with those named.
 
-        A mapping gives the clip for each name that the file is to have.
+        A mapping gives the clip for each name that the file is to have. With `drop_in`, the file is a copy of
+        the one that the rig came from, or of the one named, with each clip's newest version in its place.
         """
-        rig, preset, target = self._rig(), preset_for(engine), self._rig_path(path)
-        proof, is_blend = Proof(str(target)), target.suffix.lower() == ".blend"
+        rig, preset = self._rig(), preset_for(engine)
         _check_root_name(root_name)
+        source = self._drop_in_source(drop_in, path) if drop_in else None
+        target = self._rig_path(path, source)
+        proof, is_blend = Proof(str(target)), target.suffix.lower() == ".blend"
         if is_blend and (engine or root_name):
             raise PoseLabError("An engine and a root name are for .fbx and .glb files, not for a .blend.")
+        if source and root_name:
+            raise PoseLabError("A drop-in keeps the names of its nodes, so leave out 'root_name'.")
+        chosen = self._chosen(clips, bool(drop_in))
+        models, more = [target], {}
+        if source:
+            outcome = await write_drop_in(target, rig, source, chosen, proof, self._all_inputs())
+            models, more = (
+                outcome.models,
+                {"changed": outcome.changed, "written": list(map(str, outcome.models))},
+            )
+        elif is_blend:
+            with staged(target) as scratch:
+                write_blend(scratch, rig, None if clips is None and not drop_in else chosen, proof)
+        else:
+            takes: list[Take] = []
+            for name, clip in chosen.items():
+                await work.stage("Reading", len(takes), len(chosen))
+                takes.append(self._take(name, clip, proof))
+            await work.stage("Writing")
+            with staged(target) as scratch:
+                sources = {name: clip.name for name, clip in chosen.items()}
+                write_model(scratch, rig, takes or [present_take(rig)], preset, root_name, proof, sources)
+        in_file = [*chosen.values(), *(rig.player.clips.values() if source else ())]
+        more |= _for_engine(
+            engine, models, [evenly_framed(clip).fps for clip in in_file] or [scene_fps()], proof
+        )
+        verified = None if is_blend else proof.verified()
+        return {"path": str(target), "clips": list(chosen), "verified": verified, "notes": proof.notes} | more
+
+    def _chosen(self, clips: Names | Mapping[str, str] | None, in_place: bool) -> dict[str, ClipSource]:
+        """The clip for each name. `in_place` gives a version its original's name."""
+        rig = self._rig()
         rig.player.refresh()
         if isinstance(clips, Mapping):
-            chosen = {str(name): rig.clip_source(clip) for name, clip in clips.items()}
-        else:
-            names = rig.player.clips if clips is None else as_list(clips)
-            chosen = {source.name: source for source in map(rig.clip_source, names)}
-        work.commit()
-        with staged(target) as scratch:
-            if is_blend:
-                write_blend(scratch, rig, None if clips is None else chosen, proof)
-            else:
-                takes = [self._take(name, source, proof) for name, source in chosen.items()]
-                write_model(scratch, rig, takes or [present_take(rig)], preset, root_name, proof)
-        verified = None if is_blend else proof.verified()
-        return {"path": str(target), "clips": list(chosen), "verified": verified, "notes": proof.notes}
+            return {str(name): rig.clip_source(clip) for name, clip in clips.items()}
+        listed = list(rig.player.clips.values() if clips is None else map(rig.clip_source, as_list(clips)))
+        if not in_place:
+            return {clip.name: clip for clip in listed}
+        names = {clip.name for clip in listed}
+        families = rig.lineage().families().items()
+        return {
+            name: rig.player.clips[own] for name, versions in families for own in versions if own in names
+        }
+
+    def _drop_in_source(self, drop_in: bool | PathLike, target: PathLike) -> Entry | None:
+        """None for a .blend, which is saved as it is."""
+        if not isinstance(drop_in, bool):
+            return Entry(str(drop_in), find_file(drop_in))
+        loaded, noted = self._loaded, origin.file_of(self._rig().armature_object())
+        if loaded and (is_pack(loaded) or loaded.arms.suffix.lower() != ".blend"):
+            return loaded
+        if Path(target).suffix.lower() == ".blend":
+            return None
+        if noted is None:
+            raise PoseLabError(
+                "A drop-in is a copy of the FBX or glTF file that the rig was imported from, and none is "
+                "known. Give its path as 'drop_in'."
+            )
+        return Entry(str(noted), find_file(noted))
 
     def _take(self, name: str, source: ClipSource, proof: Proof) -> Take:
-        take = read_take(self._rig(), name, source)
+        take = read_take(self._rig(), name, source, with_jumps=True)
         if take.fps != source.fps:
             proof.note(
                 f"'{name}' ends between two frames at {source.fps:g} fps, "
@@ -104,9 +157,12 @@ class ExportingTools(LabBase):
     def _all_inputs(self) -> list[PathLike]:
         return [*self._inputs, bpy.data.filepath, *(bpy.path.abspath(b.filepath) for b in bpy.data.libraries)]
 
-    def _rig_path(self, path: PathLike) -> Path:
+    def _rig_path(self, path: PathLike, drop_in_for: Entry | None = None) -> Path:
         target = full_path(path)
-        if target.is_dir() or target.suffix.lower() not in RIG_SUFFIXES:
+        if drop_in_for:
+            self._inputs.update(drop_in_for.files)
+            check_target(drop_in_for, target)
+        elif target.is_dir() or target.suffix.lower() not in RIG_SUFFIXES:
             raise PoseLabError(f"Cannot write a rig to {target}. Name a .blend, .fbx or .glb file.")
         refuse_input(target, self._all_inputs())
         return target
@@ -119,6 +175,15 @@ class ExportingTools(LabBase):
             stem += f"_{zlib.crc32(clip.encode()):08x}"
         paths = (folder / f"{stem}{f'_{n}' * (n > 1)}.{form}" for n in count(1))
         return next(path for path in paths if not is_one_of(path, self._all_inputs()))
+
+
+def _for_engine(engine: str | None, models: Sequence[Path], rates: Sequence[float], proof: Proof) -> Reply:
+    if str(engine).lower() != "godot":
+        return {}
+    offers = [godot.offer_settings(model, rates) for model in models]
+    for note in (note for _, notes in offers for note in notes):
+        proof.note(note)
+    return {"import_settings": [settings for settings, _ in offers]}
 
 
 def _check_root_name(name: object) -> None:

@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 from typing import Any
 
-from poselab import _core
+from poselab import _core, work
 from poselab.errors import PoseLabError
 from poselab.files import PathLike
 from poselab.lab.checking import CheckingTools
 from poselab.lab.clips import ClipTools
 from poselab.lab.setting_up import SettingUpTools
 from poselab.plain import Names, Reply, as_list, unknown
-from poselab.scene.clip_landing import land_clip
 
 _MESH_KEYS = ("weapon_meshes", "arms_meshes")
 
 
 class FittingTools(ClipTools, CheckingTools, SettingUpTools):
-    def fit_clips(
+    @work.tool
+    async def fit_clips(
         self,
         source: PathLike,
         clips: Names | None = None,
@@ -25,41 +25,47 @@ class FittingTools(ClipTools, CheckingTools, SettingUpTools):
     ) -> Reply:
         """Carry another rig's clips to this one, together, so that a grip that recurs is fitted once."""
         other, read = self._foreign_clips(source, None if clips is None else as_list(clips))
-        made = self._retargeted(other, list(read.values()), hold, {"part_map": part_map or {}})
-        return {
-            "clips": {
-                name: self._land_retargeted(each, f"{name}_retarget")
-                for name, each in zip(read, made, strict=True)
-            }
-        }
+        made = await self._retargeted(other, list(read.values()), hold, {"part_map": part_map or {}})
+        entries: Reply = {}
+        with self._all_or_none():
+            for name, each in zip(read, made, strict=True):
+                await work.stage("Writing", len(entries), len(made))
+                entries[name] = await self._land_retargeted(each, f"{name}_retarget")
+        return {"clips": entries}
 
-    def fit_variants(self, variants: Mapping[str, Mapping[str, Any]], clips: Names | None = None) -> Reply:
+    @work.tool
+    async def fit_variants(
+        self, variants: Mapping[str, Mapping[str, Any]], clips: Names | None = None
+    ) -> Reply:
         """Refit the set to each variant: other `weapon_meshes` or `arms_meshes` on the same bones."""
         _check_variants(variants)
         rig, sources = self._rig(), self._sources(clips)
         names = [source.name for source in sources if clips is not None or source.source != "fitted"]
         if not names:
             raise PoseLabError("There is no clip to fit.")
-        base, read = rig.core, [rig.clip(rig.clip_source(name)) for name in names]
+        base, read = rig.core, [(await rig.read(rig.clip_source(name))).clip for name in names]
         # What is not stated stays as it was found, though the meshes that it was found from change.
         same = {key: rig.found[key] for key in (*_MESH_KEYS, "forward", "up")}
         same |= {"eye": rig.found["eye_arms_cm"]} if rig.found["eye_is_estimate"] else {}
         replies = {}
-        for variant, meshes in variants.items():
-            with self._adjusted(same | dict(meshes)):
-                entries = self._refitted(base, dict(zip(names, read, strict=True)), variant)
-            needs_animator = any(entry["unfitted"] for entry in entries.values())
-            replies[variant] = {"clips": entries, "needs_animator": needs_animator}
+        with self._all_or_none():
+            for variant, meshes in variants.items():
+                with self._adjusted(same | dict(meshes)):
+                    entries = await self._refitted(base, dict(zip(names, read, strict=True)), variant)
+                needs_animator = any(entry["unfitted"] for entry in entries.values())
+                replies[variant] = {"clips": entries, "needs_animator": needs_animator}
         return {"variants": replies}
 
-    def _refitted(self, base: _core.Rig, clips: Mapping[str, _core.Clip], suffix: str) -> Reply:
+    async def _refitted(self, base: _core.Rig, clips: Mapping[str, _core.Clip], suffix: str) -> Reply:
         rig = self._rig()
         sources = [rig.clip_source(name) for name in clips]
-        pairs = [(clips[source.name], rig.clip(source)) for source in sources]
+        pairs = [(clips[source.name], (await rig.read(source)).clip) for source in sources]
         entries = {}
-        for source, (made, placed, reply) in zip(sources, _core.refit(rig.core, base, pairs), strict=True):
+        await work.stage(f"Fitting {suffix}")
+        fitted = await work.compute(_core.refit(rig.core, base, pairs))
+        for source, (made, placed, reply) in zip(sources, fitted, strict=True):
             name = f"{source.name}_{suffix}"
-            landed = land_clip(rig, made, placed, name, source, origin="fitted") if placed else source
+            landed = await self._land_copy(made, placed, name, source, False, "fitted") if placed else source
             entries[source.name] = {"clip": landed.name} | {
                 key: reply[key] for key in ("changed_frames", "unfitted")
             }

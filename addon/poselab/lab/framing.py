@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from poselab import work
 from poselab.errors import PoseLabError
 from poselab.lab.checking import CheckingTools
 from poselab.lab.setting_up import SettingUpTools
@@ -13,7 +14,8 @@ _WIDENINGS = ("fov_deg", "aspect")
 
 
 class FramingTools(CheckingTools, SettingUpTools):
-    def align_sights(
+    @work.tool
+    async def align_sights(
         self,
         clip: str | None = None,
         distance_cm: float | None = None,
@@ -23,13 +25,16 @@ class FramingTools(CheckingTools, SettingUpTools):
     ) -> Reply:
         """Bring both sights onto the eye's axis, with the hands on the gun: now, or in a copy of a clip."""
         if clip is None:
-            return self._repose("align_sights", distance_cm=distance_cm)
-        return self._rework("align_sights", clip, out, "aimed", additive, distance_cm=distance_cm, at_s=at_s)
+            return await self._repose("align_sights", distance_cm=distance_cm)
+        return await self._rework(
+            "align_sights", clip, out, "aimed", additive, distance_cm=distance_cm, at_s=at_s
+        )
 
-    def view_limits(self, clips: Names | None = None) -> Reply:
+    @work.tool
+    async def view_limits(self, clips: Names | None = None) -> Reply:
         """The widest field of view and aspect that show no sleeve's end and no cut by the near plane."""
         sources = self._sources(clips)
-        by_clip = {source.name: self._scan("view_limits", source) for source in sources}
+        by_clip = {source.name: await self._scan("view_limits", source) for source in sources}
         for source in sources:
             for cause in filter(None, (by_clip[source.name][f"{key}_set_by"] for key in _WIDENINGS)):
                 seconds = round(cause["at_s"] * source.fps) / source.fps

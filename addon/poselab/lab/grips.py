@@ -1,5 +1,6 @@
 """Grips that are stored by name in the set-up."""
 
+from poselab import work
 from poselab.errors import PoseLabError
 from poselab.lab.measuring import MeasuringTools
 from poselab.lab.setting_up import SettingUpTools
@@ -18,9 +19,10 @@ class GripTools(MeasuringTools, SettingUpTools):
         self._set_up(stored | {"grips": stored.get("grips", {}) | {name: grip}})
         return {"grip": name, "side": grip["side"], "mark": grip["mark"]}
 
-    def use_grip(self, name: str, side: str | None = None, refit: bool = False) -> Reply:
+    @work.tool
+    async def use_grip(self, name: str, side: str | None = None, refit: bool = False) -> Reply:
         """Pose a hand in a saved grip. The other side mirrors it, and `refit` settles it on this weapon."""
         grips = self._rig().setup.get("grips", {})
         if name not in grips:
             raise unknown("grip", name, grips)
-        return self._repose("use_grip", grip=grips[name], side=side, refit=refit)
+        return await self._repose("use_grip", grip=grips[name], side=side, refit=refit)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from poselab import work
 from poselab.files import PathLike, find_file
 from poselab.lab.base import LabBase
 from poselab.loading import weapons
@@ -20,17 +21,20 @@ STYLES = {
 
 
 class HoldTools(LabBase):
-    def fit_hold(
+    @work.tool
+    async def fit_hold(
         self, side: str, mark: Point | None = None, style: str = "auto", press_cm: float = 0.2
     ) -> Reply:
         """Place hand, digits and elbow at a mark on the weapon. With no mark, refit the present hold."""
-        return self._repose("fit_hold", side=side, mark=mark, style=style, press_cm=press_cm)
+        return await self._repose("fit_hold", side=side, mark=mark, style=style, press_cm=press_cm)
 
-    def wrap_fingers(self, side: str) -> Reply:
+    @work.tool
+    async def wrap_fingers(self, side: str) -> Reply:
         """Close each digit onto the weapon, or onto the other hand. The wrist stays."""
-        return self._repose("wrap_fingers", side=side)
+        return await self._repose("wrap_fingers", side=side)
 
-    def solve_grip(
+    @work.tool
+    async def solve_grip(
         self,
         side: str,
         mark: Point,
@@ -46,7 +50,7 @@ class HoldTools(LabBase):
     ) -> Reply:
         """Try the hand, with its fingers as they are, at places along the barrel, and take the best."""
         start = self._rig().snapshot()
-        reply = self._repose(
+        reply = await self._repose(
             "solve_grip",
             side=side,
             mark=mark,

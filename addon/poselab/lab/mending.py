@@ -14,7 +14,6 @@ from poselab.lab.accepting import AcceptingTools
 from poselab.lab.framing import FramingTools
 from poselab.lab.picturing import PicturingTools, checked_top
 from poselab.plain import Names, Reply, as_list, to_json, unknown
-from poselab.scene.clip_landing import land_clip
 from poselab.scene.siblings import siblings_of
 from poselab.stored_findings import is_same_fault, lasts
 
@@ -26,7 +25,8 @@ _GRAZE = "It is a graze that only the written keys have. Move a key there, or ac
 
 
 class MendingTools(AcceptingTools, PicturingTools, FramingTools):
-    def fix_clip(
+    @work.tool
+    async def fix_clip(
         self,
         clip: str,
         checks: Sequence[Mapping[str, Any]],
@@ -41,8 +41,8 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
         """Make a new clip that passes these checks where it can, and has no new fault."""
         rig = self._rig()
         source = rig.clip_source(clip)
-        with rig.keys_kept():
-            before = self._rows(source, checks, between_frames)
+        with rig.keys_kept(), self._all_or_none():
+            before = await self._rows(source, checks, between_frames)
             options = {
                 "max_swing_deg": max_swing_deg,
                 "spread_frames": spread_frames,
@@ -50,10 +50,10 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
                 "gun_cm": gun_cm,
                 "between_frames": between_frames,
             }
-            ((made, placed, reply),) = self._mended([source], [{"checks": checks}], options)
+            ((made, placed, reply),) = await self._mended([source], [{"checks": checks}], options)
             name = f"{source.name}_{_SUFFIX}" if out is None else out
-            landed = land_clip(rig, made, placed, name, source, additive, is_checked_next=between_frames)
-            after = self._rows(landed, checks, between_frames)
+            landed = await self._land_copy(made, placed, name, source, additive, "mended", between_frames)
+            after = await self._rows(landed, checks, between_frames)
         return {
             "clip": landed.name,
             "changed_frames": reply["changed_frames"],
@@ -70,7 +70,8 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
             "moved": reply["moved"],
         }
 
-    def mend(
+    @work.tool
+    async def mend(
         self,
         clips: Names | None = None,
         findings: Names | None = None,
@@ -100,10 +101,10 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
             "strength": strength,
             "keep": keep,
         }
-        with self._widened(fov_deg, aspect):
-            return self._mend_set(clips, findings, severity, additive, options)
+        with self._widened(fov_deg, aspect), self._all_or_none():
+            return await self._mend_set(clips, findings, severity, additive, options)
 
-    def _mend_set(
+    async def _mend_set(
         self,
         clips: Names | None,
         findings: Names | None,
@@ -111,10 +112,10 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
         additive: bool,
         options: Reply,
     ) -> Reply:
-        rig, sources = self._rig(), self._sources(clips)
+        sources = self._sources(clips)
         if not sources:
             raise PoseLabError("There is no clip to mend. To mend a pose, use fit_hold or reach.")
-        before = [self._checked(source.name).findings for source in sources]
+        before = [checked.findings for checked in await self._all_checked(sources)]
         chosen = before if findings is None else _with_ids(before, findings)
         chosen = [[each for each in found if severity != "error" or is_error(each)] for found in chosen]
         asked = [
@@ -124,21 +125,22 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
             }
             for source, found in zip(sources, chosen, strict=True)
         ]
-        mended = self._mended(sources, asked, options)
+        mended = await self._mended(sources, asked, options)
         # All are written before any is checked, as each is compared with the others' mends.
-        results = [
-            land_clip(rig, made, placed, f"{source.name}_{_SUFFIX}", source, additive, is_checked_next=True)
-            if placed
-            else source
-            for source, (made, placed, _) in zip(sources, mended, strict=True)
-        ]
+        results: list[ClipSource] = []
+        for source, (made, placed, _) in zip(sources, mended, strict=True):
+            await work.stage("Writing", len(results), len(sources))
+            name = f"{source.name}_{_SUFFIX}"
+            results.append(
+                await self._land_copy(made, placed, name, source, additive, "mended", True)
+                if placed
+                else source
+            )
         entries = {}
-        for source, result, found, wanted, (_, _, reply) in zip(
-            sources, results, before, chosen, mended, strict=True
+        for source, result, found, wanted, (_, _, reply), checked in zip(
+            sources, results, before, chosen, mended, await self._all_checked(results), strict=True
         ):
-            if result != source:
-                self._carry_accepted(source.name, result.name)
-            after = self._checked(result.name).findings
+            after = checked.findings
             left = [
                 each | {"reason": stayed.reason_noted(source, each, options) or _reason(each, reply)}
                 for each in after
@@ -157,38 +159,34 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
         passed = not any(entry["after"] for entry in entries.values())
         return copy.deepcopy({"clips": entries, "all_passed_after": passed})
 
-    def render_mend(self, mended: Reply, top: int = 5, path: PathLike | None = None) -> Reply:
+    @work.tool
+    async def render_mend(self, mended: Reply, top: int = 5, path: PathLike | None = None) -> Reply:
         """A sheet of the worst moments before and after a mend, from the reply of `mend`."""
         if not isinstance(mended, Mapping) or not isinstance(mended.get("clips"), Mapping):
             raise PoseLabError("render_mend takes the reply of mend().")
         pairs = [
-            (self._checked(name), self._checked(entry["clip"])) for name, entry in mended["clips"].items()
+            (await self._checked(name), await self._checked(entry["clip"]))
+            for name, entry in mended["clips"].items()
         ]
         target = self._picture_path(path, "mend")
         mend_pictures.before_and_after(self._rig(), pairs, checked_top(top), target, self._title())
         return {"path": str(target)}
 
-    def _rows(
+    async def _rows(
         self, source: ClipSource, checks: Sequence[Mapping[str, Any]], between_frames: bool
     ) -> list[Reply]:
-        return list(self._scan("scan_clip", source, checks=checks, between_frames=between_frames)["checks"])
+        return list(
+            (await self._scan("scan_clip", source, checks=checks, between_frames=between_frames))["checks"]
+        )
 
-    def _mended(
+    async def _mended(
         self, sources: Sequence[ClipSource], asked: Sequence[Reply], options: Reply
     ) -> list[tuple[_core.Clip, list[int], Reply]]:
         rig = self._rig()
-        clips = [rig.clip(source) for source in sources]
+        clips = [(await rig.read(source)).clip for source in sources]
         others = [siblings_of(rig, [source]) for source in sources]
-        texts = to_json(asked), to_json(options)
-        key = ("mend", *(source.name for source in sources), *texts)
-        return work.compute(rig.core, key, lambda: rig.core.mend(clips, others, *texts))
-
-    def _carry_accepted(self, source: str, mended: str) -> None:
-        """What a team has accepted in a clip is still accepted in its mend."""
-        accepted = self._checked(source).accepted
-        for finding in self._checked(mended).findings if accepted else ():
-            if lasts(finding, accepted):
-                self.accept_finding(mended, finding["id"], f"As in '{source}'.")
+        await work.stage("Mending")
+        return await work.compute(rig.core.mend(clips, others, to_json(asked), to_json(options)))
 
 
 def _reason(finding: Reply, reply: Reply) -> str:

@@ -4,7 +4,7 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from poselab import pictures, sheets
+from poselab import pictures, sheets, work
 from poselab.errors import PoseLabError
 from poselab.files import PathLike, file_stem, full_path
 from poselab.lab.checking import CheckingTools
@@ -26,13 +26,14 @@ class PicturingTools(CheckingTools):
         )
         return {"path": str(target), "views": views}
 
-    def render_findings(
+    @work.tool
+    async def render_findings(
         self, clips: Names | None = None, top: int = 6, path: PathLike | None = None, ids: Names | None = None
     ) -> Reply:
         """A sheet of the worst moments of some clips, or of the present pose, each marked and captioned."""
         top = checked_top(top)
         names = [] if clips is None else as_list(clips)
-        checked = [self._checked(name) for name in names] or [self._checked(None)]
+        checked = [await self._checked(name) for name in names] or [await self._checked(None)]
         if ids is not None:
             wanted = set(as_list(ids))
             known = [finding["id"] for one in checked for finding in one.findings]

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from poselab import work
 from poselab.lab.base import LabBase
 from poselab.plain import Names, Point, Reply, number, unknown
 
@@ -25,7 +26,8 @@ class PosingTools(LabBase):
             reply["note"] = f"{asked:g} s is outside the clip, so its nearer end is shown."
         return reply
 
-    def move_gun(
+    @work.tool
+    async def move_gun(
         self,
         roll: float = 0,
         swing: float = 0,
@@ -38,19 +40,22 @@ class PosingTools(LabBase):
     ) -> Reply:
         """Turn and shift the weapon from where it is, with the kept hands on it."""
         by = {"roll": roll, "swing": swing, "pitch": pitch, "right": right, "forward": forward, "up": up}
-        return self._repose("move_gun", by=by, pivot=pivot, keep_hands=keep_hands)
+        return await self._repose("move_gun", by=by, pivot=pivot, keep_hands=keep_hands)
 
-    def move_part(self, part: str, cm: float) -> Reply:
+    @work.tool
+    async def move_part(self, part: str, cm: float) -> Reply:
         """Put a part this far back along the barrel from its place at idle."""
-        return self._repose("move_part", part=part, cm=cm)
+        return await self._repose("move_part", part=part, cm=cm)
 
-    def reach(self, side: str, target: Point, frame: str = "gun", pole: Point | None = None) -> Reply:
+    @work.tool
+    async def reach(self, side: str, target: Point, frame: str = "gun", pole: Point | None = None) -> Reply:
         """Bring a wrist to a point. The hand keeps its turn, and the weapon stays."""
-        return self._repose("reach", side=side, target=target, frame=frame, pole=pole)
+        return await self._repose("reach", side=side, target=target, frame=frame, pole=pole)
 
-    def turn_bone(self, bone: str, axis: Sequence[float], degrees: float, frame: str = "gun") -> Reply:
+    @work.tool
+    async def turn_bone(self, bone: str, axis: Sequence[float], degrees: float, frame: str = "gun") -> Reply:
         """Turn a bone about its head, by the right-hand rule."""
-        return self._repose("turn_bone", bone=bone, axis=axis, degrees=degrees, frame=frame)
+        return await self._repose("turn_bone", bone=bone, axis=axis, degrees=degrees, frame=frame)
 
     def snapshot(self, action: str, name: str) -> Reply:
         """`"save"` the present pose under a name, or `"load"` it again."""
@@ -65,7 +70,8 @@ class PosingTools(LabBase):
         self._snapshots[str(name)]()
         return {"loaded": name}
 
-    def solve(
+    @work.tool
+    async def solve(
         self,
         dofs: Mapping[str, Sequence[float]],
         goals: Sequence[Mapping[str, Any]],
@@ -75,7 +81,7 @@ class PosingTools(LabBase):
         maximize: int | str | None = None,
     ) -> Reply:
         """Search ranges of `move_gun`'s numbers for a move that meets the goals, and take the best."""
-        return self._repose(
+        return await self._repose(
             "solve",
             dofs=dofs,
             goals=goals,

@@ -33,7 +33,7 @@ class RigTools(LabBase):
         entry = self._entry(rig)
         assembled = assemble(replace(entry, setup=entry.setup | json.loads(to_json(settings or {}))))
         self._use(assembled.rig, entry.name, assembled.adopted_groups)
-        self._idle_file = entry.idle
+        self._idle_file, self._loaded = entry.idle, entry
         assembled.rig.show_idle()
         return self.describe()
 
@@ -53,7 +53,7 @@ class RigTools(LabBase):
             )
         rig = attach(json.loads(to_json(overrides)))
         self._use(rig, rig.found["armature"], {})
-        self._idle_file = None
+        self._idle_file = self._loaded = None
         return self.describe()
 
     def describe(self) -> Reply:
@@ -72,7 +72,12 @@ class RigTools(LabBase):
             | ({} if clip.rest_mismatch_cm is None else {"rest_mismatch_cm": clip.rest_mismatch_cm})
             for name, clip in rig.player.clips.items()
         }
+        lineage = rig.lineage()
+        for name, about in clips.items():
+            if parent := lineage.parent_of(name):
+                about["made_from"] = parent
         own = {
+            "versions": lineage.families(),
             "clips": clips,
             "idles": {
                 idle: [name for name in clips if rig.core.stance_of(name) == stance]

@@ -31,7 +31,11 @@ class SettingUpTools(RigTools):
 
     def settings(self) -> Reply:
         """What is stated about the rig, as rigs.json keys."""
-        return copy.deepcopy({key: value for key, value in self._rig().setup.items() if key != "armature"})
+        rig = self._rig()
+        if "accepted" in rig.setup:
+            rig.player.refresh()
+        stated = rig.setup | ({"accepted": rig.accepted} if "accepted" in rig.setup else {})
+        return copy.deepcopy({key: value for key, value in stated.items() if key != "armature"})
 
     def adjust(self, **settings: Any) -> Reply:
         """Change settings as `attach` does, but keep the idle pose and snapshots. Replies as `describe`."""

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from poselab import _core
+from poselab import _core, work
 from poselab.animation.catalogue import BAKED_KEY, IDLE_POSE, ClipSource
 from poselab.animation.owners import drop_animation, is_moved_by_driver
 from poselab.animation.writing import claim_name
@@ -153,7 +153,7 @@ class _Copy:
         table, originals = baked.table, {copy.name_full: thing for thing, copy in self._copies.items()}
         columns = [self._index[originals[name].name_full, bone] for name, bone in table.keys]
         # A bone cannot be sheared, as one under a stretched parent would have to be.
-        tree = _core.Tree([table.parent_of(node) for node in range(len(columns))], False)
+        tree = _core.Tree([table.parent_of(node) for node in range(len(columns))])
         frames = tree.worlds(tree.channels(np.ascontiguousarray(worlds[:, columns])))
         frames = frames.reshape(len(worlds), -1, 4, 4)
         poses = [
@@ -167,7 +167,10 @@ class _Copy:
             for node in np.flatnonzero(moves).tolist()
             if table.keys[node][1] or table.object_of(node) in self._moving
         ]
-        claim_name(land_clip(baked, wanted, placed, f"{clip.name} baked", None, origin="baked"), clip.name)
+        claim_name(
+            work.finish(land_clip(baked, wanted, placed, f"{clip.name} baked", None, origin="baked")),
+            clip.name,
+        )
 
 
 def _plain_copy(thing: Any) -> Any:

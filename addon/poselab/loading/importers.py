@@ -15,7 +15,7 @@ from mathutils import Matrix
 from poselab.animation.owners import actions_now, appending_with_actions
 from poselab.errors import PoseLabError, cause_of
 from poselab.files import scratch_folder
-from poselab.loading import unity
+from poselab.loading import origin, unity
 from poselab.plain import Floats
 from poselab.scene import survey
 from poselab.scene.armatures import editing_bones
@@ -124,7 +124,10 @@ def add_file(path: Path) -> list[Any]:
             case _:
                 _import_gltf(path)
     bpy.context.view_layer.update()
-    return [thing for thing in bpy.context.scene.objects if thing not in before]
+    added = [thing for thing in bpy.context.scene.objects if thing not in before]
+    if path.suffix.lower() != ".blend":
+        origin.note(added, path)
+    return added
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from poselab import _core
+from poselab import _core, work
 from poselab.animation import playback
 from poselab.animation.catalogue import ClipSource
 from poselab.animation.drafts import unused_name
@@ -56,8 +56,8 @@ def load_clip(
         )
     except PoseLabError as error:
         raise PoseLabError(f"{path} does not fit this rig: {str(error).rstrip('.')}.") from error
-    landed = land_clip(
-        rig, clip, placed, name, None, origin=suffix[1:], rest_mismatch_cm=fit["rest_mismatch_cm"]
+    landed = work.finish(
+        land_clip(rig, clip, placed, name, None, origin=suffix[1:], rest_mismatch_cm=fit["rest_mismatch_cm"])
     )
     return landed, fit
 

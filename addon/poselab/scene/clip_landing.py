@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from poselab import _core, work
+from poselab import _core
 from poselab.animation.catalogue import ClipSource, scene_fps
 from poselab.animation.drafts import Channel, Draft, unused_name
 from poselab.animation.owners import Ref
@@ -21,7 +21,7 @@ from poselab.scene.live_rig import LiveRig, Reading
 _UNTURNED = {"QUATERNION": (1, 0, 0, 0), "AXIS_ANGLE": (0, 0, 1, 0)}
 
 
-def land_clip(
+async def land_clip(
     rig: LiveRig,
     clip: _core.Clip,
     placed: Sequence[int],
@@ -40,14 +40,13 @@ def land_clip(
     """
     if additive and base is None:
         raise PoseLabError("An additive layer needs a clip to lie over.")
-    work.commit()
     with changes.own_work():
         name = unused_name(name, rig.player.playable)
         seconds = np.array(clip.times)
         frames = (base.scene_frame(0) if base else 0) + seconds * scene_fps()
         draft = Draft(name, frames.astype(np.float32), clip.fps, origin, base)
         try:
-            misses = _Landing(rig, clip, placed, base, additive, tolerance or EXACT).settle(
+            misses = await _Landing(rig, clip, placed, base, additive, tolerance or EXACT).settle(
                 draft, is_checked_next
             )
             if misses:
@@ -89,19 +88,19 @@ class _Landing:
         self._start = self._channels(start)
         self._rounds = Rounds(rig, self._plan, clip, start.clip, self._start, tolerance)
 
-    def settle(self, draft: Draft, is_checked_next: bool) -> list[Miss]:
+    async def settle(self, draft: Draft, is_checked_next: bool) -> list[Miss]:
         """Keys, reads back and corrects until the clip has landed. Returns what has not."""
         rig = self._rig
         while True:
             (draft.write_layer if self._additive else draft.write)(self._changed())
             rig.player.refresh()
             written = rig.player.playable[draft.name]
-            with rig.playing(written):
-                shown = rig.reading_at(written, self._times)
-                if (misses := self._rounds.judge(shown.clip, self._channels(shown))) is not None:
-                    if is_checked_next and not misses:
-                        rig.clip(written)
-                    return misses
+            await rig.read(written, between_frames=is_checked_next)
+            shown = rig.reading_at(written, self._times)
+            if (misses := self._rounds.judge(shown.clip, self._channels(shown))) is not None:
+                return misses
+            # A clip that misses once, as through IK, takes several rounds.
+            is_checked_next = False
 
     def _channels(self, reading: Reading) -> Floats:
         return np.ascontiguousarray(reading.channels[:, self._plan.nodes])

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 import bpy
 import numpy as np
 
-from poselab import _core, work
+from poselab import _core
 from poselab.animation.writing import transform_properties
 from poselab.errors import PoseLabError
 from poselab.plain import Floats, to_json
@@ -32,7 +32,6 @@ Miss = tuple[int, float, float, int, float]
 
 def land(rig: LiveRig, pose: _core.Pose, placed: list[int]) -> None:
     """Moves the placed nodes onto the pose. If any does not get there, the scene is left as it was."""
-    work.commit()
     with changes.own_work(), rig.shots.revealing():
         plan, overwritten = ControlPlan(rig, placed), Overwritten()
         try:

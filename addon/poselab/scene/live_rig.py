@@ -1,18 +1,20 @@
 """A rig in the open scene, kept in step with it."""
 
 import math
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import compress, pairwise
-from typing import Any, TypeVar
+from typing import Any
 
 import bpy
 import numpy as np
 
 from poselab import _core, work
-from poselab.animation import visibility
+from poselab.animation import playback, visibility
 from poselab.animation.catalogue import ClipSource, resolve
+from poselab.animation.lineage import Lineage
 from poselab.animation.owners import Ref, action_names, is_animated, owners_of
 from poselab.errors import PoseLabError
 from poselab.plain import Floats, Reply, to_json
@@ -33,19 +35,24 @@ _GLIMPSES_A_SECOND = 3
 _SKINNING_TOLERANCE_CM = 0.005
 
 
-T = TypeVar("T")
-
-
 @dataclass
 class Reading:
     """A clip as Blender evaluates it."""
 
-    clip: _core.Clip
-    channels: Floats
-    """(frames, nodes, 10)."""
-    frames: list[tuple[float, _core.Pose]]
-    """Kept until what lies between them has been read too."""
     keys: list[int]
+    read: _core.Clip | None = None
+    channels: Floats = field(default_factory=lambda: np.empty((0, 0, 10), np.float32))
+    """(frames, nodes, 10)."""
+    frames: list[tuple[float, _core.Pose]] = field(default_factory=list)
+    """Kept until what lies between them has been read too."""
+
+    @property
+    def clip(self) -> _core.Clip:
+        assert self.read
+        return self.read
+
+    def is_whole(self, between_frames: bool) -> bool:
+        return self.read is not None and not (between_frames and self.frames)
 
 
 class LiveRig:
@@ -161,8 +168,19 @@ class LiveRig:
 
     @property
     def accepted(self) -> list[Reply]:
-        entries: list[Reply] = self.setup.get("accepted", [])
-        return entries
+        """With each clip under its present name."""
+        entries = self.setup.get("accepted", [])
+        lineage = entries and self.lineage()
+        return [entry | {"clip": lineage.present_name(entry["clip"])} for entry in entries]
+
+    def store_accepted(self, entries: list[Reply]) -> None:
+        lineage = self.lineage()
+        stored = [entry | {"clip": lineage.refer_to(entry["clip"])} for entry in entries]
+        self.setup = stored_setup.merged(self.setup, {"accepted": stored or None})
+        stored_setup.write(self.armature.get(), self.setup)
+
+    def lineage(self) -> Lineage:
+        return Lineage(self.player.clips, self.setup.get("mended_from", {}))
 
     @property
     def evaluated_meshes(self) -> list[str]:
@@ -214,30 +232,53 @@ class LiveRig:
         self.player.refresh()
         return resolve(name, self.player.clips)
 
-    def clip(self, source: ClipSource) -> _core.Clip:
+    async def read(self, source: ClipSource, between_frames: bool = True) -> Reading:
         """Every frame of a clip as Blender evaluates it, and what it does between them."""
-        reading = self.reading(source)
-        if reading.frames:
-            clip, gaps = _clip_of(source, reading.frames), list(pairwise(source.frame_times()))
-            with self.playing(source) as seek:
-                for _ in range(_HALVINGS):
-                    halfway = self._sampled(
-                        source, seek, [(start + end) / 2 for start, end in gaps], self.pose
-                    )
-                    halved = compress(gaps, clip.refine(self.core, list(halfway)))
-                    gaps = [
-                        half for start, end in halved for half in pairwise((start, (start + end) / 2, end))
-                    ]
-            reading.clip, reading.frames = clip, []
-        return reading.clip
+        reading = self._reading_of(source)
+        steps, share = self._steps_of_reading(source, reading, between_frames), 0.0
+        while not reading.is_whole(between_frames):
+            deadline = await work.pause(share)
+            # The scene is the user's again whenever the window has a turn.
+            with self.playing(source):
+                for share in steps:  # noqa: B007
+                    if time.monotonic() > deadline:
+                        break
+        return reading
+
+    def reading(self, source: ClipSource) -> Reading:
+        """Its frames alone, at once."""
+        return work.finish(self.read(source, between_frames=False))
+
+    def _steps_of_reading(
+        self, source: ClipSource, reading: Reading, between_frames: bool
+    ) -> Iterator[float]:
+        """Each step needs the clip to be playing, and gives the share that is done."""
+        times, parts = source.frame_times(), 1 + between_frames
+        if not reading.is_whole(between_frames=False):
+            frames, rows, channels = [], [], self.table.channel_reader()
+            for seconds in times:
+                frames.append((seconds, self._pose_at(source, seconds)))
+                rows.append(channels())
+                yield len(frames) / len(times) / parts
+            reading.channels, reading.frames, reading.read = np.array(rows), frames, _clip_of(source, frames)
+        if between_frames:
+            clip, gaps = _clip_of(source, reading.frames), list(pairwise(times))
+            for halving in range(_HALVINGS):
+                halfway = []
+                for start, end in gaps:
+                    halfway.append(((start + end) / 2, self._pose_at(source, (start + end) / 2)))
+                    yield 1.0 if halving else (1 + len(halfway) / len(gaps)) / parts
+                halved = compress(gaps, clip.refine(self.core, halfway))
+                gaps = [half for start, end in halved for half in pairwise((start, (start + end) / 2, end))]
+            reading.read, reading.frames = clip, []
 
     def ends(self, source: ClipSource) -> tuple[_core.Pose, _core.Pose]:
         """A clip's first and last pose, which are the same objects for as long as its keys stay."""
         keys, known = source.checksums(), self._read_ends.get(source)
         if known is None or known[0] != keys:
-            with self.playing(source) as seek:
-                read = dict(self._sampled(source, seek, [0.0, source.seconds], self.pose))
-            known = self._read_ends[source] = keys, read[0.0], read[source.seconds]
+            with self.playing(source):
+                known = keys, self._pose_at(source, 0.0), self._pose_at(source, source.seconds)
+            self._read_ends[source] = known
         return known[1:]
 
     @contextmanager
@@ -249,7 +290,7 @@ class LiveRig:
         finally:
             self._vouched_for = None
 
-    def reading(self, source: ClipSource) -> Reading:
+    def _reading_of(self, source: ClipSource) -> Reading:
         known = self._read_clips.get(source)
         if self._vouched_for is not None:
             if known and source in self._vouched_for:
@@ -257,11 +298,7 @@ class LiveRig:
             self._vouched_for.add(source)
         keys = source.checksums()
         if known is None or known.keys != keys:
-            times, channels = source.frame_times(), self.table.channel_reader()
-            with self.playing(source) as seek:
-                read = list(self._sampled(source, seek, times, lambda: (self.pose(), channels())))
-            frames = [(seconds, pose) for seconds, (pose, _) in read]
-            known = Reading(_clip_of(source, frames), np.array([row for _, (_, row) in read]), frames, keys)
+            known = Reading(keys)
             listed = self.player.playable.values()
             self._read_clips = {c: r for c, r in self._read_clips.items() if c in listed} | {source: known}
         return known
@@ -279,19 +316,19 @@ class LiveRig:
         if not between or len(between) + len(on_frames) != len(times):
             return known
         channels = self.table.channel_reader()
-        with self.playing(source) as seek:
-            read = dict(self._sampled(source, seek, between, lambda: (self.pose(), channels())))
+        with self.playing(source):
+            read = {seconds: (self._pose_at(source, seconds), channels()) for seconds in between}
         for seconds, row in zip(on_frames, known.channels, strict=True):
             read[seconds] = known.clip.pose_at(self.core, seconds), row
         clip = _clip_of(source, [(seconds, read[seconds][0]) for seconds in times])
-        return Reading(clip, np.array([read[seconds][1] for seconds in times]), [], known.keys)
+        return Reading(known.keys, clip, np.array([read[seconds][1] for seconds in times]))
 
     def unplayed_reading(self) -> Reading:
         """The one frame that a clip with no keys would show."""
         with self.player.borrowed() as play:
             play(None)(0.0)
             clip = _core.Clip("idle", 1.0, 0.0, 1.0, [(0.0, self.pose())])
-            return Reading(clip, self.table.channel_reader()()[None], [], [])
+            return Reading([], clip, self.table.channel_reader()()[None])
 
     @contextmanager
     def playing(self, source: ClipSource) -> Iterator[Seek]:
@@ -308,21 +345,13 @@ class LiveRig:
             finally:
                 self._in_play = None
 
-    def _sampled(
-        self, source: ClipSource, seek: Seek, times: list[float], read: Callable[[], T]
-    ) -> Iterator[tuple[float, T]]:
-        done = work.notes(source)
-        for seconds in times:
-            if seconds not in done:
-                seek(seconds)
-                try:
-                    done[seconds] = read()
-                except PoseLabError as error:
-                    raise PoseLabError(
-                        f"'{source.name}', frame {source.scene_frame(seconds):g}: {error}"
-                    ) from error
-                work.pause(seconds / max(source.seconds, 1e-9))
-            yield seconds, done[seconds]
+    def _pose_at(self, source: ClipSource, seconds: float) -> _core.Pose:
+        """The clip must be playing."""
+        playback.set_frame(source.scene_frame(seconds))
+        try:
+            return self.pose()
+        except PoseLabError as error:
+            raise PoseLabError(f"'{source.name}', frame {source.scene_frame(seconds):g}: {error}") from error
 
     def snapshot(self) -> Callable[[], None]:
         """What brings the present pose back."""

@@ -16,26 +16,22 @@ def siblings_of(rig: LiveRig, sources: Iterable[ClipSource]) -> list[Sibling]:
     """An artist's clip is compared with the artist's others, and a mended or fitted one with its like."""
     sources = list(sources)
     clips = [rig.player.clips[name] for name in rig.player.played]
+    lineage = rig.lineage()
+    original = {clip: lineage.original_of(clip.name, _COPIES) for clip in (*clips, *sources)}
     is_mended = any(source.source in ("mended", "shifted") for source in sources)
-    latest = {original_of(clip, clips): clip for clip in clips if clip.source not in _COPIES}
+    latest = {original[clip]: clip for clip in clips if clip.source not in _COPIES}
     if is_mended:
-        latest |= {original_of(clip, clips): clip for clip in clips if clip.source == "mended"}
-    fitted = {clip: original_of(clip, clips) for clip in clips if clip.source == "fitted"}
+        latest |= {original[clip]: clip for clip in clips if clip.source == "mended"}
+    fitted = {clip: original[clip] for clip in clips if clip.source == "fitted"}
     variants = {clip.name.removeprefix(fitted[clip]) for clip in sources if clip in fitted}
     latest |= {old: clip for clip, old in fitted.items() if clip.name.removeprefix(old) in variants}
-    own = {original_of(source, clips) for source in sources}
+    own = {original[source] for source in sources}
     witnesses = [
         clip
-        for original, clip in latest.items()
-        if original not in own and not any(is_range_of(clip, source) for source in sources)
+        for name, clip in latest.items()
+        if name not in own and not any(is_range_of(clip, source) for source in sources)
     ]
     return [(clip.name, *rig.ends(clip), clip in witnesses) for clip in clips if clip not in sources]
-
-
-def original_of(clip: ClipSource, clips: Iterable[ClipSource]) -> str:
-    """A copy's name extends that of its original."""
-    originals = (other.name for other in clips if other.source not in _COPIES and clip.source in _COPIES)
-    return max((name for name in originals if clip.name.startswith(name)), key=len, default=clip.name)
 
 
 def is_range_of(clip: ClipSource, take: ClipSource) -> bool:

@@ -52,8 +52,8 @@ def button(
 
 
 def progress_bar(layout: Any, running: session.Running) -> None:
-    share, seconds = running.job.share, time.monotonic() - running.started
-    layout.progress(factor=share or 0.0, type="BAR", text=f"{running.label} {seconds:.0f} s")
+    job, seconds = running.job, time.monotonic() - running.started
+    layout.progress(factor=job.share, type="BAR", text=f"{job.label or running.label}, {seconds:.0f} s")
 
 
 def labelled(layout: Any, label: str, factor: float = 0.4) -> Any:

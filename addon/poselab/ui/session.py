@@ -128,7 +128,7 @@ def _catch_up_when_idle() -> float | None:
     windows = context.window_manager.windows
     is_dragging = any(op and "UNDO" in op.bl_options for w in windows for op in w.modal_operators)
     is_playing = bool(now.benches) and any(window.screen.is_animation_playing for window in windows)
-    if is_dragging or is_playing or bpy.app.is_job_running("RENDER"):
+    if now.running or is_dragging or is_playing or bpy.app.is_job_running("RENDER"):
         return 2 * _SETTLE_S
     with context.temp_override(window=windows[0]):
         if is_posing(context) and (now.benches or armature(context)):

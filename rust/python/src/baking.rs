@@ -1,6 +1,7 @@
 //! Motion on its way into a file, and back out of it.
 
 use crate::bridge::{Array, Floats, array, matrix_array, pose, refusal, run};
+use numpy::PyArrayDyn;
 use poselab_core::bake::engine_motion::{self, Drift};
 use poselab_core::model::{Channels, Pose};
 use pyo3::prelude::*;
@@ -11,14 +12,26 @@ pub struct Tree(engine_motion::Tree);
 #[pymethods]
 impl Tree {
     #[new]
-    fn new(parents: Vec<Option<usize>>, euler: bool) -> PyResult<Self> {
-        engine_motion::Tree::new(parents, euler).map(Self).map_err(refusal)
+    fn new(parents: Vec<Option<usize>>) -> PyResult<Self> {
+        engine_motion::Tree::new(parents).map(Self).map_err(refusal)
     }
 
     fn channels<'py>(&self, py: Python<'py>, worlds: Floats) -> Array<'py, f32> {
         let worlds = pose(&worlds)?.nodes;
         let values = run(py, || Ok(self.0.channels(&worlds).iter().flat_map(Channels::values).collect()))?;
         array(py, values, &[Channels::WIDTH])
+    }
+
+    fn patched<'py>(
+        &self,
+        py: Python<'py>,
+        channels: Floats,
+        worlds: Floats,
+        tolerance: [f32; 3],
+    ) -> PyResult<(Bound<'py, PyArrayDyn<f32>>, Vec<[bool; 3]>)> {
+        let (mut rows, worlds) = (Channels::list(channels.as_slice()?), pose(&worlds)?.nodes);
+        let changed = run(py, || Ok(self.0.patch(&mut rows, &worlds, tolerance)))?;
+        Ok((array(py, rows.iter().flat_map(Channels::values).collect(), &[Channels::WIDTH])?, changed))
     }
 
     fn worlds<'py>(&self, py: Python<'py>, channels: Floats) -> Array<'py, f32> {

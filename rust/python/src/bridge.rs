@@ -4,9 +4,11 @@ use glam::Vec3;
 use numpy::{Element, IntoPyArray, PyArrayDyn, PyArrayMethods, PyReadonlyArrayDyn};
 use poselab_core::model::Pose;
 use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, PoisonError, RwLock};
 
 pyo3::import_exception!(poselab.errors, PoseLabError);
 
@@ -18,21 +20,34 @@ pub fn refusal(error: poselab_core::Error) -> PyErr {
     PoseLabError::new_err(error.0)
 }
 
-/// Runs core work without the GIL. A panic becomes an ordinary error, so it cannot take Blender down.
+/// Where the number of threads was chosen. Otherwise work runs on all cores.
+static POOL: RwLock<Option<Arc<ThreadPool>>> = RwLock::new(None);
+
+#[pyfunction]
+pub fn use_threads(count: usize) -> PyResult<()> {
+    let pool = (count > 0).then(|| ThreadPoolBuilder::new().num_threads(count).build().map(Arc::new));
+    let pool = pool.transpose().map_err(|error| PoseLabError::new_err(format!("No threads: {error}.")))?;
+    *POOL.write().unwrap_or_else(PoisonError::into_inner) = pool;
+    Ok(())
+}
+
+/// Runs core work without the GIL.
 pub fn run<T: Send>(py: Python<'_>, work: impl FnOnce() -> poselab_core::Result<T> + Send) -> PyResult<T> {
-    py.detach(|| catch_unwind(AssertUnwindSafe(work)))
-        .map_err(|panic| {
-            if panic.is::<poselab_core::progress::Stopped>() {
-                return PoseLabError::new_err("The work was stopped.");
-            }
-            let cause =
-                panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-            PoseLabError::new_err(format!(
-                "Pose Lab has a bug, please report it: {}",
-                cause.unwrap_or("no detail")
-            ))
-        })?
-        .map_err(refusal)
+    py.detach(|| guarded(work)).map_err(refusal)
+}
+
+/// A panic becomes an ordinary error, so it cannot take Blender down.
+pub fn guarded<T: Send>(work: impl FnOnce() -> poselab_core::Result<T> + Send) -> poselab_core::Result<T> {
+    let pool = POOL.read().unwrap_or_else(PoisonError::into_inner).clone();
+    let in_pool = || if let Some(pool) = pool { pool.install(work) } else { work() };
+    catch_unwind(AssertUnwindSafe(in_pool)).unwrap_or_else(|panic| {
+        let cause = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref().copied());
+        Err(poselab_core::Error(if panic.is::<poselab_core::progress::Stopped>() {
+            "The work was stopped.".into()
+        } else {
+            format!("Pose Lab has a bug, please report it: {}", cause.unwrap_or("no detail"))
+        }))
+    })
 }
 
 pub fn from_json<T: DeserializeOwned>(what: &str, text: &str) -> PyResult<T> {
@@ -43,6 +58,10 @@ pub fn from_json<T: DeserializeOwned>(what: &str, text: &str) -> PyResult<T> {
 
 pub fn to_python<'py>(py: Python<'py>, value: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
     Ok(pythonize::pythonize(py, value)?)
+}
+
+pub fn into_python(py: Python<'_>, value: impl Serialize) -> PyResult<Bound<'_, PyAny>> {
+    to_python(py, &value)
 }
 
 pub fn pose(matrices: &Floats) -> PyResult<Pose> {

@@ -1,12 +1,14 @@
 //! Recording, loading and retargeting clips.
 
 use crate::bridge::{Array, Floats, array, from_json, pose, run};
-use crate::rig::{Clip, Made, Pose, Reworked, Rig, reworked};
+use crate::rig::{Clip, Pose, Rig, all_reworked, reworked};
 use crate::scene::Skeleton;
+use crate::task::Task;
 use poselab_core::edit::retarget::motion;
 use poselab_core::model::{self, Channels, ClipSample, RotationMode, Timeline};
 use poselab_core::{edit, recording};
 use pyo3::prelude::*;
+use std::sync::Arc;
 
 #[pyclass(frozen, module = "poselab._core")]
 pub struct Motion(motion::Motion);
@@ -30,37 +32,40 @@ impl Motion {
         run(py, || motion::read_bvh(text).map(Self))
     }
 
-    fn onto<'py>(&self, py: Python<'py>, rig: &Rig, rest: Floats, args: &str) -> Reworked<'py> {
+    fn onto<'py>(&self, py: Python<'py>, rig: &Rig, rest: Floats, args: &str) -> PyResult<Bound<'py, PyAny>> {
         let (rest, args) = (pose(&rest)?, from_json("load_clip", args)?);
         reworked(py, run(py, || motion::load(&rig.0, rest, &self.0, args))?)
     }
 }
 
 #[pyfunction]
-pub fn retarget<'py>(
-    py: Python<'py>,
+pub fn retarget(
     rig: &Rig,
     source: Option<&Rig>,
     clips: Vec<PyRef<Clip>>,
     hold: Option<&Pose>,
     args: &str,
-) -> PyResult<Vec<Made<'py>>> {
-    let (args, hold) = (from_json("retarget_clip", args)?, hold.map_or(&rig.0.idle_as_drawn, |hold| &hold.0));
-    let (source, clips) = (source.map(|source| &source.0), Vec::from_iter(clips.iter().map(|clip| &clip.0)));
-    let made = run(py, || edit::retarget::retarget(&rig.0, source, &clips, hold, args))?;
-    made.into_iter().map(|made| reworked(py, made)).collect()
+) -> PyResult<Task> {
+    let args = from_json("retarget_clip", args)?;
+    let hold = hold.map_or(&rig.0.idle_as_drawn, |hold| &hold.0).clone();
+    let source = source.map(|source| source.0.clone());
+    let clips = Vec::from_iter(clips.iter().map(|clip| clip.0.clone()));
+    let work = move |rig: &model::Rig| {
+        let clips = Vec::from_iter(clips.iter().map(Arc::as_ref));
+        edit::retarget::retarget(rig, source.as_deref(), &clips, &hold, args)
+    };
+    Ok(Task::new(&rig.0, work, all_reworked))
 }
 
 #[pyfunction]
-pub fn refit<'py>(
-    py: Python<'py>,
-    rig: &Rig,
-    source: &Rig,
-    clips: Vec<(PyRef<Clip>, PyRef<Clip>)>,
-) -> PyResult<Vec<Made<'py>>> {
-    let clips = Vec::from_iter(clips.iter().map(|(old, new)| [&old.0, &new.0]));
-    let made = run(py, || edit::retarget::refit(&rig.0, &source.0, &clips))?;
-    made.into_iter().map(|made| reworked(py, made)).collect()
+pub fn refit(rig: &Rig, source: &Rig, clips: Vec<(PyRef<Clip>, PyRef<Clip>)>) -> Task {
+    let source = source.0.clone();
+    let clips = Vec::from_iter(clips.iter().map(|(old, new)| [old.0.clone(), new.0.clone()]));
+    let work = move |rig: &model::Rig| {
+        let clips = Vec::from_iter(clips.iter().map(|pair| pair.each_ref().map(Arc::as_ref)));
+        edit::retarget::refit(rig, &source, &clips)
+    };
+    Task::new(&rig.0, work, all_reworked)
 }
 
 #[pyfunction]

@@ -8,6 +8,7 @@ mod landing;
 mod overlay;
 mod rig;
 mod scene;
+mod task;
 
 #[pyo3::pymodule]
 mod _core {
@@ -20,6 +21,8 @@ mod _core {
     #[pymodule_export]
     use crate::baking::{Tree, drift};
     #[pymodule_export]
+    use crate::bridge::use_threads;
+    #[pymodule_export]
     use crate::clips::{Motion, between_keys, refit, retarget};
     #[pymodule_export]
     use crate::keypoints::{Drive, Figure, FlatRig, Keypoints};
@@ -31,6 +34,8 @@ mod _core {
     use crate::rig::{Clip, Pose, Rig};
     #[pymodule_export]
     use crate::scene::{Scene, Skeleton};
+    #[pymodule_export]
+    use crate::task::Task;
 
     #[pymodule_export]
     const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -61,6 +66,16 @@ mod _core {
             }
         }
         array(py, values, &[modes.len(), Channels::WIDTH])
+    }
+
+    #[pyfunction]
+    fn to_transforms<'py>(py: Python<'py>, channels: Floats, modes: &str) -> Array<'py, f32> {
+        let modes: Vec<RotationMode> = from_json("rotation modes", modes)?;
+        let transform = |(own, mode): (Channels, &RotationMode)| {
+            Affine3A::from_scale_rotation_translation(own.scale, mode.read(own.rotation), own.location)
+        };
+        let nodes = Channels::list(channels.as_slice()?).into_iter().zip(modes.iter().cycle()).map(transform);
+        matrix_array(py, &poselab_core::model::Pose { nodes: nodes.collect(), ..Default::default() })
     }
 
     #[pyfunction]

@@ -1,22 +1,27 @@
 //! A found rig, and the poses and clips that are measured against it.
 
 use crate::bridge::{
-    Array, Floats, Shot, array, from_json, matrix_array, point_array, points, refusal, run, shot, to_python,
+    Array, Floats, Shot, array, from_json, into_python, matrix_array, point_array, points, refusal, run,
+    shot, to_python,
 };
+use crate::task::Task;
+use poselab_core::bake::Reworked;
 use poselab_core::contacts::ClipEnds;
 use poselab_core::measure::timeline;
 use poselab_core::model::{self, ClipSample, IdleSource};
 use poselab_core::{api, drawing};
+use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
+use std::sync::Arc;
 
 #[pyclass(frozen, module = "poselab._core")]
 pub struct Pose(pub model::Pose);
 
 #[pyclass(module = "poselab._core")]
-pub struct Clip(pub model::Clip);
+pub struct Clip(pub Arc<model::Clip>);
 
 #[pyclass(frozen, module = "poselab._core")]
-pub struct Rig(pub poselab_core::model::Rig);
+pub struct Rig(pub Arc<model::Rig>);
 
 fn samples(timed: Vec<(f64, PyRef<Pose>)>) -> Vec<ClipSample> {
     timed.into_iter().map(|(seconds, pose)| ClipSample { seconds, pose: pose.0.clone() }).collect()
@@ -35,11 +40,15 @@ fn clip_ends(ends: Vec<Ends>) -> Vec<ClipEnds> {
 }
 
 /// The new clip, the nodes that were moved in their own right, and the reply.
-pub type Made<'py> = (Clip, Vec<usize>, Bound<'py, PyAny>);
-pub type Reworked<'py> = PyResult<Made<'py>>;
+pub fn reworked(py: Python<'_>, made: Reworked<impl serde::Serialize>) -> PyResult<Bound<'_, PyAny>> {
+    (Clip(Arc::new(made.clip)), made.placed, to_python(py, &made.reply)?).into_bound_py_any(py)
+}
 
-pub fn reworked(py: Python<'_>, made: poselab_core::bake::Reworked<impl serde::Serialize>) -> Reworked<'_> {
-    Ok((Clip(made.clip), made.placed, to_python(py, &made.reply)?))
+pub fn all_reworked(
+    py: Python<'_>,
+    made: Vec<Reworked<impl serde::Serialize>>,
+) -> PyResult<Bound<'_, PyAny>> {
+    made.into_iter().map(|made| reworked(py, made)).collect::<PyResult<Vec<_>>>()?.into_bound_py_any(py)
 }
 
 /// A move in Blender's world, and the reply.
@@ -60,7 +69,7 @@ impl Clip {
         frames: Vec<(f64, PyRef<Pose>)>,
     ) -> PyResult<Self> {
         model::Clip::new(name, fps, model::Timeline { first_frame, fps: scene_fps }, samples(frames))
-            .map(Self)
+            .map(|clip| Self(Arc::new(clip)))
             .map_err(refusal)
     }
 
@@ -76,7 +85,7 @@ impl Clip {
 
     fn refine(&mut self, py: Python<'_>, rig: &Rig, between: Vec<(f64, PyRef<Pose>)>) -> PyResult<Vec<bool>> {
         let between = samples(between);
-        run(py, || Ok(timeline::refine(&rig.0, &mut self.0, between)))
+        run(py, || Ok(timeline::refine(&rig.0, Arc::make_mut(&mut self.0), between)))
     }
 
     fn pose_at(&self, py: Python<'_>, rig: &Rig, seconds: f64) -> PyResult<Pose> {
@@ -149,19 +158,6 @@ impl Rig {
             .collect()
     }
 
-    #[getter]
-    fn progress(&self) -> Option<f32> {
-        self.0.progress.share()
-    }
-
-    fn stop_work(&self) {
-        self.0.progress.stop();
-    }
-
-    fn reset_progress(&self) {
-        self.0.progress.reset();
-    }
-
     fn node(&self, name: &str) -> PyResult<usize> {
         self.0.require_node(name).map_err(refusal)
     }
@@ -191,16 +187,15 @@ impl Rig {
         to_python(py, &run(py, || api::on_pose(&self.0.posed(&pose.0), tool, args))?)
     }
 
-    fn repose<'py>(
-        &self,
-        py: Python<'py>,
-        pose: &Pose,
-        tool: &str,
-        args: &str,
-    ) -> PyResult<(Pose, Vec<usize>, Bound<'py, PyAny>)> {
-        let args = from_json(tool, args)?;
-        let (poser, reply) = run(py, || api::repose(&self.0.posed(&pose.0), tool, args))?;
-        Ok((Pose(poser.pose), poser.placed, to_python(py, &reply)?))
+    fn repose(&self, pose: &Pose, tool: String, args: &str) -> PyResult<Task> {
+        let (pose, args) = (pose.0.clone(), from_json(&tool, args)?);
+        let work = move |rig: &model::Rig| {
+            let (poser, reply) = api::repose(&rig.posed(&pose), &tool, args)?;
+            Ok((poser.pose, poser.placed, reply))
+        };
+        Ok(Task::new(&self.0, work, |py, (pose, placed, reply)| {
+            (Pose(pose), placed, to_python(py, &reply)?).into_bound_py_any(py)
+        }))
     }
 
     fn mount<'py>(&self, py: Python<'py>, pose: &Pose, corners: Floats, args: &str) -> Moved<'py> {
@@ -211,39 +206,35 @@ impl Rig {
         )
     }
 
-    fn scan<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> PyResult<Bound<'py, PyAny>> {
-        let args = from_json(tool, args)?;
-        to_python(py, &run(py, || api::on_clip(&self.0, &clip.0, tool, args))?)
+    fn scan(&self, clip: &Clip, tool: String, args: &str) -> PyResult<Task> {
+        let (clip, args) = (clip.0.clone(), from_json(&tool, args)?);
+        Ok(Task::new(&self.0, move |rig| api::on_clip(rig, &clip, &tool, args), into_python))
     }
 
-    fn findings<'py>(
+    fn findings(&self, clip: &Clip, others: Vec<Ends>, between_frames: bool) -> Task {
+        let (clip, others) = (clip.0.clone(), clip_ends(others));
+        Task::new(&self.0, move |rig| Ok(api::findings(rig, &clip, &others, between_frames)), into_python)
+    }
+
+    fn rework(&self, clip: &Clip, tool: String, args: &str) -> PyResult<Task> {
+        let (clip, args) = (clip.0.clone(), from_json(&tool, args)?);
+        Ok(Task::new(&self.0, move |rig| api::rework(rig, &clip, &tool, args), reworked))
+    }
+
+    fn mend(
         &self,
-        py: Python<'py>,
-        clip: &Clip,
-        others: Vec<Ends>,
-        between_frames: bool,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        let others = clip_ends(others);
-        to_python(py, &run(py, || Ok(api::findings(&self.0, &clip.0, &others, between_frames)))?)
-    }
-
-    fn rework<'py>(&self, py: Python<'py>, clip: &Clip, tool: &str, args: &str) -> Reworked<'py> {
-        let args = from_json(tool, args)?;
-        reworked(py, run(py, || api::rework(&self.0, &clip.0, tool, args))?)
-    }
-
-    fn mend<'py>(
-        &self,
-        py: Python<'py>,
         clips: Vec<PyRef<Clip>>,
         others: Vec<Vec<Ends>>,
         asked: &str,
         options: &str,
-    ) -> PyResult<Vec<Made<'py>>> {
+    ) -> PyResult<Task> {
         let (asked, options) = (from_json("The mend", asked)?, from_json("The mend", options)?);
-        let clips = clips.iter().map(|clip| &clip.0).zip(others.into_iter().map(clip_ends)).collect();
-        let mended = run(py, || api::mend(&self.0, clips, asked, options))?;
-        mended.into_iter().map(|made| reworked(py, made)).collect()
+        let clips = Vec::from_iter(clips.iter().map(|clip| clip.0.clone()));
+        let others = Vec::from_iter(others.into_iter().map(clip_ends));
+        let work = move |rig: &model::Rig| {
+            api::mend(rig, clips.iter().map(Arc::as_ref).zip(others).collect(), asked, options)
+        };
+        Ok(Task::new(&self.0, work, all_reworked))
     }
 
     #[getter]

@@ -104,6 +104,6 @@ impl Scene {
 
     fn find_rig(&self, py: Python<'_>, setup: &str) -> PyResult<Rig> {
         let setup = from_json("The rig's set-up", setup)?;
-        run(py, || Ok(Rig(poselab_core::detect::find_rig(self.0.clone(), &Setup::from_json(setup)?)?)))
+        run(py, || Ok(Rig(poselab_core::detect::find_rig(self.0.clone(), &Setup::from_json(setup)?)?.into())))
     }
 }

@@ -19,7 +19,7 @@ from poselab.ui.bench import Bench
 Status = set[str]
 NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD_")
 """How the events start that still move the view while an operator waits."""
-_TICK_S = 0.1
+_TICK_S = 0.03
 _REPORT_LETTERS = 90
 
 
@@ -150,9 +150,7 @@ class RigOperator(Operator):
         raise NotImplementedError
 
     def act(self, context: Any) -> str:
-        bench = session.bench_of(session.armature(context))
-        bench.sync()
-        return self.run(context, bench)
+        return self.run(context, _synced_bench(context))
 
     def clip_of(self, bench: Bench) -> str:
         """The option `clip`, or else the clip that is playing."""
@@ -160,10 +158,19 @@ class RigOperator(Operator):
 
 
 class LongOperator(RigOperator):
-    """From a button, `run` is a `work.Job`: it is called again and again, and may be stopped with Esc."""
+    """From a button, `perform` runs as a `work.Job`, and may be stopped with Esc."""
 
     busy_label = "Working"
     _timer: Any = None
+
+    async def perform(self, context: Any, bench: Bench) -> str:
+        raise NotImplementedError
+
+    def run(self, context: Any, bench: Bench) -> str:
+        return work.finish(self.perform(context, bench))
+
+    async def _synced_steps(self) -> str:
+        return await self.perform(bpy.context, _synced_bench(bpy.context))
 
     def execute(self, context: Any) -> Status:
         if bpy.app.background or not self.options.is_invoke or self.options.is_repeat:
@@ -176,7 +183,7 @@ class LongOperator(RigOperator):
     def begin(self, context: Any) -> Status:
         if context.screen.is_animation_playing:
             bpy.ops.screen.animation_cancel(restore_frame=False)
-        job = work.Job(lambda: self.act(bpy.context))
+        job = work.Job(self._synced_steps())
         session.stop_work()
         session.now.running = session.Running(self.bl_idname, self.busy_label, job, time.monotonic())
         self._timer = context.window_manager.event_timer_add(_TICK_S, window=context.window)
@@ -217,6 +224,12 @@ class LongOperator(RigOperator):
             context.window.cursor_modal_restore()
             context.workspace.status_text_set(None)
         session.redraw(context)
+
+
+def _synced_bench(context: Any) -> Bench:
+    bench = session.bench_of(session.armature(context))
+    bench.sync()
+    return bench
 
 
 def _draw_status(header: Any, _context: Any) -> None:

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import EnumProperty, IntProperty, IntVectorProperty, StringProperty
 
+from poselab import work
 from poselab.animation.catalogue import scene_fps
 from poselab.loading.motion_files import clip_name_of
 from poselab.report import text_of_unfitted
@@ -127,10 +128,12 @@ class POSELAB_OT_retarget(AsksFirst, LongOperator):
     def offers(self, option: str) -> bool:
         return bool(option != "free" or self.is_freed)
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         clip = self.clip_of(bench)
         start, end = (_seconds(bench, clip, frame) if self.is_freed else None for frame in sorted(self.free))
-        reply = bench.lab.retarget_clip(clip, self.side, hold=self.hold, keep_from_s=start, keep_to_s=end)
+        reply = await work.call(
+            bench.lab.retarget_clip, clip, self.side, hold=self.hold, keep_from_s=start, keep_to_s=end
+        )
         bench.play(reply["clip"], keep_frame=True)
         return f"Made {reply['clip']}"
 
@@ -174,12 +177,15 @@ class POSELAB_OT_shift_hand(LongOperator):
         self.frames = [round(frame) for frame in chosen.span] if chosen else (now, now)
         return self.ask(context)
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         clip, (first, last), offset = self.clip_of(bench), sorted(self.frames), list(self.offset)
         still = [0.0, 0.0, 0.0]
         keys = {first - self.fade: still, first: offset, last: offset, last + self.fade: still}
-        reply = bench.lab.shift_hand(
-            clip, self.side, [[_seconds(bench, clip, at), by] for at, by in keys.items()]
+        reply = await work.call(
+            bench.lab.shift_hand,
+            clip,
+            self.side,
+            [[_seconds(bench, clip, at), by] for at, by in keys.items()],
         )
         bench.play(reply["clip"], keep_frame=True)
         return f"Made {reply['clip']}"

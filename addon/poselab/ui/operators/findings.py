@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from poselab import report, stored_findings
+from poselab import report, stored_findings, work
 from poselab.animation.catalogue import scene_fps
 from poselab.animation.playback import set_frame
 from poselab.errors import PoseLabError
@@ -53,9 +53,9 @@ class POSELAB_OT_check_clip(LongOperator):
     if not TYPE_CHECKING:
         clip: fields.clip()
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         clip = self.clip_of(bench) if self.clip else bench.clip
-        findings = bench.lab.findings(clip)
+        findings = await work.call(bench.lab.findings, clip)
         bench.keep_result(clip, findings)
         if clip == bench.clip:
             findings = rows.open_findings(context.window_manager.poselab, bench)

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import EnumProperty, StringProperty
 
+from poselab import work
 from poselab.errors import PoseLabError
 from poselab.plain import plural
 from poselab.report import text_of_unfitted
@@ -40,9 +41,9 @@ class POSELAB_OT_use_grip(LongOperator):
         side: fields.side()
         refit: fields.flag("Refit", "Settle the hand on this weapon's surface")
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         with bench.lab.auto_keying():
-            bench.lab.use_grip(self.grip, self.side, self.refit)
+            await work.call(bench.lab.use_grip, self.grip, self.side, self.refit)
         return ""
 
 
@@ -87,7 +88,7 @@ class POSELAB_OT_fit_variant(AsksFirst, LongOperator):
             ],
         )
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         own = bench.rig[self.meshes]
         added = [
             thing.name for thing in context.selected_objects if thing.type == "MESH" and thing.name not in own
@@ -95,9 +96,9 @@ class POSELAB_OT_fit_variant(AsksFirst, LongOperator):
         if not added:
             raise PoseLabError("Select the variant's meshes. They must not be among the rig's own.")
         meshes = [name for name in own if name != self.replaces] + added
-        entries = bench.lab.fit_variants({self.variant: {self.meshes: meshes}})["variants"][self.variant][
-            "clips"
-        ]
+        entries = (await work.call(bench.lab.fit_variants, {self.variant: {self.meshes: meshes}}))[
+            "variants"
+        ][self.variant]["clips"]
         for clip, entry in entries.items():
             for line in text_of_unfitted(entry):
                 warn(f"{clip}: {line}")

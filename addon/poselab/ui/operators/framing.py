@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from poselab import work
 from poselab.plain import Reply
 from poselab.report import text_of_view_limits
 from poselab.ui import fields
@@ -62,8 +63,8 @@ class POSELAB_OT_aimed_copy(LongOperator):
     def lack(cls, bench: Bench) -> str:
         return _lack_of_sights(bench)
 
-    def run(self, context: Any, bench: Bench) -> str:
-        aimed = bench.lab.align_sights(self.clip_of(bench), self.distance or None)
+    async def perform(self, context: Any, bench: Bench) -> str:
+        aimed = await work.call(bench.lab.align_sights, self.clip_of(bench), self.distance or None)
         _warn_of(aimed)
         bench.play(aimed["clip"], keep_frame=True)
         return f"Made {aimed['clip']}"
@@ -76,5 +77,5 @@ class POSELAB_OT_view_limits(LongOperator):
     bl_label = "View Limits"
     busy_label = "Widening"
 
-    def run(self, context: Any, bench: Bench) -> str:
-        return " ".join(text_of_view_limits(bench.lab.view_limits()))
+    async def perform(self, context: Any, bench: Bench) -> str:
+        return " ".join(text_of_view_limits(await work.call(bench.lab.view_limits)))

@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import IntProperty
 
+from poselab import work
 from poselab.errors import PoseLabError
 from poselab.plain import Reply
 from poselab.ui import fields
@@ -39,9 +40,12 @@ class POSELAB_OT_place_hold(PickOperator):
     def take(self, hit: Reply) -> None:
         self.mark = hit["point"]
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         with bench.lab.auto_keying():
-            return _tell(self.side, bench.lab.fit_hold(self.side, list(self.mark), self.style, self.press))
+            return _tell(
+                self.side,
+                await work.call(bench.lab.fit_hold, self.side, list(self.mark), self.style, self.press),
+            )
 
 
 class POSELAB_OT_refit_hold(LongOperator):
@@ -56,9 +60,9 @@ class POSELAB_OT_refit_hold(LongOperator):
         side: fields.side()
         press: _press()
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         with bench.lab.auto_keying():
-            return _tell(self.side, bench.lab.fit_hold(self.side, press_cm=self.press))
+            return _tell(self.side, await work.call(bench.lab.fit_hold, self.side, press_cm=self.press))
 
 
 class POSELAB_OT_wrap_fingers(LongOperator):
@@ -71,9 +75,9 @@ class POSELAB_OT_wrap_fingers(LongOperator):
     if not TYPE_CHECKING:
         side: fields.side()
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         with bench.lab.auto_keying():
-            return _tell(self.side, bench.lab.wrap_fingers(self.side))
+            return _tell(self.side, await work.call(bench.lab.wrap_fingers, self.side))
 
 
 class POSELAB_OT_search_hold(PickOperator):
@@ -95,14 +99,16 @@ class POSELAB_OT_search_hold(PickOperator):
     def take(self, hit: Reply) -> None:
         self.mark = hit["point"]
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         asked = {
             "side": self.side,
             "mark": list(self.mark),
             "body": "skin" if bench.rig["arms_meshes"] else "capsules",
         }
         with bench.lab.auto_keying():
-            reply = bench.lab.solve_grip(**asked, along=[-self.along, self.along], steps=self.steps)
+            reply = await work.call(
+                bench.lab.solve_grip, **asked, along=[-self.along, self.along], steps=self.steps
+            )
         bench.replies["solve_grip"] = reply | {"asked": asked}
         if not reply["found"]:
             warn("No hold passes. The table says what stops each")

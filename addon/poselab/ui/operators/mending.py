@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.props import IntProperty
 
-from poselab import stored_findings
+from poselab import stored_findings, work
 from poselab.errors import PoseLabError
 from poselab.plain import Reply
 from poselab.ui import fields, rows
@@ -68,10 +68,10 @@ class POSELAB_OT_mend(Mending):
     bl_label = "Mend"
     __annotations__ = {"finding": fields.given("The finding's id; all that are listed if empty")} | _options()
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         clip = self.clip_of(bench)
         chosen = self._chosen(context, bench, clip)
-        reply = bench.lab.mend(clip, findings=chosen, **_freedom(self))["clips"][clip]
+        reply = (await work.call(bench.lab.mend, clip, findings=chosen, **_freedom(self)))["clips"][clip]
         reasons = {finding["id"]: finding["reason"] for finding in reply["stayed"]}
         after = [finding | {"reason": reasons.get(finding["id"])} for finding in reply["after"]]
         if reply["clip"] == clip:
@@ -113,16 +113,16 @@ class POSELAB_OT_mend_checks(Mending):
     def lack(cls, bench: Bench) -> str:
         return "" if bench.listed("checks") else "Add a check first"
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         clip = self.clip_of(bench)
-        reply = bench.lab.fix_clip(clip, bench.listed("checks"), **_freedom(self))
+        reply = await work.call(bench.lab.fix_clip, clip, bench.listed("checks"), **_freedom(self))
         accepted = bench.settings.get("accepted", [])
         inherited = [
             one | {"clip": reply["clip"]} for one in accepted if stored_findings.is_of_clip(one, clip)
         ]
         bench.lab.adjust(accepted=accepted + inherited or None)
         _show_mended(bench, clip, reply["clip"])
-        bench.keep_result(reply["clip"], bench.lab.findings(reply["clip"]))
+        bench.keep_result(reply["clip"], await work.call(bench.lab.findings, reply["clip"]))
         if not reply["all_passed_after"]:
             warn("Some of your checks still fail. Give the mend more room in Adjust Last Operation")
         return f"{reply['clip']}: {reply['changed_frames']} frames changed"

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty
 
+from poselab import work
 from poselab.errors import PoseLabError
 from poselab.exporting.proof import worst_drift
 from poselab.files import file_stem
@@ -61,9 +62,11 @@ class POSELAB_OT_contact_sheet(LongOperator):
         subject = properties.bl_rna.properties["subject"].enum_items[properties.subject].description
         return f"{subject}.\n{cls.__doc__}"
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         path = (
-            bench.lab.render() if self.subject == "POSE" else bench.lab.render_findings(bench.clip, top=4)
+            bench.lab.render()
+            if self.subject == "POSE"
+            else await work.call(bench.lab.render_findings, bench.clip, top=4)
         )["path"]
         viewport.show_image(bpy.data.images.load(path).name)
         return f"Saved {path}"
@@ -133,13 +136,16 @@ class POSELAB_OT_export(AsksForFile, LongOperator):
         self.check(context)
         return super().invoke(context, event)
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         if self.file_format == "JSON":
-            reply = bench.lab.save_clip(bench.playing_clip(), out_dir=self.path.parent)
+            reply = await work.call(bench.lab.save_clip, bench.playing_clip(), out_dir=self.path.parent)
             reply["path"] = reply["written"][0]
         else:
-            reply = bench.lab.save_rig(
-                self.path, self._chosen(bench), None if self.engine == "any" else self.engine
+            reply = await work.call(
+                bench.lab.save_rig,
+                self.path,
+                self._chosen(bench),
+                None if self.engine == "any" else self.engine,
             )
         bench.replies["export"] = reply
         return f"Wrote {reply['path']}. {verdict(reply)}"

@@ -32,7 +32,7 @@ class POSELAB_OT_place_point(PickOperator):
     def take(self, hit: Reply) -> None:
         self.position, self.normal, self.part = hit["point_at_idle"], hit["normal_at_idle"], hit["part"] or ""
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         names = (f"point_{number}" for number in count(1))
         self.point = self.point or next(name for name in names if name not in bench.rig["points"])
         if self.point in bench.rig["body_names"]:

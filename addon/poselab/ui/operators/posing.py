@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import FloatVectorProperty, IntProperty, StringProperty
 
+from poselab import work
 from poselab.ui import fields, layout, session
 from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksFirst, LongOperator, RigOperator, Status, warn
@@ -116,10 +117,12 @@ class POSELAB_OT_search_move(AsksFirst, LongOperator):
         _draw_holding(form, self)
         form.prop(self, "samples")
 
-    def run(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, bench: Bench) -> str:
         ranges = {name: sorted(getattr(self, name)) for name in (*_TURNS, *_SHIFTS)}
         with bench.lab.auto_keying():
-            reply = bench.lab.solve(ranges, bench.listed("goals"), _kept(self), self.pivot, self.samples)
+            reply = await work.call(
+                bench.lab.solve, ranges, bench.listed("goals"), _kept(self), self.pivot, self.samples
+            )
         bench.replies["solve"] = reply
         if not reply["all_met"]:
             warn("No move meets every goal, so the nearest is shown. Widen the ranges, or ease a goal")
