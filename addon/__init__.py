@@ -4,7 +4,7 @@ import poselab
 
 
 def register() -> None:
-    poselab.register()
+    poselab.register(__package__)
 
 
 def unregister() -> None:

@@ -68,11 +68,11 @@ def test_only_one_subpackage_touches_animation_data():
 
 def test_the_package_needs_only_what_blender_ships():
     imported = set()
-    for _, node in syntax(PACKAGE.rglob("*.py")):
+    for _, node in syntax(path for path in PACKAGE.rglob("*.py") if path.parent.name != "server"):
         if isinstance(node, ast.Import):
             imported |= {alias.name for alias in node.names}
         elif isinstance(node, ast.ImportFrom) and not node.level:
             imported.add(node.module)
     blender = {"blf", "bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "imbuf", "mathutils", "numpy"}
-    blender.add("io_scene_fbx")
+    blender |= {"io_scene_fbx", "io_scene_gltf2"}
     assert {name.split(".")[0] for name in imported} - sys.stdlib_module_names - blender == {"poselab"}

@@ -153,3 +153,68 @@ def test_a_published_sequence_and_later_versions_are_written_as_they_came():
     file.update(spec="rig-pose-sequence/1.1", pelvisSource="outline")
     file["frames"][3]["pelvisTilt"] = 4.5
     assert keypoints.read(file).to_dict() == file
+
+
+def test_todays_estimators_give_the_same_joints_and_keys(tmp_path, call):
+    size = np.array(VIDEO["size"])
+    mediapipe = [None] * 33
+    for name, row in zip(COCO, (0, 2, 5, 7, 8, 11, 12, 13, 14, 15, 16, 23, 24, 25, 26, 27, 28), strict=True):
+        mediapipe[row] = name
+
+    def canvas(frame):
+        return {
+            "people": [{"pose_keypoints_2d": flat(frame, JOINTS)}],
+            "canvas_width": 640,
+            "canvas_height": 720,
+        }
+
+    def yolo(frame):
+        return [
+            {
+                "name": "person",
+                "keypoints": dict(
+                    zip(("x", "y", "visible"), np.transpose(rows(frame, COCO)).tolist(), strict=True)
+                ),
+            }
+        ]
+
+    def marks(frame):
+        return [[x / 640, y / 720, -0.4, score] for x, y, score in rows(frame, mediapipe)]
+
+    def folder(name, content):
+        for number, frame in enumerate(WAVE):
+            write_json(tmp_path / name / f"frame_{number}.json", content(frame))
+        return tmp_path / name
+
+    named = [[dict(zip(("x", "y", "z", "visibility"), mark, strict=True)) for mark in marks(f)] for f in WAVE]
+    sequences = [
+        keypoints.read([canvas(frame) for frame in WAVE], fps=30),
+        keypoints.read([canvas(frame / size) for frame in WAVE], fps=30),
+        keypoints.read(folder("comfy", lambda frame: [canvas(frame)]), fps=30),
+        keypoints.read(folder("yolo", yolo), **VIDEO),
+        keypoints.read(
+            folder("cmu", lambda f: {"version": "AlphaPose v0.3", "bodies": [{"joints": flat(f, JOINTS)}]}),
+            **VIDEO,
+        ),
+        keypoints.read([marks(frame) for frame in WAVE], **VIDEO),
+        keypoints.read([{"pose_landmarks": [person]} for person in named], **VIDEO),
+        keypoints.read(folder("mediapipe", marks), **VIDEO),
+        keypoints.from_array([marks(frame) for frame in WAVE], **VIDEO),
+        keypoints.from_array(np.array([marks(frame) for frame in WAVE])[..., :3], **VIDEO),
+        keypoints.read(openpose(tmp_path / "25b", [*COCO, *[None] * 8]), **VIDEO),
+    ]
+    files, motions = keypoints.write_example(tmp_path / "doll"), set()
+    for sequence in sequences:
+        assert sequence.positions == pytest.approx(WAVE, abs=0.006)
+        keypoints.retarget(
+            files["rig"], keypoints.clean(sequence), files["map"], out=tmp_path / "motion.json"
+        )
+        motions.add((tmp_path / "motion.json").read_text())
+    assert len(motions) == 1
+
+    line = "keypoints convert --pose yolo --fps 30 --size 640x720 --out raw.json"
+    assert call(*line.split()).returncode == 0
+    assert keypoints.read(tmp_path / "raw.json").cleaned is None
+    heap = np.random.default_rng(1).uniform(100, 200, (20, 75)).tolist()
+    with refused("--layout.*body25, or body25b"):
+        keypoints.read([{"people": [{"pose_keypoints_2d": frame}]} for frame in heap], **VIDEO)

@@ -12,9 +12,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 WALKS = ROOT / "blender_tests" / "window"
-RIG = ROOT.parent / "shared" / "data" / "fp-kriss"
+RIGS = [ROOT.parent / "shared" / "data" / name for name in ("fp-ak47-kursat", "fp-glock17", "fp-kriss")]
 WIDTH, HEIGHT = 1440, 900
-TIMEOUT_S = 1200
+TIMEOUT_S = 2400
 
 
 def built_zip(folder: Path) -> Path:
@@ -26,7 +26,8 @@ def walk(arguments: argparse.Namespace, work: Path) -> bool:
     """Everything Blender needs is copied to `work`, which it can reach from inside a chroot too."""
     seen = Path("/") / work.relative_to(arguments.chroot) if arguments.chroot else work
     shutil.copy(arguments.zip or built_zip(work), work / "extension.zip")
-    shutil.copytree(RIG, work / "rig", copy_function=shutil.copyfile)
+    for rig in RIGS:
+        shutil.copytree(rig, work / rig.name, copy_function=shutil.copyfile)
     shutil.copytree(WALKS, work / "walks")
     shutil.copy(arguments.walk, work / "walks" / "chosen.py")
     settings = {"BLENDER_USER_RESOURCES": "home", "POSELAB_OUT": "out", "XAUTHORITY": "Xauthority"}
@@ -73,7 +74,9 @@ def main() -> None:
     )
     arguments = parser.parse_args()
     needed = ("xvfb-run", "convert", "chroot" if arguments.chroot else arguments.blender)
-    if missing := [name for name in needed if not shutil.which(name)] + [str(RIG)] * (not RIG.exists()):
+    if missing := [name for name in needed if not shutil.which(name)] + [
+        str(r) for r in RIGS if not r.exists()
+    ]:
         sys.exit(f"The window test needs {', '.join(missing)}.")
     arguments.chroot = arguments.chroot and arguments.chroot.resolve()
     with tempfile.TemporaryDirectory(

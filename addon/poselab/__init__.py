@@ -12,11 +12,11 @@ __all__ = ["Lab", "PoseLabError", "PoseLabWarning", "register", "unregister"]
 __version__ = VERSION
 
 
-def register() -> None:
-    """Add the sidebar to Blender."""
+def register(add_on: str | None = None) -> None:
+    """Add the sidebar to Blender. `add_on` is the module under whose name the preferences are kept."""
     from poselab import ui
 
-    ui.register()
+    ui.register(add_on)
 
 
 def unregister() -> None:

@@ -19,6 +19,7 @@ PathLike = str | os.PathLike[str]
 # Windows replaces no file that is open, and a virus scanner or an engine opens each new one for a moment.
 _PAUSES_WHILE_IN_USE_S = (0.05, 0.1, 0.2, 0.4, 0.8) if os.name == "nt" else ()
 _DEVICES_OF_WINDOWS = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9¹²³]", re.IGNORECASE)
+_only_folders: list[Path] = []
 
 
 def full_path(name: PathLike) -> Path:
@@ -87,8 +88,24 @@ def read_limited(path: Path, kind: str) -> bytes:
 
 
 @contextmanager
+def writing_only_in(folder: Path) -> Iterator[None]:
+    """Meanwhile no file is written elsewhere, wherever links lead."""
+    _only_folders.append(folder)
+    try:
+        yield
+    finally:
+        _only_folders.pop()
+
+
+def _refuse_elsewhere(path: Path) -> None:
+    for folder in (folder for folder in _only_folders if not path.resolve().is_relative_to(folder.resolve())):
+        raise PoseLabError(f"{path} is outside the output folder {folder}. Name a place inside it.")
+
+
+@contextmanager
 def staged(path: Path) -> Iterator[Path]:
     """A scratch path beside `path`, which takes its place once the block has finished."""
+    _refuse_elsewhere(path)
     scratch = path.parent / f".{uuid.uuid4().hex[:12]}{path.suffix}"
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -110,10 +127,10 @@ def staged_folder(folder: Path, last: Iterable[Path]) -> Iterator[Path]:
 
     Those named in `last` refer to the others, and so appear after them.
     """
+    _refuse_elsewhere(folder)
     try:
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        beside = folder if folder.is_dir() else folder.parent
-        with tempfile.TemporaryDirectory(prefix=".", dir=beside, ignore_cleanup_errors=True) as scratch:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".", dir=folder, ignore_cleanup_errors=True) as scratch:
             yield Path(scratch)
             names = [path.relative_to(scratch) for path in Path(scratch).rglob("*") if path.is_file()]
             for name in sorted(names, key=set(last).__contains__):

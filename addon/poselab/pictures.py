@@ -93,6 +93,10 @@ def worst_moments(
     sheets.moments_sheet(moments, path, title, f"{names}: {counts}{shown}")
 
 
+def size_of(finding: Reply) -> float:
+    return _SIZES.get(finding["subject"].split("_")[0], _DIGIT_SIZE if finding["side"] else 12)
+
+
 def moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:
     pose = checked.clip.pose_at(rig.core, finding["worst_at_s"])
     is_clipping, is_joint = finding["check"] in ("clearance", "grip"), finding["check"] == "anatomy"
@@ -104,7 +108,7 @@ def moment(rig: LiveRig, finding: Reply, checked: Checked) -> sheets.Moment:
         title=when if checked.name else "The pose",
         caption=finding["message"],
         place=(-left, forward, up),
-        size_cm=_SIZES.get(finding["subject"].split("_")[0], _DIGIT_SIZE if finding["side"] else 12),
+        size_cm=size_of(finding),
         on_screen=finding["on_screen"],
         severity=finding["severity"],
         bones=[tuple(axes[name]) for name in finding["segments"] if name in axes and is_joint],

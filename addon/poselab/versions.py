@@ -11,6 +11,7 @@ NEWEST = {
     "rig-pose-sequence": "1.2",
     "coco17-sequence": "1",
     "rig-pose-map": "1",
+    "rig-pose-tracks": "1",
     "rigc-rig": "1",
     "rigc-motion": "1",
 }

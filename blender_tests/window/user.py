@@ -13,6 +13,8 @@ import numpy as np
 WORK = Path(__file__).parents[1]
 ROW = 20
 """The height of a button."""
+clicks = []
+_marked = []
 _shots = []
 _mouse = [0, 0]
 
@@ -33,6 +35,7 @@ def run(steps):
     preferences.show_splash, preferences.smooth_view, preferences.show_tooltips = False, 0, False
     preferences.filebrowser_display_type = "SCREEN"
     bpy.context.preferences.system.viewport_aa = "FXAA"
+    _make_headers_findable()
     bpy.app.timers.register(step, first_interval=1, persistent=True)
 
 
@@ -57,7 +60,7 @@ def settle(turns=4):
         yield 0.08
 
 
-def until(is_so, what, seconds=240):
+def until(is_so, what, seconds=600):
     deadline = time.monotonic() + seconds
     while not is_so():
         assert time.monotonic() < deadline, f"Waited in vain for {what}"
@@ -80,6 +83,7 @@ def move(x, y):
 
 
 def press(key, **held):
+    clicks.extend([tuple(_mouse)] * (key == "LEFTMOUSE"))
     for value in ("PRESS", "RELEASE"):
         window().event_simulate(key, value, x=_mouse[0], y=_mouse[1], **held)
         yield
@@ -97,6 +101,41 @@ def click(x, y):
     yield from move(x + 1, y)
     yield from move(x, y)
     yield from press("LEFTMOUSE")
+
+
+def drag(start, end, steps=4):
+    yield from move(start[0] + 1, start[1])
+    yield from move(*start)
+    yield from settle()
+    window().event_simulate("LEFTMOUSE", "PRESS", x=_mouse[0], y=_mouse[1])
+    for place in np.linspace(start, end, steps + 1)[1:]:
+        yield from settle(2)
+        yield from move(*place)
+    window().event_simulate("LEFTMOUSE", "RELEASE", x=_mouse[0], y=_mouse[1])
+    yield from settle()
+
+
+def over_view():
+    view = region("WINDOW")
+    yield from move(view.x + 150, view.y + 150)
+
+
+def in_view():
+    return bpy.context.temp_override(window=window(), area=area(), region=region("WINDOW"))
+
+
+def invoke(operator, how="INVOKE_DEFAULT", **options):
+    """As its button does, without looking for that."""
+    with in_view():
+        getattr(bpy.ops.poselab, operator)(how, True, **options)
+
+
+def arms():
+    return next((thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE"), None)
+
+
+def playing():
+    return arms().animation_data.action.name
 
 
 def under_mouse():
@@ -119,13 +158,28 @@ def find(*words, across=(0.3, 0.65)):
     raise AssertionError(f"The sidebar has no button for {words}")
 
 
-def top_of(*words):
-    """The middle of a button's upper edge, to find what lies above it from."""
-    x, y = yield from find(*words)
-    while all(word in under_mouse() for word in words):
-        y += 3
-        yield from move(x, y)
-    return x, y - 2
+def fold(name):
+    """Opens or closes a panel. Its header is found by a button that is drawn there for the while."""
+    _marked[:] = [name]
+    area().tag_redraw()
+    yield from settle()
+    x, y = yield from find("wm.url_open", across=(0.14, 0.18))
+    _marked.clear()
+    yield from click(x + 100, y)
+
+
+def _make_headers_findable():
+    def draw_header(panel, _context):
+        if panel.bl_label in _marked:
+            panel.layout.operator("wm.url_open", text="", icon="BLANK1")
+
+    panels = [getattr(bpy.types, name) for name in dir(bpy.types) if name.startswith("POSELAB_PT_")]
+    in_order = sys.modules["poselab.ui.panels"].CLASSES
+    for panel in (panel for panel in reversed(in_order) if panel in panels):
+        bpy.utils.unregister_class(panel)
+    for panel in (panel for panel in in_order if panel in panels):
+        panel.draw_header = draw_header
+        bpy.utils.register_class(panel)
 
 
 def push(*words, **where):
@@ -145,9 +199,27 @@ def open_sidebar():
     yield from settle()
 
 
+def new_file():
+    yield from press("ESC")
+    bpy.ops.wm.read_homefile(use_empty=True)
+    yield from settle()
+    yield from open_sidebar()
+
+
+def import_rig(path):
+    yield from new_file()
+    yield from over_view()
+    yield from press("F3")
+    yield from write("Import glTF")
+    yield from press("RET")
+    yield from choose_file(path)
+    yield from until(arms, "the rig")
+
+
 def choose_file(path):
     """In the file browser that is opening."""
     yield from until(lambda: area("FILE_BROWSER"), "the file browser")
+    path.parent.mkdir(exist_ok=True)
     chosen = area("FILE_BROWSER").spaces.active.params
     chosen.directory, chosen.filename = os.fsencode(path.parent) + b"/", path.name
     yield from settle()

@@ -18,6 +18,7 @@ from poselab.animation.catalogue import (
     RANGES_KEY,
     SOURCE_KEY,
     STAYED_KEY,
+    TRIAL_KEY,
     ClipSource,
     scene_fps,
 )
@@ -103,7 +104,7 @@ class Draft:
         main = next(iter(bindings.values())).action
         original: Any = main.get()
         self._action = original.copy()
-        for key in (NAME_KEY, LINEAGE_KEY, MISMATCH_KEY, RANGES_KEY, STAYED_KEY):
+        for key in (NAME_KEY, LINEAGE_KEY, MISMATCH_KEY, RANGES_KEY, STAYED_KEY, TRIAL_KEY):
             self._action.pop(key, None)
         spare = {slot.handle: slot for slot in self._action.slots}
         for owner, binding in bindings.items():

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 
 from poselab.animation import layers
-from poselab.animation.catalogue import LINEAGE_KEY, ClipSource
+from poselab.animation.catalogue import LINEAGE_KEY, NAME_KEY, ClipSource
 from poselab.animation.owners import owners_of, strips_of
 
 VERSIONS = ("mended", "shifted", "retargeted")
@@ -115,3 +115,11 @@ def remove_copy(clip: ClipSource) -> None:
     if clip.is_layered:
         layers.remove_tracks(owners, tracks | {str(binding.track) for binding in clip.bindings})
     bpy.data.actions.remove(action)
+
+
+def rename(clip: ClipSource, name: str) -> None:
+    action = _action_of(clip)
+    action.name = name
+    action.pop(NAME_KEY, None)
+    if action.name != name:
+        action[NAME_KEY] = name

@@ -9,7 +9,7 @@ from poselab._core import VERSION
 from poselab.batch.markup import Content, Markup, tag
 from poselab.plain import Reply, plural
 
-_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
+_POLICY = "default-src 'none'; img-src data:; media-src data:; style-src 'unsafe-inline'"
 _LEGEND = {
     "seen": "error",
     "unseen": "warning",
@@ -132,6 +132,7 @@ def _clip(name: str, clip: Reply, anchor: str) -> Markup:
             _timeline(clip, rows, anchor) if clip["frames"] > 1 else None,
             _findings(rows, anchor) if rows else None,
             (tag("p", report.line_of_check(row)) for row in clip.get("checks", ())),
+            tag("video", src=clip["movie"], controls="", loop="") if "movie" in clip else None,
             _picture(clip, f"The worst moments of {name}"),
             id=anchor,
         ),

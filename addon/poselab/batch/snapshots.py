@@ -1,4 +1,4 @@
-"""Sheets, small enough to go inside a page."""
+"""Sheets and movies, small enough to go inside a page."""
 
 import base64
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 
 from poselab.files import scratch_folder
+from poselab.lab import Lab
 
 _QUALITY = 80
 
@@ -22,3 +23,9 @@ def embedded(sheet: Path) -> str:
         finally:
             bpy.data.images.remove(image)
         return "data:image/jpeg;base64," + base64.b64encode(small.read_bytes()).decode()
+
+
+def embedded_movie(lab: Lab, clip: str, beside: str | bool = False) -> str:
+    with scratch_folder() as folder:
+        movie = Path(lab.render_movie(clip, folder / "movie.mp4", beside)["path"])
+        return "data:video/mp4;base64," + base64.b64encode(movie.read_bytes()).decode()

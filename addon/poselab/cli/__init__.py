@@ -23,9 +23,11 @@ _COMMANDS = (
     "aim",
     "limits",
     "sheet",
+    "movie",
     "export",
     "run",
     "keypoints",
+    "mcp",
 )
 _EXIT_CODES = "Exit 0: passed. 1: findings, or a refused write. 2: a bad call or unreadable input."
 

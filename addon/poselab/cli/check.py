@@ -87,6 +87,8 @@ def check_rig(rig: str, options: Reply) -> Reply:
                 sheet = folder / "sheet.png"
                 lab.render_findings(name if names else None, _MOMENTS_ON_PAGE, sheet, ids=shown)
                 clips[name]["picture"] = snapshots.embedded(sheet)
+            if options["movies"] and errors and names:
+                clips[name]["movie"] = snapshots.embedded_movie(lab, name)
     if options["sheet"]:
         entry["sheet"] = lab.render_findings(names, path=options["sheet"])["path"]
     return entry

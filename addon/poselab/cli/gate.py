@@ -41,6 +41,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--json", metavar="F", help="write the report as JSON")
     add("--junit", metavar="F", help="write the report as JUnit XML")
     add("--html", metavar="F", help="write the report as one page, with timelines and pictures")
+    add(
+        "--movies",
+        action="store_true",
+        help="with --html, add a movie of each clip that has errors or was mended",
+    )
     add("--jobs", "-j", metavar="N", type=int, help="worker processes (default: one for each core, up to 4)")
     add("--shard", metavar="I/N", help="take only every Nth rig, from the Ith on")
     add("--timeout", metavar="SECONDS", type=float, help="the most that one rig may take (default: 1800)")
@@ -59,6 +64,8 @@ class Gate:
             raise PoseLabError(f"--jobs must be 1 or more, not {arguments.jobs}.")
         if arguments.timeout is not None and not 0 < arguments.timeout < 1e6:
             raise PoseLabError(f"--timeout must be a number of seconds above 0, not {arguments.timeout:g}.")
+        if arguments.movies and not arguments.html:
+            raise PoseLabError("--movies go into the page, so they need --html.")
         taken = list(other_files)
         for name in filter(None, (arguments.json, arguments.junit, arguments.html)):
             refuse_overwriting(name, taken)
@@ -88,7 +95,7 @@ class Gate:
 
         `work` gives the rig's entry in the report, or under "skipped", why it has none.
         """
-        common = {key: getattr(self._arguments, key) for key in ("rigs", "out_dir", "clip", "html")}
+        common = {key: getattr(self._arguments, key) for key in ("rigs", "out_dir", "clip", "html", "movies")}
         common["settings"] = settings.given(self._arguments)
         tasks = [
             Task.calling(work, rig.name, common | {"was_named": rig.was_named} | options_for(place))
@@ -148,6 +155,7 @@ class Gate:
         for entry in result["rigs"]:
             for holder in (entry, *entry["clips"].values()):
                 holder.pop("picture", None)
+                holder.pop("movie", None)
         if self._arguments.junit:
             write_whole(full_path(self._arguments.junit), junit_of(result))
         if self._arguments.json:

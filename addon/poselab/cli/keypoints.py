@@ -24,7 +24,7 @@ _VIEW_HELP = "front, back, left, right, top, bottom, or a camera's name (default
 _CLEAN_OPTIONS = "loop legs rest hold_speed hold_reach hips_inferred fill_gaps fix_swaps fix_limbs trunk"
 _RETARGET_OPTIONS = (
     "animation view start min_score short flip bends bend_tolerance ranges switch_tolerance switch_min "
-    "idle carry_idle reduce out build sheet"
+    "idle carry_idle reduce out build sheet leg_scale plant_feet stance merge"
 )
 
 
@@ -39,6 +39,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         return sub.add_argument
 
     _clean_arguments(add_step("clean", _clean))
+    _source_arguments(add_step("convert", _convert), "the sequence to write")
     add = add_step("map", _map)
     add("--rig", required=True, help=_RIG_HELP)
     add("--sequence", "--pose", metavar="F", help="a sequence, which decides the hinges' sides")
@@ -52,6 +53,14 @@ def _size(text: str) -> tuple[int, int]:
     if found := re.fullmatch(r"\s*(\d+)\s*[x×X,]\s*(\d+)\s*", text):
         return int(found[1]), int(found[2])
     raise ArgumentTypeError(f"write it as 1920x1080, not {text!r}")
+
+
+def _range(text: str) -> tuple[float, float]:
+    try:
+        least, most = map(float, text.split(","))
+    except ValueError as error:
+        raise ArgumentTypeError(f"write it as 0.8,1.05, not {text!r}") from error
+    return least, most
 
 
 def _number_or_off(text: str) -> float | None:
@@ -68,11 +77,15 @@ def _reading_arguments(add: Callable[..., Any]) -> None:
     add("--layout", help="the order of the joints: coco17, coco18, body25 and others, or names with commas")
 
 
-def _clean_arguments(add: Callable[..., Any]) -> None:
-    add("--pose", metavar="F", help="a sequence, an AlphaPose or MMPose file, or an OpenPose folder")
+def _source_arguments(add: Callable[..., Any], out_help: str) -> None:
+    add("--pose", metavar="F", help="a sequence, or an estimator's file or folder")
     add("--coco", metavar="F", nargs="?", const="", help="a coco17-sequence/1 file, which --pose also reads")
-    add("--out", metavar="F", required=True, help="the cleaned sequence to write")
+    add("--out", metavar="F", required=True, help=out_help)
     _reading_arguments(add)
+
+
+def _clean_arguments(add: Callable[..., Any]) -> None:
+    _source_arguments(add, "the cleaned sequence to write")
     add("--loop", action="store_true", help="the last frame leads into the first")
     add("--hips-inferred", action="store_true", help="label the hips as inferred")
     add("--legs", type=int, metavar="N", help="frames to smooth hips, knees and ankles over (default: 5)")
@@ -93,7 +106,7 @@ def _retarget_arguments(add: Callable[..., Any]) -> None:
     add("--out", metavar="F", required=True, help="a .json motion for a rig-c rig, else .blend, .fbx or .glb")
     add("--animation", "--name", metavar="NAME", help="must be new (default: dance)")
     add("--report", metavar="F", help="the report to write (default: OUT.report.json)")
-    add("--build", metavar="F", help="also write a .blend that plays the animation")
+    add("--build", metavar="F", help="also write a .blend that plays the animation; F may be its folder")
     add("--sheet", metavar="F", help="also write a PNG of the footage and the rig")
     add("--view", help=_VIEW_HELP)
     add("--start", choices=STARTS, help="turn the bones from the rest pose (default) or the file's pose")
@@ -109,6 +122,10 @@ def _retarget_arguments(add: Callable[..., Any]) -> None:
     add("--idle", metavar="NAME", help="the rig's idle animation (default: idle)")
     add("--carry-idle", action="store_true", help="loop idle's other tracks into the animation")
     add("--reduce", type=float, metavar="DEG", help="keep few keys, and land within this many degrees")
+    add("--leg-scale", type=_range, metavar="MIN,MAX", help="shorten thighs and shins as the picture does")
+    add("--plant-feet", action="store_true", help="place the hip so that the supporting ankle stays put")
+    add("--stance", type=float, metavar="H", help="set down a free ankle that is within H leg lengths")
+    add("--merge", metavar="F", help="a rig-pose-tracks/1 file, whose tracks join a rig-c motion")
 
 
 def _compare_arguments(add: Callable[..., Any]) -> None:
@@ -151,13 +168,20 @@ def _open(lab: Lab, arguments: Namespace) -> Opened:
     return open_rig(Path(arguments.rig))
 
 
+def _source(arguments: Namespace) -> keypoints.Sequence:
+    if bool(arguments.pose) == bool(arguments.coco):
+        raise PoseLabError("Give one file or folder to clean or convert, as --pose.")
+    return _read(arguments.pose or arguments.coco, arguments)
+
+
+def _convert(_: Lab, arguments: Namespace, say: Say) -> None:
+    """Write an estimator's files as a sequence, without cleaning it."""
+    say(f"Written: {_source(arguments).save(arguments.out)}")
+
+
 def _clean(_: Lab, arguments: Namespace, say: Say) -> None:
     """Take the estimator's spikes and shake out of a sequence."""
-    if bool(arguments.pose) == bool(arguments.coco):
-        raise PoseLabError(
-            "Give one file or folder to clean, as --pose. See 'poselab keypoints clean --help'."
-        )
-    raw = _read(arguments.pose or arguments.coco, arguments)
+    raw = _source(arguments)
     cleaned = keypoints.clean(raw, hold=arguments.hold == "on", **_given(arguments, _CLEAN_OPTIONS))
     say("\n".join([*cleaned.lines, f"Written: {cleaned.save(arguments.out)}"]))
 

@@ -149,4 +149,8 @@ def mend_rig(rig: str, options: Reply) -> Reply:
     saved = lab.save_rig(out, None if is_whole else renamed, options["engine"], drop_in=drop_in)
     sheet = lab.render_mend(mended, path=options["sheet"])["path"]
     picture = {"picture": snapshots.embedded(Path(sheet))} if options["html"] else {}
-    return report.entry_of_mend(found, mended) | {"saved": saved, "sheet": sheet} | picture
+    entry = report.entry_of_mend(found, mended)
+    for name, clip in entry["clips"].items():
+        if options["movies"] and clip["mended_as"] != name:
+            clip["movie"] = snapshots.embedded_movie(lab, clip["mended_as"], name)
+    return entry | {"saved": saved, "sheet": sheet} | picture

@@ -89,7 +89,7 @@ class Keyer:
             turn = math.radians(tolerance_deg or 0) / (2 if length == 4 else 1)
             yield Channel(bone, "location", values[:, :3], distance)
             yield Channel(bone, rotation, values[:, 3 : 3 + length], turn)
-            yield Channel(bone, "scale", values[:1, 7:], 0.0)
+            yield Channel(bone, "scale", values[:, 7:], 0.0)
         for switch in self.switches:
             yield Channel(switch.holder, switch.name, np.full((1, 1), switch.value, np.float32), 0.0)
 

@@ -1,6 +1,7 @@
 """From a cleaned sequence to a proven action, and to the files that hold it."""
 
 import warnings
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
@@ -15,8 +16,8 @@ from poselab.animation.owners import action_names, actions_now
 from poselab.animation.saving import kept_on_saving
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.exporting.blend import save_copy
-from poselab.files import PathLike, staged
-from poselab.json_files import json_bytes
+from poselab.files import PathLike, file_stem, find_file, staged
+from poselab.json_files import json_bytes, read_json
 from poselab.keypoints import pictures
 from poselab.keypoints.keying import Keyer
 from poselab.keypoints.maps import MapLike, read_map
@@ -26,6 +27,7 @@ from poselab.keypoints.refusals import refuse_any
 from poselab.keypoints.sequences import SequenceLike, as_sequence
 from poselab.lab import Lab
 from poselab.plain import Reply, number, to_json
+from poselab.versions import refuse_newer_spec
 
 REPORT_SPEC = "rig-pose-report/1"
 
@@ -53,6 +55,10 @@ def retarget(
     report: PathLike | None = None,
     build: PathLike | None = None,
     sheet: PathLike | None = None,
+    leg_scale: Sequence[float] | None = None,
+    plant_feet: bool = False,
+    stance: float | None = None,
+    merge: PathLike | None = None,
 ) -> Reply:
     """Key a rig to follow a cleaned sequence, and leave it playing. Replies with the rig-pose-report/1.
 
@@ -68,11 +74,19 @@ def retarget(
         "switch_tolerance": switch_tolerance,
         "switch_min": switch_min,
         "reduce": reduce,
+        "leg_scale": leg_scale,
+        "plant_feet": plant_feet,
+        "stance": stance,
     }
     footage, (given_map, map_path) = as_sequence(sequence), read_map(map)
     opened = open_rig(rig)
     puppet, seen_from = Puppet(opened.armature, start), view_choice(view)
     inputs = opened.files | {"map": map_path, "sequence": footage.path}
+    inputs |= {"merge": find_file(merge)} if merge else {}
+    if merge and not puppet.flat:
+        raise PoseLabError("'merge' adds tracks to a rig-c motion. On a Blender rig, key them in Blender.")
+    if build is not None and (not Path(build).suffix or Path(build).is_dir()):
+        build = Path(build) / f"{file_stem(animation)}.blend"
     paths = checked_outputs(
         {
             "out": (out, (".json", ".blend") if puppet.flat else (".blend", ".fbx", ".glb")),
@@ -84,7 +98,9 @@ def retarget(
     )
     used_map = puppet.core.propose(footage.core, min_score) if given_map is None else given_map
     drive = puppet.core.retarget(
-        footage.core, to_json(used_map, "The map"), to_json(options | {"view": seen_from})
+        footage.core,
+        to_json(used_map, "The map"),
+        to_json(options | {"view": seen_from, "merge": _tracks(merge)}),
     )
     outline = drive.outline()
     for warning in outline["warnings"]:
@@ -132,6 +148,13 @@ def retarget(
     if opened.files:
         performance.fit_scene_to(clip)
     return result | {"written": [str(path) for path in paths.values()]}
+
+
+def _tracks(path: PathLike | None) -> Any:
+    if not path:
+        return None
+    refuse_newer_spec(path, content := read_json(find_file(path)))
+    return {} if content is None else content
 
 
 def worst_miss_deg(report: Reply) -> float:

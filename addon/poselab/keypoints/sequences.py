@@ -92,7 +92,7 @@ def read(
     layout: Names | None = None,
     person: str | int | None = None,
 ) -> Sequence:
-    """Read a sequence, AlphaPose or MMPose file, or an OpenPose folder. Options supply what it lacks."""
+    """Read a sequence, or an estimator's file or folder. Options supply what it lacks."""
     path = find_file(source) if isinstance(source, str | os.PathLike) else None
     files = _frame_files(path) if path and path.is_dir() else [path] if path else []
     # Estimators are written in Python, whose json module saves a missing joint as NaN.

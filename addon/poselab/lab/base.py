@@ -11,7 +11,7 @@ import bpy
 
 from poselab import _core, first_edition, work
 from poselab.animation.catalogue import ClipSource
-from poselab.animation.lineage import VERSIONS, remove_copy
+from poselab.animation.lineage import VERSIONS, remove_copy, rename
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.files import PathLike, full_path
 from poselab.loading.rig_list import Entry, RigList
@@ -27,7 +27,8 @@ from poselab.stored_findings import is_of_clip
 class LabBase:
     def __init__(self, rigs_file: PathLike | None = None, out_dir: PathLike | None = None) -> None:
         self._rigs = RigList(rigs_file or os.environ.get("POSELAB_RIGS"))
-        self._out_dir = full_path(out_dir or os.environ.get("POSELAB_OUT") or "~/.poselab")
+        self._use_out_dir(out_dir)
+        self._names_copies_by_original = False
         self._live: LiveRig | None = None
         self._name = ""
         self._inputs: set[Path] = set()
@@ -37,6 +38,9 @@ class LabBase:
         self._snapshots: dict[str, Callable[[], None]] = {}
         self._last_checked: dict[str | None, tuple[object, Reply]] = {}
         self._adopted_groups: dict[str, list[str]] = {}
+
+    def _use_out_dir(self, folder: PathLike | None) -> None:
+        self._out_dir = full_path(folder or os.environ.get("POSELAB_OUT") or "~/.poselab")
 
     def _use(self, rig: LiveRig, name: str, adopted_groups: dict[str, list[str]]) -> None:
         self._live, self._name, self._adopted_groups = rig, name, adopted_groups
@@ -76,9 +80,17 @@ class LabBase:
         source = rig.clip_source(clip)
         read = await rig.read(source)
         made, placed, reply = await work.compute(rig.core.rework(read.clip, tool, to_json(args)))
-        name = f"{source.name}_{suffix}" if out is None else out
+        name = self._name_for_copy(source.name, suffix) if out is None else out
         landed = await self._land_copy(made, placed, name, source, additive, suffix)
         return {"clip": landed.name, "frames": landed.frames, "fps": round(landed.fps, 4)} | dict(reply)
+
+    def _name_for_copy(self, clip: str, suffix: str) -> str:
+        rig = self._rig()
+        is_by_original = self._names_copies_by_original and clip in rig.player.clips
+        return f"{rig.lineage().original_of(clip) if is_by_original else clip}_{suffix}"
+
+    def _rename(self, clip: str, name: str) -> None:
+        rename(self._rig().clip_source(clip), name)
 
     async def _land_copy(
         self,

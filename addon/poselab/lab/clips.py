@@ -34,7 +34,7 @@ class ClipTools(RigTools):
         if action == "start":
             if not 0 < number(fps, "fps") <= 1000:
                 raise PoseLabError(f"'fps' is {fps:g}; it must be above 0 and at most 1000.")
-            self._recording = Recording(clip, float(fps), rig.table.keys)
+            self._recording = Recording(clip, float(fps))
             return {"recording": clip or "recorded", "fps": float(fps)}
         if action not in ("key", "stop"):
             raise unknown("record_clip action", action, ["start", "key", "stop"])
@@ -95,9 +95,8 @@ class ClipTools(RigTools):
             base, (other, read) = None, self._foreign_clips(source, [clip])
         asked = where | when | {"part_map": part_map or {}, "mend": mend}
         (made,) = await self._retargeted(other, list(read.values()), hold, asked)
-        return await self._land_retargeted(
-            made, f"{next(iter(read))}_retarget" if out is None else out, base, additive
-        )
+        name = self._name_for_copy(base.name, "retarget") if base else f"{next(iter(read))}_retarget"
+        return await self._land_retargeted(made, name if out is None else out, base, additive)
 
     @work.tool
     async def shift_hand(

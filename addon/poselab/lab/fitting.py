@@ -64,7 +64,7 @@ class FittingTools(ClipTools, CheckingTools, SettingUpTools):
         await work.stage(f"Fitting {suffix}")
         fitted = await work.compute(_core.refit(rig.core, base, pairs))
         for source, (made, placed, reply) in zip(sources, fitted, strict=True):
-            name = f"{source.name}_{suffix}"
+            name = self._name_for_copy(source.name, suffix)
             landed = await self._land_copy(made, placed, name, source, False, "fitted") if placed else source
             entries[source.name] = {"clip": landed.name} | {
                 key: reply[key] for key in ("changed_frames", "unfitted")

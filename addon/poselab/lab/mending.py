@@ -51,7 +51,7 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
                 "between_frames": between_frames,
             }
             ((made, placed, reply),) = await self._mended([source], [{"checks": checks}], options)
-            name = f"{source.name}_{_SUFFIX}" if out is None else out
+            name = self._name_for_copy(source.name, _SUFFIX) if out is None else out
             landed = await self._land_copy(made, placed, name, source, additive, "mended", between_frames)
             after = await self._rows(landed, checks, between_frames)
         return {
@@ -130,7 +130,7 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
         results: list[ClipSource] = []
         for source, (made, placed, _) in zip(sources, mended, strict=True):
             await work.stage("Writing", len(results), len(sources))
-            name = f"{source.name}_{_SUFFIX}"
+            name = self._name_for_copy(source.name, _SUFFIX)
             results.append(
                 await self._land_copy(made, placed, name, source, additive, "mended", True)
                 if placed

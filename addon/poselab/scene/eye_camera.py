@@ -17,7 +17,7 @@ def camera_at_eye(rig: LiveRig) -> Any:
     follows = rig.found["eye_follows"]
     leader = follows and rig.table.target_of(rig.core.node(follows))
     is_camera = leader and leader == leader.id_data and leader.type == "CAMERA"
-    if is_camera and not {"eye", "fov_deg"} & rig.setup.keys():
+    if is_camera and not {"eye", "fov_deg", "near_cm"} & rig.setup.keys():
         return leader
 
     def in_world(*point: float) -> Vector:
@@ -42,9 +42,12 @@ def camera_at_eye(rig: LiveRig) -> Any:
     return camera
 
 
+def own_camera_of(armature: Any) -> Any | None:
+    return next((thing for thing in bpy.context.scene.objects if thing.get(EYE_OF) == armature), None)
+
+
 def _own_camera(armature: Any) -> Any:
-    scene = bpy.context.scene
-    camera = next((thing for thing in scene.objects if thing.get(EYE_OF) == armature), None)
+    scene, camera = bpy.context.scene, own_camera_of(armature)
     if camera is None:
         camera = bpy.data.objects.new("Pose Lab Eye", bpy.data.cameras.new("Pose Lab Eye"))
         camera[EYE_OF], camera.hide_select = armature, True

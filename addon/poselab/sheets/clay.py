@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -23,6 +24,7 @@ _AMBIENT = 0.10
 _HEADLAMP = 0.20
 # Keeps the form of a black weapon readable.
 _SHEEN = 0.085
+LIGHTING: dict[str, Any] = {"lamps": _LAMPS, "ambient": _AMBIENT, "headlamp": _HEADLAMP, "sheen": _SHEEN}
 
 
 @dataclass(frozen=True)

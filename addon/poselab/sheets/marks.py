@@ -26,10 +26,14 @@ def tile_of(picture: Canvas, name: str) -> Canvas:
     """The picture, centred on a named tile. An eye of another shape leaves bars at the sides."""
     tile = Canvas.blank(TILE_WIDTH, TILE_HEIGHT, INK)
     tile.paste(picture, (TILE_WIDTH - picture.width) // 2, (TILE_HEIGHT - picture.height) // 2)
-    name = shorten(name, _CHIP_TEXT, TILE_WIDTH - 2 * _INSET)
-    _chip(tile, _INSET, _INSET, text_width(name, _CHIP_TEXT))
-    tile.text(name, _INSET, _INSET, _CHIP_TEXT, TEXT)
+    name_picture(tile, name)
     return tile
+
+
+def name_picture(picture: Canvas, name: str) -> None:
+    name = shorten(name, _CHIP_TEXT, picture.width - 2 * _INSET)
+    _chip(picture, _INSET, _INSET, text_width(name, _CHIP_TEXT))
+    picture.text(name, _INSET, _INSET, _CHIP_TEXT, TEXT)
 
 
 def mark_place(picture: Canvas, camera: Camera, place: Floats, size_cm: float) -> None:
@@ -64,12 +68,11 @@ def tint_seen(picture: Canvas, mask: NDArray[np.bool_]) -> None:
     picture.pixels[mask] += (np.asarray(SEEN) - picture.pixels[mask]) * 0.8
 
 
-def seen_legend(tile: Canvas) -> None:
-    words = "Cut the player sees"
+def colour_legend(tile: Canvas, words: str, colour: Colour) -> None:
     width = 18 + text_width(words, _CHIP_TEXT)
     left = tile.width - _INSET - width
     _chip(tile, left, _INSET, width)
-    tile.line((left + 4, _INSET), (left + 4, _INSET), 12, SEEN)
+    tile.line((left + 4, _INSET), (left + 4, _INSET), 12, colour)
     tile.text(words, left + 18, _INSET, _CHIP_TEXT, TEXT)
 
 

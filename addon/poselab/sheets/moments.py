@@ -16,7 +16,18 @@ from poselab.sheets.lettering import shorten, text_width, wrap
 from poselab.sheets.photographer import Photographer, photographer_of
 from poselab.sheets.stage import Floats, Moment
 from poselab.sheets.studio import open_studio
-from poselab.sheets.theme import INK, MARK, PANEL, PAPER, QUIET_TEXT, TEXT, TILE_HEIGHT, TILE_WIDTH, Colour
+from poselab.sheets.theme import (
+    INK,
+    MARK,
+    PANEL,
+    PAPER,
+    QUIET_TEXT,
+    SEEN,
+    TEXT,
+    TILE_HEIGHT,
+    TILE_WIDTH,
+    Colour,
+)
 
 _WIDTH = 2 * TILE_WIDTH
 _MARGIN = 20
@@ -96,7 +107,7 @@ def eye_tile(photographer: Photographer, moment: Moment, prefix: str = "") -> Ca
         marks.mark_place(picture, camera, np.asarray(moment.place, dtype=float), moment.size_cm)
     tile = marks.tile_of(picture, f"{prefix}Eye")
     if moment.seen_mask is not None and moment.seen_mask.any():
-        marks.seen_legend(tile)
+        marks.colour_legend(tile, "Cut the player sees", SEEN)
     return tile
 
 

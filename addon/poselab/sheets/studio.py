@@ -52,8 +52,6 @@ class Studio:
     def __init__(self, cleanup: ExitStack) -> None:
         engine = choose_engine()
         self._file = cleanup.enter_context(scratch_folder()) / "tile.tga"
-        if not _render_results():
-            cleanup.callback(lambda: bpy.data.batch_remove(_render_results()))
         self._scene = _borrow(cleanup, bpy.data.scenes)
         self._material = _unlit(_borrow(cleanup, bpy.data.materials))
         self._camera = _borrow(cleanup, bpy.data.objects, _borrow(cleanup, bpy.data.cameras))
@@ -88,8 +86,7 @@ class Studio:
         for holder in self._scene.objects[:]:
             holder.hide_render = holder not in shown
         self._aim(camera)
-        # Rendering re-evaluates the context's scene, which would drop the user's unkeyed pose.
-        with bpy.context.temp_override(scene=self._scene, view_layer=self._scene.view_layers[0]):
+        with rendering(self._scene):
             try:
                 bpy.ops.render.render(write_still=True, scene=self._scene.name)
             except RuntimeError as error:
@@ -116,6 +113,21 @@ class Studio:
         if bgra.size < height * width * 4:
             raise PoseLabError(f"Cannot write {self._file} whole. Free some space, or set TMPDIR.")
         return bgra.reshape(height, width, 4)[::-1, :, [2, 1, 0, 3]] / np.float32(255)
+
+
+@contextmanager
+def rendering(scene: Any) -> Iterator[None]:
+    """A render would evaluate the context's scene, and drop an unkeyed pose. It would also take a 3D view's
+    local camera for its own.
+    """
+    had_result = bool(_render_results())
+    away = {"area": None, "region": None} if bpy.context.area else {}
+    try:
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0], **away):
+            yield
+    finally:
+        if not had_result:
+            bpy.data.batch_remove(_render_results())
 
 
 @contextmanager

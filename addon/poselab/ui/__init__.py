@@ -7,20 +7,33 @@ import bpy
 
 from poselab import cli
 from poselab.scene import changes
-from poselab.ui import bands, footage, operators, overlay, panels, session, state
+from poselab.ui import (
+    bands,
+    footage,
+    gizmos,
+    operators,
+    overlay,
+    panels,
+    preferences,
+    session,
+    shortcuts,
+    state,
+)
 from poselab.ui.classes import defined_in
 
-_CLASSES = (*defined_in(state), *operators.CLASSES, *panels.CLASSES)
-_HOOKED = (session, overlay, bands, footage)
+_CLASSES = (*defined_in(state), *operators.CLASSES, *panels.CLASSES, *defined_in(shortcuts, gizmos))
+_HOOKED = (session, overlay, bands, footage, shortcuts)
 _commands: list[Any] = []
 
 
-def register() -> None:
+def register(add_on: str | None = None) -> None:
     if _commands:
         return
     for kind in _CLASSES:
         bpy.utils.register_class(kind)
     bpy.types.WindowManager.poselab = bpy.props.PointerProperty(type=state.POSELAB_state)
+    bpy.types.Action.poselab_strength = state.strength()
+    preferences.register(add_on)
     for module in _HOOKED:
         module.hook()
     _commands.append(bpy.utils.register_cli_command("poselab", cli.main))
@@ -38,6 +51,7 @@ def unregister() -> None:
     bpy.utils.unregister_cli_command(_commands.pop())
     for module in _HOOKED:
         module.unhook()
-    del bpy.types.WindowManager.poselab
+    preferences.unregister()
+    del bpy.types.WindowManager.poselab, bpy.types.Action.poselab_strength
     for kind in reversed(_CLASSES):
         bpy.utils.unregister_class(kind)

@@ -61,6 +61,11 @@ def flag(name: str, description: str, default: bool = False) -> Any:
     return BoolProperty(name=name, description=description, default=default)
 
 
+def hidden_flag(description: str) -> Any:
+    """One that the button passes."""
+    return BoolProperty(description=description, options={"HIDDEN", "SKIP_SAVE"})
+
+
 def file_filter(patterns: str) -> Any:
     return StringProperty(description="The kinds of file to list", default=patterns, options={"HIDDEN"})
 

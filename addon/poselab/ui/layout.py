@@ -40,15 +40,21 @@ def button(
     depress: bool = False,
     **options: Any,
 ) -> None:
-    """Sets the operator's options. A button whose work is under way turns into a progress bar."""
-    running = session.now.running
-    if running and running.operator == f"POSELAB_OT_{operator}" and text != "" and not options:
-        progress_bar(layout, running)
-        return
     label = {} if text is None else {"text": text}
     properties = layout.operator(f"poselab.{operator}", icon=icon, depress=depress, **label)
     for name, value in options.items():
         setattr(properties, name, value)
+
+
+def task_button(
+    layout: Any, operator: str, text: str | None = None, icon: str = "NONE", **options: Any
+) -> None:
+    """It turns into a progress bar while its work is under way."""
+    running = session.now.running
+    if running and running.operator == f"POSELAB_OT_{operator}":
+        progress_bar(layout, running)
+    else:
+        button(layout, operator, text, icon, **options)
 
 
 def progress_bar(layout: Any, running: session.Running) -> None:

@@ -19,6 +19,7 @@ HOTTEST_CM = 1.5
 # Skin that presses in no further than this is only touching.
 _FADE_CM = (0.1, 0.35)
 _NEAR, _PAST, _CONTACT = (*theme.SEEN, 0.9), (*theme.MARK, 1.0), paint.WHITE
+_GHOST = (*theme.SEEN, 0.16)
 _handles: list[Any] = []
 
 pointer: list[Any] = []
@@ -64,6 +65,15 @@ def _draw_in_space() -> None:
             paint.lines(glance.arcs, _NEAR, 1)
         if span := measured(state, glance):
             paint.lines(span[0], paint.WHITE, 2)
+
+
+def _draw_ghost() -> None:
+    context = bpy.context
+    bench = session.ready(context) if context.space_data.overlay.show_overlays else None
+    glance = present(context) if bench and bench.ghost else None
+    if bench and bench.ghost and glance and glance.core is bench.ghost.core:
+        with paint.see_through(is_hidden_behind=True):
+            paint.triangles(bench.ghost.corners(glance, context.scene.frame_current_final), _GHOST)
 
 
 def _draw_on_screen() -> None:
@@ -130,7 +140,11 @@ def _draw_legend(context: Any, state: Any, glance: Glance) -> None:
 
 
 def hook() -> None:
-    for draw, when in ((_draw_in_space, "POST_VIEW"), (_draw_on_screen, "POST_PIXEL")):
+    for draw, when in (
+        (_draw_ghost, "POST_VIEW"),
+        (_draw_in_space, "POST_VIEW"),
+        (_draw_on_screen, "POST_PIXEL"),
+    ):
         _handles.append(bpy.types.SpaceView3D.draw_handler_add(draw, (), "WINDOW", when))
 
 

@@ -22,14 +22,15 @@ def scale() -> float:
 
 
 @contextmanager
-def see_through() -> Iterator[None]:
-    """Over all that is drawn already."""
+def see_through(is_hidden_behind: bool = False) -> Iterator[None]:
+    """Over all that is drawn already, or only over what is further away."""
     gpu.state.blend_set("ALPHA")
-    gpu.state.depth_test_set("NONE")
+    gpu.state.depth_test_set("LESS_EQUAL" if is_hidden_behind else "NONE")
     try:
         yield
     finally:
         gpu.state.blend_set("NONE")
+        gpu.state.depth_test_set("NONE")
 
 
 def _draw(name: str, kind: str, attributes: dict[str, Any], **uniforms: Any) -> None:

@@ -1,40 +1,99 @@
-"""The findings list's rows, which mirror the present clip's result."""
+"""The lists' rows, which mirror the results: the set's clips and causes, and the present clip's findings."""
 
 from typing import Any
 
-from poselab import report
-from poselab.plain import Reply
+from poselab import causes, report
+from poselab.plain import Reply, plural
 from poselab.ui.bench import Bench
 from poselab.ui.results import KINDS, OWN, headline, kind_of
+from poselab.ui.wording import in_sidebar
+
+STATES = {
+    "original": ("BLANK1", "As you made it"),
+    "mended": ("MODIFIER", "Mended"),
+    "changed": ("DUPLICATE", "Changed by a tool"),
+    "edited": ("FILE_REFRESH", "Edited since it was checked"),
+}
+"""A clip's state, with its icon and words."""
 
 
-def open_findings(state: Any, bench: Bench) -> list[Reply]:
-    """Those that are asked for, and not accepted."""
-    return [finding for finding in _asked_for(state, bench) if not bench.is_accepted(finding)]
+def open_findings(state: Any, bench: Bench, clip: str | None = None) -> list[Reply]:
+    """Those that are asked for and not accepted, in a clip or else in what is playing."""
+    clip = clip or bench.clip
+    return [finding for finding in _asked_for(state, bench, clip) if not bench.is_accepted(finding, clip)]
 
 
-def _asked_for(state: Any, bench: Bench) -> list[Reply]:
+def findings_of_set(state: Any, bench: Bench) -> dict[str, list[Reply]]:
+    """Those that have a cause."""
+    every = {clip: open_findings(state, bench, clip) for clip in bench.newest().values()}
+    return {clip: [one for one in own if one["check"] != OWN] for clip, own in every.items()}
+
+
+def _asked_for(state: Any, bench: Bench, clip: str | None) -> list[Reply]:
     kinds = {OWN, *(kind for kind in KINDS if getattr(state, f"check_{kind}"))}
-    findings = bench.result.findings if bench.result else []
+    findings = bench.results[clip].findings if clip in bench.results else []
     return [one for one in findings if kind_of(one) in kinds and (one["on_screen"] or state.check_unseen)]
 
 
 def fill(state: Any, bench: Bench | None) -> None:
-    """Keeps the chosen finding chosen, if it is still there."""
+    """Keeps what was chosen or open so, if it is still there."""
+    bench = bench if bench and bench.rig else None
+    _fill_findings(state, bench)
+    _fill_clips(state, bench)
+    _fill_causes(state, bench)
+
+
+def _fill_findings(state: Any, bench: Bench | None) -> None:
     chosen = state.chosen()
     identifier = chosen and chosen.identifier
     state.findings.clear()
-    for finding in _asked_for(state, bench) if bench else ():
+    for finding in _asked_for(state, bench, bench.clip) if bench else ():
         is_accepted = bool(bench and bench.is_accepted(finding))
         if is_accepted and not state.show_accepted:
             continue
         row = state.findings.add()
         row.name, row.identifier, row.kind = headline(finding), finding["id"], kind_of(finding)
         row.frames, row.span = report.frames_of(finding), (finding["from_frame"], finding["to_frame"])
-        row.message = " ".join(filter(None, (finding["message"], finding.get("reason"))))
-        row.is_error = finding["severity"] == "error"
+        row.reason = finding.get("reason") or ""
+        row.message = in_sidebar(f"{finding['summary']} {row.reason}" if row.reason else finding["message"])
+        row.is_error = causes.is_error(finding)
         row.on_screen, row.is_accepted = finding["on_screen"], is_accepted
     choose(state, identifier)
+
+
+def _fill_clips(state: Any, bench: Bench | None) -> None:
+    left_out = {row.name for row in state.clips if not row.is_chosen}
+    state.clips.clear()
+    for title, clip in bench.newest().items() if bench else ():
+        assert bench
+        row, findings = state.clips.add(), open_findings(state, bench, clip)
+        row.name, row.clip, row.is_chosen, row.is_checked = (
+            title,
+            clip,
+            title not in left_out,
+            clip in bench.results,
+        )
+        row.errors = sum(map(causes.is_error, findings))
+        row.warnings = len(findings) - row.errors
+        is_copy = len(bench.rig["versions"][title]) > 1 or title != clip
+        row.state = "mended" if bench.is_mended(clip) else "changed" if is_copy else "original"
+        row.state = "edited" if bench.is_stale(clip) else row.state
+        found = f"{plural(row.errors, 'error')} and {plural(row.warnings, 'warning')}"
+        row.about = f"{clip}: {STATES[row.state][1]}. {found if row.is_checked else 'Not checked'}"
+    state.playing_row = state.clips.find(bench.title_of(bench.clip)) if bench and bench.clip else -1
+
+
+def _fill_causes(state: Any, bench: Bench | None) -> None:
+    opened = {row.identifier for row in state.causes if row.is_open}
+    state.causes.clear()
+    for group in causes.grouped(findings_of_set(state, bench)) if bench else ():
+        row, (_, lead) = state.causes.add(), group[0]
+        row.name, row.identifier, row.count = headline(lead), lead["cause"], len(group)
+        row.message, row.is_error, row.is_open = (
+            lead["message"],
+            causes.is_error(lead),
+            lead["cause"] in opened,
+        )
 
 
 def choose(state: Any, identifier: str | None) -> None:

@@ -12,7 +12,7 @@ from poselab.animation.owners import Ref
 from poselab.errors import PoseLabError
 from poselab.lab import Lab
 from poselab.scene import stored_setup
-from poselab.ui import rows
+from poselab.ui import eye_view, rows
 from poselab.ui.bench import Bench
 
 _SETTLE_S = 0.15
@@ -78,7 +78,7 @@ def armature(context: Any) -> Any | None:
 def bench_of(thing: Any, lab: Lab | None = None) -> Bench:
     """Makes this the rig that was used last."""
     known = now.benches.pop(thing.session_uid, None)
-    now.benches[thing.session_uid] = known if known and lab is None else Bench(thing, lab)
+    now.benches[thing.session_uid] = known if known and lab is None else Bench(thing, lab, known)
     return now.benches[thing.session_uid]
 
 
@@ -117,6 +117,8 @@ def catch_up(context: Any) -> None:
     with suppress(PoseLabError), warnings.catch_warnings(action="ignore"):
         if bench:
             bench.sync()
+            bench.show_ghost(context.window_manager.poselab.show_ghost)
+            eye_view.follow(context, bench)
     rows.fill(context.window_manager.poselab, bench)
     now.is_behind = False
     redraw(context)
@@ -161,7 +163,14 @@ def _forget(*_: Any) -> None:
     now.is_behind, now.armless = True, None
 
 
+@bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
+def _store_results(*_: Any) -> None:
+    for bench in now.benches.values():
+        bench.store_results()
+
+
 _HANDLERS = {
+    "save_pre": _store_results,
     "depsgraph_update_post": _fall_behind,
     "undo_post": _fall_behind,
     "redo_post": _fall_behind,

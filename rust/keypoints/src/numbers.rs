@@ -26,6 +26,16 @@ pub fn median_in(values: &mut [f64]) -> Option<f64> {
 }
 
 /// The median of each axis.
+/// Between the two nearest ranks. NaN if there are no values.
+pub fn percentile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    let rank = share * values.len().saturating_sub(1) as f64;
+    let [below, above] =
+        [rank.floor(), rank.ceil()].map(|rank| values.get(rank as usize).copied().unwrap_or(f64::NAN));
+    below + (above - below) * rank.fract()
+}
+
 pub fn median_point(points: impl Iterator<Item = DVec2> + Clone) -> Option<DVec2> {
     Some(DVec2::new(median(points.clone().map(|p| p.x))?, median(points.map(|p| p.y))?))
 }

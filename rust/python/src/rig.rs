@@ -7,7 +7,7 @@ use crate::bridge::{
 use crate::task::Task;
 use poselab_core::bake::Reworked;
 use poselab_core::contacts::ClipEnds;
-use poselab_core::measure::timeline;
+use poselab_core::measure::{timeline, view};
 use poselab_core::model::{self, ClipSample, IdleSource};
 use poselab_core::{api, drawing};
 use pyo3::IntoPyObjectExt;
@@ -266,6 +266,23 @@ impl Rig {
     fn seen_cuts<'py>(&self, py: Python<'py>, pose: &Pose, segments: Vec<String>) -> Array<'py, bool> {
         let (mask, width) = run(py, || Ok(drawing::seen_cuts(&self.0.posed(&pose.0), &segments)))?;
         array(py, mask, &[width])
+    }
+
+    fn picture<'py>(
+        &self,
+        py: Python<'py>,
+        pose: &Pose,
+        before: Option<&Pose>,
+        width: u32,
+        look: &str,
+    ) -> Array<'py, f32> {
+        let look = from_json("The look", look)?;
+        let colours = run(py, || {
+            let (before, weapon) =
+                (before.map(|pose| self.0.posed(&pose.0)), drawing::triangles(&self.0, &pose.0, true));
+            Ok(view::clay_picture(&self.0.posed(&pose.0), before.as_ref(), &weapon, width, &look))
+        })?;
+        array(py, colours.iter().flat_map(glam::Vec3::to_array).collect(), &[width as usize, 3])
     }
 
     fn sketch<'py>(&self, py: Python<'py>, pose: &Pose) -> PyResult<Bound<'py, PyAny>> {

@@ -5,6 +5,7 @@ from poselab.ui.operators import (
     checks,
     clips,
     corrections,
+    dragging,
     findings,
     fitting,
     framing,
@@ -15,6 +16,7 @@ from poselab.ui.operators import (
     output,
     points,
     posing,
+    reviewing,
     rigs,
 )
 
@@ -27,7 +29,9 @@ CLASSES = defined_in(
     framing,
     holds,
     checks,
+    dragging,
     findings,
+    reviewing,
     mending,
     clips,
     fitting,

@@ -15,6 +15,7 @@ from poselab import work
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.ui import layout, session
 from poselab.ui.bench import Bench
+from poselab.ui.wording import in_sidebar
 
 Status = set[str]
 NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD_")
@@ -57,7 +58,7 @@ class Operator(bpy.types.Operator):
             try:
                 status = step()
             except PoseLabError as error:
-                status = self._refuse(str(error))
+                status = self._refuse(in_sidebar(str(error)))
             except Exception as error:
                 traceback.print_exc()
                 status = self._refuse(
@@ -65,7 +66,7 @@ class Operator(bpy.types.Operator):
                 )
         if "RUNNING_MODAL" not in status:
             for message in dict.fromkeys(str(w.message) for w in raised if w.category is PoseLabWarning):
-                self.report({"WARNING"}, message)
+                self.report({"WARNING"}, in_sidebar(message))
             session.catch_up(context)
         return status
 
@@ -90,7 +91,8 @@ class Operator(bpy.types.Operator):
         form = layout.as_form(self.layout)
         for name, about in self.properties.bl_rna.properties.items():
             if not about.is_hidden and name != "rna_type" and self.offers(name):
-                (form.row() if name == "side" else form).prop(self.properties, name, expand=name == "side")
+                is_row = name in ("side", "hands")
+                (form.row() if is_row else form).prop(self.properties, name, expand=is_row)
 
     def offers(self, option: str) -> bool:
         """Whether an option applies, given the others."""
@@ -193,6 +195,7 @@ class LongOperator(RigOperator):
     def modal(self, context: Any, event: Any) -> Status:
         if event.type == "ESC" or session.now.running is None:
             self.cancel(context)
+            session.catch_up(context)
             self.report({"INFO"}, "Stopped. Nothing was changed")
             return {"CANCELLED"}
         if event.type == "TIMER":

@@ -1,13 +1,21 @@
 """Making new clips: recording, importing, retargeting and shifting."""
 
+from functools import lru_cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bpy.props import EnumProperty, IntProperty, IntVectorProperty, StringProperty
+import bpy
+from bpy.props import BoolProperty, EnumProperty, IntProperty, IntVectorProperty, StringProperty
 
 from poselab import work
 from poselab.animation.catalogue import scene_fps
+from poselab.animation.saving import actions_in
+from poselab.errors import PoseLabError
+from poselab.exporting.drop_in.patching import open_model
 from poselab.loading.motion_files import clip_name_of
+from poselab.plain import plural
 from poselab.report import text_of_unfitted
+from poselab.scene.recording import Recording
 from poselab.ui import fields
 from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksFirst, AsksForFile, LongOperator, RigOperator, Status, warn
@@ -26,8 +34,25 @@ def _frames(description: str) -> Any:
     return IntVectorProperty(name="Frames", description=description, size=2)
 
 
+def _takes_in(operator: Any, _context: Any = None, _typed: str = "") -> list[str]:
+    path = Path(bpy.path.abspath(operator.filepath))
+    try:
+        return _listed_takes(path, path.stat().st_mtime)
+    except (PoseLabError, OSError):
+        return []
+
+
+@lru_cache(maxsize=8)
+def _listed_takes(path: Path, _modified: float) -> list[str]:
+    if path.suffix.lower() == ".blend":
+        return sorted(actions_in(path))
+    return [clip.imported_as.rpartition("|")[2] for clip in open_model(path).clips]
+
+
 def _take() -> Any:
-    return StringProperty(name="Take", description="Which of the file's clips", options={"SKIP_SAVE"})
+    return StringProperty(
+        name="Take", description="Which of the file's clips", search=_takes_in, options={"SKIP_SAVE"}
+    )
 
 
 class POSELAB_OT_record_key(RigOperator):
@@ -35,15 +60,14 @@ class POSELAB_OT_record_key(RigOperator):
 
     bl_idname = "poselab.record_key"
     bl_label = "Record Pose"
-    bl_options: set[str] = set()
+    bl_options = {"UNDO"}
 
     def run(self, context: Any, bench: Bench) -> str:
         state = context.window_manager.poselab
-        if bench.recorded is None:
-            bench.lab.record_clip("start", "Recording", fps=scene_fps())
-            bench.recorded = []
-        bench.recorded = bench.lab.record_clip("key", seconds=round(state.record_at, 3))["keys"]
-        state.record_at = max(bench.recorded or [0]) + _NEXT_KEY_S
+        recording = Recording.stored_on(bench.armature.get()) or Recording(None, scene_fps())
+        recording.add_key(bench.lab._rig(), round(state.record_at, 3))
+        recording.store_on(bench.armature.get())
+        state.record_at = max(recording.keys) + _NEXT_KEY_S
         return ""
 
 
@@ -63,8 +87,10 @@ class POSELAB_OT_record_finish(AsksFirst, RigOperator):
         return "Record two poses first" if len(bench.recorded or ()) < 2 else ""
 
     def run(self, context: Any, bench: Bench) -> str:
+        bench.lab._recording = Recording.stored_on(bench.armature.get())
         reply = bench.lab.record_clip("stop", self.title, ease=self.ease)
-        bench.recorded, context.window_manager.poselab.record_at = None, 0
+        Recording.erase_from(bench.armature.get())
+        context.window_manager.poselab.record_at = 0
         bench.play(reply["clip"])
         return f"{reply['clip']}: {reply['frames']} frames"
 
@@ -74,10 +100,11 @@ class POSELAB_OT_record_discard(RigOperator):
 
     bl_idname = "poselab.record_discard"
     bl_label = "Discard Recording"
-    bl_options: set[str] = set()
+    bl_options = {"UNDO"}
 
     def run(self, context: Any, bench: Bench) -> str:
-        bench.recorded, context.window_manager.poselab.record_at = None, 0
+        Recording.erase_from(bench.armature.get())
+        context.window_manager.poselab.record_at = 0
         return ""
 
 
@@ -138,23 +165,34 @@ class POSELAB_OT_retarget(AsksFirst, LongOperator):
         return f"Made {reply['clip']}"
 
 
-class POSELAB_OT_retarget_from(AsksForFile, RigOperator):
-    """Carry a clip over from another rig's file, with the hands on this rig's weapon"""
+class POSELAB_OT_retarget_from(AsksForFile, LongOperator):
+    """Carry clips over from another rig's file, with the hands on this rig's weapon"""
 
     bl_idname = "poselab.retarget_from"
     bl_label = "Retarget from Rig"
+    busy_label = "Fitting"
     needs_weapon = True
 
     if not TYPE_CHECKING:
         filter_glob: fields.file_filter("*.fbx;*.glb;*.gltf;*.blend")
+        whole_set: BoolProperty(
+            name="All Takes", description="Fit the file's whole set", options={"SKIP_SAVE"}
+        )
         take: _take()
 
-    def run(self, context: Any, bench: Bench) -> str:
-        reply = bench.lab.retarget_clip(self.take, source=self.path)
-        for line in [*(doubt["message"] for doubt in reply["doubts"]), *text_of_unfitted(reply)]:
-            warn(line)
-        bench.play(reply["clip"])
-        return f"Made {reply['clip']}"
+    def offers(self, option: str) -> bool:
+        return option != "take" or not self.whole_set
+
+    async def perform(self, context: Any, bench: Bench) -> str:
+        if not (self.take or self.whole_set) and len(takes := _takes_in(self)) > 1:
+            raise PoseLabError(f"Choose a Take, or tick All Takes. {self.path.name} has: {', '.join(takes)}.")
+        chosen = self.take if self.take and not self.whole_set else None
+        replies = list((await work.call(bench.lab.fit_clips, self.path, chosen))["clips"].values())
+        for reply in replies:
+            for line in [*(doubt["message"] for doubt in reply["doubts"]), *text_of_unfitted(reply)]:
+                warn(line)
+        bench.play(replies[0]["clip"])
+        return f"Made {replies[0]['clip'] if len(replies) == 1 else plural(len(replies), 'clip')}"
 
 
 class POSELAB_OT_shift_hand(LongOperator):

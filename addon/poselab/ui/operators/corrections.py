@@ -7,9 +7,10 @@ from bpy.props import EnumProperty, FloatProperty, StringProperty
 
 from poselab.errors import PoseLabError
 from poselab.plain import Reply
+from poselab.scene import lost_names, stored_setup
 from poselab.ui import fields, session
 from poselab.ui.bench import Bench
-from poselab.ui.operators.base import RigOperator, Status
+from poselab.ui.operators.base import AsksFirst, RigOperator, Status
 
 _AXES = [(axis, axis, f"The world's {axis} axis") for axis in ("+X", "-X", "+Y", "-Y", "+Z", "-Z")]
 
@@ -21,14 +22,57 @@ def axis_name(direction: list[float]) -> str:
 
 
 def _bones_and_objects(_owner: Any, context: Any, _typed: str) -> list[str]:
-    things = context.scene.objects
-    return [*(name for thing in things if thing.pose for name in thing.pose.bones.keys()), *things.keys()]  # noqa: SIM118
+    return lost_names.nodes_in_scene()
 
 
 def _selected_names(context: Any) -> list[str]:
     """The selected bones in Pose Mode, else the selected objects."""
     chosen = context.selected_pose_bones if context.mode == "POSE" else context.selected_objects
     return [one.name for one in chosen or ()]
+
+
+def _restate(context: Any, setting: str, entry: str, name: str) -> bool:
+    """Puts a name in a lost one's place, and says whether there was one."""
+    armature = session.armature(context)
+    stated = stored_setup.read(armature)
+    lost = next(
+        (one for one in lost_names.lost_in(stated) if (one.setting, one.entry) == (setting, entry)), None
+    )
+    if lost:
+        changed = stored_setup.merged(stated, lost_names.restated(stated, lost, name))
+        if any(
+            (one.setting, one.entry, one.name) == (setting, entry, name)
+            for one in lost_names.lost_in(changed)
+        ):
+            raise PoseLabError(f"The scene has no '{name}'. Choose one from the list.")
+        stored_setup.write(armature, changed)
+    return lost is not None
+
+
+def _choices(operator: Any, _context: Any, _typed: str) -> list[str]:
+    is_clip = lost_names.Lost(operator.setting, "", "").is_clip
+    return lost_names.clips_in_scene() if is_clip else lost_names.nodes_in_scene()
+
+
+class POSELAB_OT_restate(AsksFirst, RigOperator):
+    """Say what this is called now. All else that was stated stays"""
+
+    bl_idname = "poselab.restate"
+    bl_label = "Choose Again"
+    bl_property = "now"
+    bl_options = {"UNDO"}
+
+    if not TYPE_CHECKING:
+        setting: fields.given("The key of the set-up")
+        entry: fields.given("The entry, if that is a table")
+        now: StringProperty(
+            name="Now Called", description="Guessed if empty", search=_choices, options={"SKIP_SAVE"}
+        )
+
+    def act(self, context: Any) -> str:
+        if not _restate(context, self.setting, self.entry, self.now):
+            raise PoseLabError("That is not missing any more.")
+        return ""
 
 
 class Correction(RigOperator):
@@ -72,6 +116,9 @@ class POSELAB_OT_set_bone(Correction):
 
     def start_from(self, context: Any, rig: Reply) -> None:
         self.bone = rig["roles"].get(self.role, "")
+
+    def act(self, context: Any) -> str:
+        return "" if _restate(context, "bones", self.role, self.bone) else super().act(context)
 
     def run(self, context: Any, bench: Bench) -> str:
         bench.lab.adjust(bones={self.role: self.bone or None})
@@ -183,6 +230,9 @@ class POSELAB_OT_set_scale(Correction):
         )
         bench = session.ready(context)
         self.idle_clip = bench.settings.get("idle_clip", "") if bench else ""
+
+    def act(self, context: Any) -> str:
+        return "" if _restate(context, "idle_clip", "", self.idle_clip) else super().act(context)
 
     def run(self, context: Any, bench: Bench) -> str:
         changes = {

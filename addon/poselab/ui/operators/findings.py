@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from poselab import report, stored_findings, work
+from poselab import report, stored_findings
 from poselab.animation.catalogue import scene_fps
 from poselab.animation.playback import set_frame
 from poselab.errors import PoseLabError
@@ -37,9 +37,13 @@ class POSELAB_OT_choose_clip(RigOperator):
         clip = self.clip_of(bench)
         bench.play(clip, self.keep_frame)
         if self.preview:
-            first, seconds = (bench.rig["clips"][clip][key] for key in ("first_frame", "seconds"))
-            viewport.preview(context, math.ceil(first - 1e-3), round(first + seconds * scene_fps()))
+            _preview(context, bench, clip)
         return ""
+
+
+def _preview(context: Any, bench: Bench, clip: str) -> None:
+    first, seconds = (bench.rig["clips"][clip][key] for key in ("first_frame", "seconds"))
+    viewport.preview(context, math.ceil(first - 1e-3), round(first + seconds * scene_fps()))
 
 
 class POSELAB_OT_check_clip(LongOperator):
@@ -55,10 +59,8 @@ class POSELAB_OT_check_clip(LongOperator):
 
     async def perform(self, context: Any, bench: Bench) -> str:
         clip = self.clip_of(bench) if self.clip else bench.clip
-        findings = await work.call(bench.lab.findings, clip)
-        bench.keep_result(clip, findings)
-        if clip == bench.clip:
-            findings = rows.open_findings(context.window_manager.poselab, bench)
+        await bench.check(clip)
+        findings = rows.open_findings(context.window_manager.poselab, bench, clip)
         return f"{clip or 'The pose'}: {report.counted(findings)}"
 
 
@@ -71,25 +73,34 @@ class POSELAB_OT_go_to_finding(RigOperator):
 
     if not TYPE_CHECKING:
         finding: fields.given("The finding's id")
+        clip: fields.given("The clip that it is in; the one that is playing if empty")
 
     def run(self, context: Any, bench: Bench) -> str:
-        finding = bench.finding(self.finding)
-        rows.choose(context.window_manager.poselab, self.finding)
-        if bench.clip:
-            set_frame(frame_to_show(finding))
-        if finding["check"] == OWN:
-            return ""
-        _select(context, bench, finding["bone"])
-        view = viewport.view_of(context)
-        # Whoever looks through the eye sees it from there already.
-        if view and not (viewport.is_through_own_camera(view) and finding["on_screen"]):
-            place = bench.lab.to_world(finding["place_arms_cm"], "arms")["position"]
-            is_large = finding["side"] is None or finding["subject"].startswith(
-                ("elbow", "arm", "upper", "shoulder")
-            )
-            distance = (_WHOLE_ARM if is_large else _CLOSE_UP) / bench.rig["cm_per_unit"]
-            viewport.look_at(view, place, distance, bench.lab.to_world((0, 0, 0), "view")["position"])
+        go_to(context, bench, self.finding, self.clip and bench.clip_named(self.clip))
         return ""
+
+
+def go_to(context: Any, bench: Bench, identifier: str, clip: str) -> None:
+    if clip and clip != bench.clip:
+        bench.play(clip)
+        _preview(context, bench, clip)
+    finding = bench.finding(identifier)
+    rows.fill(context.window_manager.poselab, bench)
+    rows.choose(context.window_manager.poselab, identifier)
+    if bench.clip:
+        set_frame(frame_to_show(finding))
+    if finding["check"] == OWN:
+        return
+    _select(context, bench, finding["bone"])
+    view = viewport.view_of(context)
+    # Whoever looks through the eye sees it from there already.
+    if view and not (viewport.is_through_own_camera(view) and finding["on_screen"]):
+        place = bench.lab.to_world(finding["place_arms_cm"], "arms")["position"]
+        is_large = finding["side"] is None or finding["subject"].startswith(
+            ("elbow", "arm", "upper", "shoulder")
+        )
+        distance = (_WHOLE_ARM if is_large else _CLOSE_UP) / bench.rig["cm_per_unit"]
+        viewport.look_at(view, place, distance, bench.lab.to_world((0, 0, 0), "view")["position"])
 
 
 def _select(context: Any, bench: Bench, name: str) -> None:

@@ -1,19 +1,21 @@
 """Seeing what the player sees, and getting it out of Blender."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import EnumProperty
+from bpy.props import EnumProperty, FloatProperty, StringProperty
 
 from poselab import work
 from poselab.errors import PoseLabError
 from poselab.exporting.proof import worst_drift
 from poselab.files import file_stem
+from poselab.loading.origin import GLTF_SUFFIXES
 from poselab.plain import Reply
-from poselab.ui import fields, session, viewport
+from poselab.ui import eye_view, fields, session, viewport
 from poselab.ui.bench import Bench
-from poselab.ui.operators.base import AsksForFile, LongOperator, RigOperator, Status
+from poselab.ui.operators.base import AsksFirst, AsksForFile, LongOperator, RigOperator, Status
 
 _SUFFIXES = {"FBX": ".fbx", "GLB": ".glb", "JSON": ".pose.json"}
 
@@ -30,12 +32,9 @@ class POSELAB_OT_look_through_eye(RigOperator):
         if view is None:
             raise PoseLabError("There is no 3D view to look through.")
         if viewport.is_through_own_camera(view):
-            view.use_local_camera, view.region_3d.view_perspective = False, "PERSP"
-            return ""
-        camera = bpy.data.objects[bench.lab.eye_camera()["camera"]]
-        view.use_local_camera, view.camera = True, camera
-        view.region_3d.view_perspective = "CAMERA"
-        viewport.fit_camera_frame(context, view)
+            eye_view.leave(context, view)
+        else:
+            eye_view.enter(context, bench, view)
         return ""
 
 
@@ -72,6 +71,32 @@ class POSELAB_OT_contact_sheet(LongOperator):
         return f"Saved {path}"
 
 
+class POSELAB_OT_render_movie(AsksFirst, LongOperator):
+    """Write an .mp4 of the clip from the eye, with its errors marked as they happen, and play it"""
+
+    bl_idname = "poselab.render_movie"
+    bl_label = "Render Movie"
+    bl_options: set[str] = set()
+    busy_label = "Filming"
+    needs_clip = True
+
+    if not TYPE_CHECKING:
+        clip: fields.given("The clip; the one that is playing if empty")
+        beside: fields.flag("Beside Its Original", "Show a copy next to the clip that it was made from", True)
+        speed: FloatProperty(
+            name="Speed", description="0.25 is four times as slow", default=1, min=0.05, max=1
+        )
+        open_it: fields.flag("Play", "Open it in this computer's player", True)
+
+    async def perform(self, context: Any, bench: Bench) -> str:
+        clip = self.clip_of(bench)
+        beside = self.beside and bench.parent_of(clip) is not None
+        path = (await work.call(bench.lab.render_movie, clip, None, beside, round(self.speed, 3)))["path"]
+        if self.open_it and not bpy.app.background:
+            bpy.ops.wm.path_open(filepath=path)
+        return f"Saved {path}"
+
+
 class POSELAB_OT_export(AsksForFile, LongOperator):
     """Write the rig and its clips for a game engine. The file is read back and compared with what you see"""
 
@@ -81,7 +106,7 @@ class POSELAB_OT_export(AsksForFile, LongOperator):
     busy_label = "Exporting"
 
     if not TYPE_CHECKING:
-        filter_glob: fields.file_filter("*.fbx;*.glb;*.json")
+        filter_glob: fields.file_filter("*.fbx;*.glb;*.gltf;*.json")
         check_existing: bpy.props.BoolProperty(
             description="Warn before replacing", default=True, options={"HIDDEN"}
         )
@@ -89,10 +114,20 @@ class POSELAB_OT_export(AsksForFile, LongOperator):
             name="Format",
             description="The kind of file",
             items=[
-                ("FBX", "FBX", "Meshes, bones and clips"),
-                ("GLB", "glTF Binary", "Meshes, bones and clips"),
-                ("JSON", "Pose JSON", "This clip's bone data, in a folder 'clips' under the one chosen"),
+                (
+                    "DROP_IN",
+                    "Drop-In",
+                    "A copy of the imported file in which only the changed clips differ",
+                    3,
+                ),
+                ("FBX", "FBX", "Meshes, bones and clips", 0),
+                ("GLB", "glTF Binary", "Meshes, bones and clips", 1),
+                ("JSON", "Pose JSON", "This clip's bone data, in a folder 'clips' under the one chosen", 2),
             ],
+            default="FBX",
+        )
+        source: StringProperty(
+            name="Source", description="The file that the rig was imported from", options={"SKIP_SAVE"}
         )
         engine: EnumProperty(
             name="Engine",
@@ -111,54 +146,77 @@ class POSELAB_OT_export(AsksForFile, LongOperator):
             items=[
                 ("PRESENT", "This Clip", "The one that is playing"),
                 ("ALL", "All Clips", "Every clip of the rig"),
+                ("CHOSEN", "Ticked Clips", "Those that are ticked in the Set panel"),
             ],
         )
 
     def offers(self, option: str) -> bool:
+        if option == "source":
+            return bool(self.file_format == "DROP_IN")
         return bool(option == "file_format" or self.file_format != "JSON")
 
     def check(self, _context: Any) -> bool:
         """Keeps the name's ending in step with the format."""
         before, path = self.filepath, Path(self.filepath)
-        if path.name and not path.is_dir():
-            stem = next(
-                (path.name[: -len(s)] for s in _SUFFIXES.values() if path.name.lower().endswith(s)), path.name
-            )
-            self.filepath = str(path.with_name(stem + _SUFFIXES[self.file_format]))
+        suffix = _SUFFIXES.get(self.file_format) or Path(self.source).suffix
+        is_either = self.file_format == "DROP_IN" and {suffix.lower(), path.suffix.lower()} <= set(
+            GLTF_SUFFIXES
+        )
+        if path.name and not (path.is_dir() or is_either):
+            endings = (end for end in (*_SUFFIXES.values(), ".gltf") if path.name.lower().endswith(end))
+            self.filepath = str(path.with_name(path.name[: len(path.name) - len(next(endings, ""))] + suffix))
         return bool(self.filepath != before)
 
     def invoke(self, context: Any, event: Any) -> Status:
-        bench = session.ready(context)
-        name = bench.original_of(bench.clip) if bench and bench.clip else "rig"
-        self.filepath = (
-            str(Path(self.filepath).parent / file_stem(name)) if self.filepath else file_stem(name)
-        )
+        bench, state = session.ready(context), context.window_manager.poselab
+        source = bench and bench.source()
+        folder = Path(self.filepath).parent if self.filepath else bench.lab._out_dir if bench else Path()
+        name = file_stem(bench.title_of(bench.clip) if bench and bench.clip else "rig")
+        if source:
+            self.source, name = str(source), source.name
+            if not self.properties.is_property_set("file_format"):
+                self.file_format = "DROP_IN"
+        if not self.properties.is_property_set("clips"):
+            self.clips = "ALL" if all(row.is_chosen for row in state.clips) else "CHOSEN"
+        with suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+        self.filepath = str(folder / name)
         self.check(context)
         return super().invoke(context, event)
 
     async def perform(self, context: Any, bench: Bench) -> str:
+        engine = None if self.engine == "any" else self.engine
         if self.file_format == "JSON":
-            reply = await work.call(bench.lab.save_clip, bench.playing_clip(), out_dir=self.path.parent)
+            reply = bench.lab.save_clip(bench.playing_clip(), out_dir=self.path.parent)
             reply["path"] = reply["written"][0]
         else:
+            drop_in = self.file_format == "DROP_IN" and self._drop_in(bench)
             reply = await work.call(
-                bench.lab.save_rig,
-                self.path,
-                self._chosen(bench),
-                None if self.engine == "any" else self.engine,
+                bench.lab.save_rig, self.path, self._chosen(context, bench), engine, None, drop_in
             )
         bench.replies["export"] = reply
         return f"Wrote {reply['path']}. {verdict(reply)}"
 
-    def _chosen(self, bench: Bench) -> dict[str, str]:
-        """The clip for each name in the file: the last mend of each, unless another version is playing."""
-        present = [bench.clip] if bench.clip else []
+    def _drop_in(self, bench: Bench) -> Path | bool:
+        source = Path(bpy.path.abspath(self.source))
+        return True if not self.source or source == bench.source() else source
+
+    def _chosen(self, context: Any, bench: Bench) -> dict[str, str]:
+        """The clip for each name in the file: the newest version of each, unless another is playing."""
+        present = {bench.title_of(bench.clip): bench.clip} if bench.clip else {}
         if self.clips == "PRESENT":
-            return {bench.original_of(clip): clip for clip in present}
-        mended = [clip for clip in bench.settings.get("mended_from", ()) if clip in bench.rig["clips"]]
-        return {bench.original_of(clip): clip for clip in (*bench.rig["clips"], *mended, *present)}
+            keeps_name = bench.clip and self.file_format != "DROP_IN" and not bench.is_mended(bench.clip)
+            return {clip if keeps_name else title: clip for title, clip in present.items()}
+        if self.clips == "ALL":
+            return {title: own[-1] for title, own in bench.rig["versions"].items()} | present
+        ticked = [row.name for row in context.window_manager.poselab.clips if row.is_chosen]
+        if not ticked:
+            raise PoseLabError("No clip is ticked in the Set panel.")
+        return {title: clip for title, clip in (bench.newest() | present).items() if title in ticked}
 
 
 def verdict(reply: Reply) -> str:
+    if reply.get("changed") == []:
+        return "No clip differs from the source's."
     cm, degrees = worst_drift(reply["verified"])
     return f"Read back, it matches within {max(cm, 0.001):.3f} cm and {max(degrees, 0.001):.3f}°."

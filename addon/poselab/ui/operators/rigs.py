@@ -1,5 +1,6 @@
 """Getting a rig to work on, and carrying its set-up between files."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -8,12 +9,14 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 
 from poselab.animation.owners import Ref
 from poselab.errors import PoseLabError
+from poselab.exporting.drop_in.patching import open_model
 from poselab.json_files import parse_json
 from poselab.lab import Lab
+from poselab.loading import origin
 from poselab.loading.setup_file import read_settings, rigs_in
 from poselab.plain import plural, unknown
-from poselab.scene import stored_setup, survey
-from poselab.ui import fields, roles, session, viewport
+from poselab.scene import lost_names, stored_setup, survey
+from poselab.ui import fields, kept_results, preferences, roles, session, viewport
 from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksForFile, Operator, RigOperator, Status, warn
 
@@ -83,6 +86,15 @@ def _with_named_bones(context: Any) -> Lab:
     return lab
 
 
+def _note_source(bench: Bench) -> None:
+    """Blender remembers the file that it last imported only until it imports another."""
+    roles, armature = set(bench.rig["roles"].values()), bench.armature.get()
+    for path in origin.last_imports() if origin.file_of(armature) is None else ():
+        with suppress(PoseLabError):
+            if roles <= set(open_model(path).names):
+                origin.note(bench.lab._rig().members(), path)
+
+
 class POSELAB_OT_set_up(Operator):
     """Find the arms, the weapon, the eye and the clips of the selected rig"""
 
@@ -108,6 +120,10 @@ class POSELAB_OT_set_up(Operator):
 
     def act(self, context: Any) -> str:
         bench = _adopt(_with_named_bones(context) if self.use_named_bones else _with_found_bones(context))
+        _note_source(bench)
+        if bench.rig["eye_is_estimate"] and "fov_deg" not in bench.settings:
+            is_default = preferences.fov_deg() == preferences.DEFAULT_FOV_DEG
+            bench.lab.adjust(fov_deg=None if is_default else preferences.fov_deg())
         if self.tidy_bones:
             viewport.tidy_bones(bench.armature.get())
         if self.frame_view:
@@ -189,12 +205,13 @@ class POSELAB_OT_remove_setup(RigOperator):
     def act(self, context: Any) -> str:
         armature: Any = session.armature(context)
         stored_setup.erase(armature)
+        armature.pop(kept_results.PROPERTY, None)
         session.now.benches.pop(armature.session_uid, None)
         return ""
 
 
 class POSELAB_OT_forget_names(RigOperator):
-    """Forget the bones, meshes, parts and clips that were stated, and guess again. Points and limits stay"""
+    """Forget what was stated and is no longer in the scene, and guess that again. All else stays"""
 
     bl_idname = "poselab.forget_names"
     bl_label = "Guess Again"
@@ -203,7 +220,13 @@ class POSELAB_OT_forget_names(RigOperator):
     def act(self, context: Any) -> str:
         armature = session.armature(context)
         stated = stored_setup.read(armature)
-        stored_setup.write(armature, {key: value for key, value in stated.items() if key not in _NAMING})
+        lost = lost_names.lost_in(stated)
+        for one in lost:
+            stated = stored_setup.merged(stated, lost_names.restated(stated, one, ""))
+        # What is there and no longer fits cannot be told from the rest.
+        stored_setup.write(
+            armature, {key: value for key, value in stated.items() if lost or key not in _NAMING}
+        )
         return ""
 
 

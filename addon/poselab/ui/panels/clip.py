@@ -5,13 +5,13 @@ from typing import Any
 import bpy
 
 from poselab import report
-from poselab.ui import session
+from poselab.ui import mend_options, session
 from poselab.ui.bench import Bench
-from poselab.ui.layout import button, hint, paragraph
+from poselab.ui.layout import button, hint, paragraph, task_button
 from poselab.ui.panels.base import RigPanel, check_list, check_menu
 from poselab.ui.results import KINDS, OWN
 
-_ROWS = 6
+_ROWS = 4
 
 
 class POSELAB_UL_findings(bpy.types.UIList):
@@ -57,17 +57,7 @@ class POSELAB_PT_clip(RigPanel):
         column = layout.column(align=True)
         column.menu("POSELAB_MT_clips", text=bench.clip or "No clip", icon="ACTION", translate=False)
         if pair := bench.before_and_after():
-            row = column.row(align=True)
-            for text, clip in zip(("Before", "After"), pair, strict=True):
-                button(
-                    row,
-                    "choose_clip",
-                    text,
-                    depress=clip == bench.clip,
-                    clip=clip,
-                    keep_frame=True,
-                    preview=False,
-                )
+            _draw_copy(column, state, bench, pair)
         _draw_main_buttons(layout, state, bench)
         if bench.result is None:
             return
@@ -85,20 +75,34 @@ class POSELAB_PT_clip(RigPanel):
                 rows=shown,
             )
             if chosen := state.chosen():
-                _draw_finding(layout.box(), chosen, bench)
+                _draw_finding(layout.box(), state, chosen, bench)
             else:
                 hint(layout, "Click a finding to go there.")
         for line in report.skips_of(bench.rig["skipped"]):
             hint(layout, line.replace("_", " ").split(". ")[0] + ".")
 
 
+def _draw_copy(column: Any, state: Any, bench: Bench, pair: tuple[str, str]) -> None:
+    row = column.row(align=True)
+    for text, clip in zip(("Before", "After"), pair, strict=True):
+        button(
+            row, "choose_clip", text, depress=clip == bench.clip, clip=clip, keep_frame=True, preview=False
+        )
+    row.prop(state, "show_ghost", text="", icon="GHOST_ENABLED" if state.show_ghost else "GHOST_DISABLED")
+    if holder := pair[1] in bench.trials and bench.trials[pair[1]].get():
+        column.prop(holder, "poselab_strength", slider=True)
+        row = column.row(align=True)
+        task_button(row, "keep", icon="CHECKMARK")
+        button(row, "discard", icon="TRASH")
+    else:
+        button(row, "discard", "", "TRASH")
+
+
 def _draw_main_buttons(layout: Any, state: Any, bench: Bench) -> None:
-    # An even grid, as a progress bar asks for less room than the button that it replaces.
-    row = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-    row.scale_y = 1.4
+    row = layout.row(align=True)
     button(row, "check_clip", "Check" if bench.clip else "Check Pose", "VIEWZOOM")
     if bench.clip and any(row.kind != OWN and not row.is_accepted for row in state.findings):
-        button(row, "mend", "Mend All", "MODIFIER")
+        button(row, "mend", "Mend All", "MODIFIER", use_options=True)
 
 
 def _draw_summary(layout: Any, state: Any, bench: Bench) -> None:
@@ -111,16 +115,18 @@ def _draw_summary(layout: Any, state: Any, bench: Bench) -> None:
         layout.label(text=report.counted(found).capitalize(), icon="ERROR" if found else "CHECKMARK")
 
 
-def _draw_finding(box: Any, finding: Any, bench: Bench) -> None:
+def _draw_finding(box: Any, state: Any, finding: Any, bench: Bench) -> None:
     paragraph(box, finding.message)
+    for remedy, words in mend_options.remedies_for(state.mend, finding.reason).items():
+        button(box, "allow", words, "UNLOCKED", remedy=remedy)
     row = box.row(align=True)
     if finding.kind == OWN:
-        button(row, "mend_checks", "Mend", "MODIFIER")
+        button(row, "mend_checks", "Mend", "MODIFIER", use_options=True)
     elif finding.is_accepted:
         button(row, "reopen_finding", "Reopen", "LOOP_BACK", finding=finding.identifier)
     else:
         if bench.clip:
-            button(row, "mend", "Mend", "MODIFIER", finding=finding.identifier)
+            button(row, "mend", "Mend", "MODIFIER", finding=finding.identifier, use_options=True)
         button(row, "accept_finding", "Accept", "CHECKMARK", finding=finding.identifier)
 
 
@@ -156,6 +162,7 @@ class POSELAB_PT_edit(RigPanel):
         column = layout.column(align=True)
         button(column, "import_clip", "Import Clip...", "IMPORT")
         button(column, "retarget_from", "Retarget from Rig...", "ARMATURE_DATA")
+        button(column, "retarget_from", "Fit Set from Rig...", "ARMATURE_DATA", whole_set=True)
         button(column, "fit_variant", "Fit to Selected...", "MOD_SHRINKWRAP")
         button(column, "retarget", "Retarget Hand...", "CON_CHILDOF")
         button(column, "shift_hand", "Shift Hand...", "VIEW_PAN")

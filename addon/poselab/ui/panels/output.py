@@ -7,7 +7,7 @@ import bpy
 
 from poselab.ui import viewport
 from poselab.ui.bench import Bench
-from poselab.ui.layout import button, hint, paragraph
+from poselab.ui.layout import button, hint, paragraph, task_button
 from poselab.ui.operators.output import verdict
 from poselab.ui.panels.base import RigPanel
 
@@ -22,7 +22,8 @@ class POSELAB_PT_output(RigPanel):
         layout.operator_menu_enum(
             "poselab.contact_sheet", "subject", text="Contact Sheet", icon="RENDER_RESULT"
         )
-        button(layout, "export", "Export...", "EXPORT")
+        task_button(layout, "render_movie", "Render Movie...", "FILE_MOVIE")
+        task_button(layout, "export", "Export...", "EXPORT")
         if reply := bench.replies.get("export"):
             box = layout.box()
             box.label(text=Path(reply["path"]).name, icon="CHECKMARK", translate=False)

@@ -4,11 +4,15 @@ from typing import Any
 
 import bpy
 
+from poselab import causes
 from poselab.plain import to_json
 from poselab.scene import survey
-from poselab.ui import roles, session
-from poselab.ui.layout import button, hint, labelled, paragraph
+from poselab.ui import roles, rows, session
+from poselab.ui.bench import Bench
+from poselab.ui.layout import button, hint, labelled, paragraph, progress_bar
 from poselab.ui.panels.base import Panel
+from poselab.ui.results import OWN
+from poselab.ui.wording import in_sidebar
 
 
 class POSELAB_PT_rig(Panel):
@@ -28,12 +32,52 @@ class POSELAB_PT_rig(Panel):
             button(layout, "set_up", f"Set Up '{stranger.name}'")
         if context.mode.startswith("EDIT"):
             hint(layout, "Leave Edit Mode to go on.")
+        elif bench and bench.lost:
+            _draw_lost(layout, bench)
         elif bench and bench.error:
-            paragraph(layout.box(), bench.error, icon="ERROR")
+            paragraph(layout.box(), in_sidebar(bench.error), icon="ERROR")
             button(layout, "forget_names", icon="FILE_REFRESH")
-        elif bench and bench.rig and not bench.rig["weapon_meshes"]:
-            hint(layout, "No weapon was found.")
-            button(layout, "give_weapon", "Give Weapon...", "IMPORT")
+        elif bench and bench.rig:
+            _draw_next_step(layout, state, bench)
+            if not bench.rig["weapon_meshes"]:
+                hint(layout, "No weapon was found.")
+                button(layout, "give_weapon", "Give Weapon...", "IMPORT")
+
+
+def _draw_lost(layout: Any, bench: Bench) -> None:
+    for lost in bench.lost:
+        box = layout.box()
+        use = roles.LABELS.get(lost.entry) or lost.entry or lost.setting.replace("_", " ")
+        paragraph(box, f"'{lost.name}' ({use}) was renamed or removed.", icon="ERROR")
+        button(box, "restate", "Choose Again...", setting=lost.setting, entry=lost.entry)
+    button(layout, "forget_names", "Guess It" if len(bench.lost) == 1 else "Guess These", "FILE_REFRESH")
+
+
+def _draw_next_step(layout: Any, state: Any, bench: Bench) -> None:
+    """Any long work shows its progress here."""
+    row, clips = layout.row(), list(state.clips)
+    row.scale_y = 1.5
+    if session.now.running:
+        progress_bar(row, session.now.running)
+    elif not clips:
+        button(row, "import_clip", "Next: Import Clip...", "IMPORT")
+    elif any(
+        not clip.is_checked or (clip.state == "edited" and clip.clip not in bench.trials) for clip in clips
+    ):
+        button(row, "check_set", "Next: Check Set", "VIEWZOOM")
+    elif any(_is_worth_mending(state, bench, clip) for clip in clips):
+        button(row, "mend_set", "Next: Mend Set", "MODIFIER", use_options=True)
+    elif bench.source():
+        button(row, "export", "Next: Export Drop-In...", "EXPORT", file_format="DROP_IN")
+    else:
+        button(row, "export", "Next: Export...", "EXPORT")
+
+
+def _is_worth_mending(state: Any, bench: Bench, row: Any) -> bool:
+    """Not a clip that a mend has had its try at."""
+    findings = [one for one in rows.open_findings(state, bench, row.clip) if one["check"] != OWN]
+    wanted = [one for one in findings if causes.is_error(one) or not state.mend.errors_only]
+    return not bench.is_mended(row.clip) and any(not one.get("reason") for one in wanted)
 
 
 class POSELAB_PT_doubts(Panel):
@@ -49,7 +93,7 @@ class POSELAB_PT_doubts(Panel):
         bench = session.ready(context)
         for doubt in bench.rig["doubts"] if bench else ():
             box = self.layout.box()
-            paragraph(box, doubt["message"], icon="QUESTION")
+            paragraph(box, in_sidebar(doubt["message"]), icon="QUESTION")
             column = box.column(align=True)
             for option in [doubt["chosen"], *doubt["alternatives"]]:
                 is_chosen, settings = option is doubt["chosen"], to_json(option["settings"])

@@ -1,4 +1,4 @@
-//! The JSON that OpenPose, AlphaPose and MMPose write.
+//! The JSON that pose estimators write.
 
 use super::layouts::Layout;
 use super::{Clock, Detection, Footage, Options};
@@ -7,10 +7,13 @@ use poselab_core::{Error, Result, refuse};
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-const OPENPOSE: &[&str] = &["coco18", "body25", "mpi15"];
+const OPENPOSE: &[&str] = &["coco18", "body25", "body25b", "mpi15"];
 const ALPHAPOSE: &[&str] = &["coco17", "halpe26", "halpe136", "wholebody133"];
 /// Its data sets have several orders of 17 joints.
 const MMPOSE: &[&str] = &["halpe26", "halpe136", "wholebody133"];
+const YOLO: &[&str] = &["coco17"];
+const MEDIAPIPE: &[&str] = &["mediapipe33"];
+pub const LANDMARKS: usize = 33;
 
 /// The people of one picture, as a source lists them.
 struct Picture<'a> {
@@ -34,12 +37,36 @@ pub fn numbers(value: &Value) -> Option<Vec<f64>> {
 
 pub fn read(files: &[(String, Value)], options: &Options) -> Result<Footage> {
     let (mut pictures, mut own_layouts, mut layout) = (Vec::new(), OPENPOSE, None);
+    let (mut size, mut may_be_shares) = (None, false);
     for (name, file) in files {
         let list = file.get("instance_info").unwrap_or(file).as_array();
-        let has = |key: &str| list.and_then(|list| list.first()).is_some_and(|item| item.get(key).is_some());
+        let first = list.and_then(|list| list.first()).unwrap_or(file);
+        let has = |key: &str| list.is_some() && first.get(key).is_some();
         let by_key = |item: &Value, key: &str| text(&item[key]);
-        if let Some(people) = file["people"].as_array() {
+        // One file may list the frames, or each have one.
+        let named = |frame: usize| if files.len() == 1 { frame.to_string() } else { name.clone() };
+        if first["people"].is_array() {
+            for (frame, item) in list.map_or(std::slice::from_ref(file), Vec::as_slice).iter().enumerate() {
+                pictures.push(Picture {
+                    name: named(frame),
+                    people: item["people"].as_array().map_or(&[], Vec::as_slice),
+                });
+            }
+            size =
+                size.or(first["canvas_width"].as_f64().zip(first["canvas_height"].as_f64()).map(Into::into));
+            may_be_shares = size.is_some();
+        } else if let Some(people) = file["bodies"].as_array() {
             pictures.push(Picture { name: name.clone(), people });
+        } else if let Some(people) = list.filter(|_| first["keypoints"]["x"].is_array()) {
+            (own_layouts, may_be_shares) = (YOLO, true);
+            pictures.push(Picture { name: name.clone(), people });
+        } else if let Some(people) = list.filter(|list| list.is_empty()) {
+            pictures.push(Picture { name: name.clone(), people });
+        } else if let Some(frames) = landmark_frames(file) {
+            (own_layouts, may_be_shares) = (MEDIAPIPE, true);
+            pictures.extend(
+                frames.into_iter().enumerate().map(|(frame, people)| Picture { name: named(frame), people }),
+            );
         } else if let Some(list) = list.filter(|_| has("image_id")) {
             own_layouts = ALPHAPOSE;
             let alone = |item| Picture { name: by_key(item, "image_id"), people: std::slice::from_ref(item) };
@@ -50,13 +77,14 @@ pub fn read(files: &[(String, Value)], options: &Options) -> Result<Footage> {
                 let people = item["instances"].as_array().map_or(&[][..], Vec::as_slice);
                 pictures.push(Picture { name: by_key(item, "frame_id"), people });
             }
-        } else if let Some(people) = list.filter(|list| has("keypoint_scores") || list.is_empty()) {
+        } else if let Some(people) = list.filter(|_| has("keypoint_scores")) {
             own_layouts = MMPOSE;
             pictures.push(Picture { name: name.clone(), people });
         } else {
             refuse!(
                 "{name} is not a keypoint file that Pose Lab knows: rig-pose-sequence/1, coco17-sequence/1, \
-                 OpenPose, AlphaPose or MMPose. In Python, poselab.keypoints.from_array takes any other."
+                 OpenPose, ComfyUI, AlphaPose, MMPose, YOLO-pose or MediaPipe. In Python, poselab.keypoints.from_array \
+                 takes any other."
             );
         }
         if let Some(names) = file["meta_info"]["keypoint_id2name"].as_object() {
@@ -81,12 +109,49 @@ pub fn read(files: &[(String, Value)], options: &Options) -> Result<Footage> {
             }
             let layout = match &mut layout {
                 Some(layout) => layout,
-                unset => unset.insert(Layout::choose(options, count, own_layouts)?),
+                unset => {
+                    let people = Vec::from_iter(
+                        pictures.iter().flat_map(|picture| picture.people).filter_map(rows_of),
+                    );
+                    let people = Vec::from_iter(people.iter().map(Vec::as_slice));
+                    unset.insert(Layout::choose(options, count, own_layouts, &people)?)
+                }
             };
             detections.push(Detection { id: tracker_id(person), body: layout.body(&rows, 3) });
         }
     }
-    with_empty_frames(frames, &options.source)
+    Ok(Footage { size, may_be_shares, ..with_empty_frames(frames, &options.source)? })
+}
+
+/// MediaPipe writes no file itself, so people save its landmarks in several ways: one frame or a list of them,
+/// each bare or under a key, and each one person or a list of people.
+fn landmark_frames(file: &Value) -> Option<Vec<&[Value]>> {
+    fn people(frame: &Value) -> Option<&[Value]> {
+        let held = ["pose_landmarks", "landmarks"].iter().find_map(|&key| frame.get(key)).unwrap_or(frame);
+        match held {
+            Value::Null => Some(&[]),
+            _ if landmarks(held).is_some() => Some(std::slice::from_ref(held)),
+            _ => held
+                .as_array()
+                .map(Vec::as_slice)
+                .filter(|people| people.iter().all(|one| landmarks(one).is_some())),
+        }
+    }
+    let frames: Option<Vec<_>> = match file.as_array() {
+        Some(frames) if landmarks(file).is_none() => frames.iter().map(people).collect(),
+        _ => people(file).map(|people| vec![people]),
+    };
+    frames.filter(|frames| file.is_object() || frames.iter().any(|people| !people.is_empty()))
+}
+
+/// x, y and score of each. The third number is depth, and the fourth visibility.
+fn landmarks(person: &Value) -> Option<Vec<f64>> {
+    let row = |mark: &Value| {
+        let number = |key: &str, column: usize| mark.get(key).or(mark.get(column)).and_then(Value::as_f64);
+        Some([number("x", 0)?, number("y", 1)?, number("visibility", 3).unwrap_or(1.0)])
+    };
+    let marks = person.as_array().filter(|marks| marks.len() == LANDMARKS)?;
+    Some(marks.iter().map(row).collect::<Option<Vec<_>>>()?.concat())
 }
 
 fn text(value: &Value) -> String {
@@ -95,8 +160,17 @@ fn text(value: &Value) -> String {
 
 /// x, y and score of each joint.
 fn rows_of(person: &Value) -> Option<Vec<f64>> {
-    let listed =
-        ["pose_keypoints_2d", "pose_keypoints", "keypoints"].iter().find_map(|&key| person.get(key))?;
+    let keys = ["pose_keypoints_2d", "pose_keypoints", "keypoints", "joints"];
+    let Some(listed) = keys.iter().find_map(|&key| person.get(key)) else { return landmarks(person) };
+    if listed.is_object() {
+        let (x, y) = (numbers(listed.get("x")?)?, numbers(listed.get("y")?)?);
+        let scores = listed.get("visible").map_or(Some(vec![1.0; x.len()]), numbers)?;
+        let rows = x.iter().zip(&y).zip(&scores).flat_map(|((&x, &y), &score)| [x, y, score]);
+        return (x.len() == y.len() && x.len() == scores.len()).then(|| rows.collect());
+    }
+    if listed.is_null() {
+        return Some(Vec::new());
+    }
     let values = numbers(listed)?;
     let Some(scores) = person.get("keypoint_scores") else {
         return values.len().is_multiple_of(3).then_some(values);

@@ -1,7 +1,7 @@
 //! The orders in which estimators list their joints.
 
 use super::Options;
-use crate::points::{JOINTS, NAMES, NECK, SHOULDERS};
+use crate::points::{FACE, HIPS, JOINTS, LIMBS, NAMES, NECK, NOSE, SHOULDERS};
 use crate::sequence::{Body, Joint};
 use glam::DVec2;
 use poselab_core::{Error, Result, refuse};
@@ -11,7 +11,9 @@ const COCO: &str = "nose l_eye r_eye l_ear r_ear l_shoulder r_shoulder l_elbow r
                     l_hip r_hip l_knee r_knee l_ankle r_ankle";
 
 /// A name, the number of joints, and the first of them in order. A dash is a joint that is not used.
-const KNOWN: [(&str, usize, &str); 10] = [
+type Known = (&'static str, usize, &'static str);
+
+const KNOWN: [Known; 11] = [
     ("coco17", 17, COCO),
     (
         "coco18",
@@ -25,6 +27,7 @@ const KNOWN: [(&str, usize, &str); 10] = [
         "nose neck r_shoulder r_elbow r_wrist l_shoulder l_elbow l_wrist - r_hip r_knee r_ankle \
          l_hip l_knee l_ankle r_eye l_eye r_ear l_ear",
     ),
+    ("body25b", 25, COCO),
     ("halpe26", 26, COCO),
     ("halpe136", 136, COCO),
     ("wholebody133", 133, COCO),
@@ -78,8 +81,9 @@ impl Layout {
         Self(std::array::from_fn(|joint| rows(plain(NAMES[joint]))))
     }
 
-    /// The user's layout, or else the one of the source's `own` that has this many joints.
-    pub fn choose(options: &Options, joints: usize, own: &[&str]) -> Result<Self> {
+    /// The user's layout, or else the one of the source's `own` that has this many joints. Between two such,
+    /// some `people` decide, each as rows of x, y and a score.
+    pub fn choose(options: &Options, joints: usize, own: &[&str], people: &[&[f64]]) -> Result<Self> {
         let source = &options.source;
         let (name, count, order) = match &options.layout {
             Some(LayoutChoice::Joints(names)) if names.len() == joints => {
@@ -92,10 +96,14 @@ impl Layout {
                 .iter()
                 .find(|known| known.0 == plain(name))
                 .ok_or_else(|| Error::unknown("layout", name, KNOWN.map(|known| known.0)))?,
-            None => *KNOWN
-                .iter()
-                .find(|known| known.1 == joints && own.contains(&known.0))
-                .ok_or_else(|| ask(source, joints))?,
+            None => {
+                let mut fitting = KNOWN.iter().filter(|known| known.1 == joints && own.contains(&known.0));
+                let likeliest = match (fitting.next(), fitting.next()) {
+                    (Some(usual), Some(other)) => likelier([usual, other], people),
+                    (only, _) => only,
+                };
+                *likeliest.ok_or_else(|| ask(source, joints))?
+            }
         };
         if count != joints {
             refuse!("The layout {name} has {count} joints, but {source} has {joints}.");
@@ -117,6 +125,23 @@ impl Layout {
         }
         body
     }
+}
+
+/// In the wrong order, bones run right across the body. With nothing to go by, it is the first.
+fn likelier<'a>(choices: [&'a Known; 2], people: &[&[f64]]) -> Option<&'a Known> {
+    const CLEARLY: f64 = 0.85;
+    let layouts = choices.map(|known| Layout::of_joints(known.2.split_whitespace()));
+    let limbs = LIMBS.iter().flat_map(|&[a, b, c]| [[a, b], [b, c]]);
+    let bones = Vec::from_iter(limbs.chain(FACE.map(|point| [NOSE, point])).chain([SHOULDERS, HIPS]));
+    let mut totals = DVec2::ZERO;
+    for rows in people {
+        let bodies = layouts.each_ref().map(|layout| layout.body(rows, 3));
+        for [from, to] in &bones {
+            let [one, other] = bodies.map(|body| Some(body[from.0].at?.distance(body[to.0].at?)));
+            totals += one.zip(other).map_or(DVec2::ZERO, DVec2::from);
+        }
+    }
+    (totals.min_element() <= CLEARLY * totals.max_element()).then(|| choices[totals.min_position()])
 }
 
 fn plain(name: &str) -> String {

@@ -6,6 +6,9 @@ mod native;
 mod people;
 
 use super::sequence::{Body, Extras, Sequence};
+use crate::numbers::median;
+use estimators::LANDMARKS;
+use glam::DVec2;
 use layouts::{Layout, LayoutChoice};
 use poselab_core::model::MAX_FRAMES;
 use poselab_core::{Result, refuse};
@@ -43,6 +46,8 @@ struct Footage {
     clock: Clock,
     frames: Vec<Vec<Detection>>,
     size: Option<[f64; 2]>,
+    /// Its estimator may give positions as shares of the picture.
+    may_be_shares: bool,
     source: Option<String>,
     cleaned: Option<Value>,
     extras: Extras,
@@ -50,7 +55,15 @@ struct Footage {
 
 impl Footage {
     fn new(clock: Clock, frames: Vec<Vec<Detection>>) -> Self {
-        Self { clock, frames, size: None, source: None, cleaned: None, extras: Extras::default() }
+        Self {
+            clock,
+            frames,
+            size: None,
+            may_be_shares: false,
+            source: None,
+            cleaned: None,
+            extras: Extras::default(),
+        }
     }
 }
 
@@ -68,17 +81,33 @@ pub fn from_files(mut files: Vec<(String, Value)>, options: &Options) -> Result<
 pub fn from_array(values: &[f64], shape: &[usize], options: &Options) -> Result<Sequence> {
     /// Old AlphaPose models score up to 6.
     const SCORES: std::ops::RangeInclusive<f64> = -0.2..=20.0;
-    let &[frames, joints @ (1..), columns @ (2 | 3)] = shape else {
+    let &[_, joints @ (1..), columns @ 2..=4] = shape else {
         refuse!("The array's shape is {shape:?}. Give frames × joints × 2 (x, y) or × 3 (x, y, score).");
     };
+    let is_in_shares = || values.chunks_exact(columns).all(|row| row[0].is_nan() || row[0].abs() < 2.0);
+    if joints == LANDMARKS && (columns == 4 || is_in_shares()) {
+        // MediaPipe's third column is depth.
+        let rows =
+            values.chunks_exact(columns).flat_map(|row| [row[0], row[1], row.get(3).copied().unwrap_or(1.0)]);
+        let (rows, layout) = (Vec::from_iter(rows), Layout::choose(options, joints, &["mediapipe33"], &[])?);
+        return finish(Footage { may_be_shares: true, ..of_one_person(&rows, joints, 3, &layout) }, options);
+    }
+    if columns == 4 {
+        refuse!(
+            "The array's shape is {shape:?}. Only MediaPipe's 33 joints have 4 columns: give (x, y) or (x, y, score)."
+        );
+    }
     let scores = values.chunks_exact(columns).filter_map(|row| row.get(2));
     if let Some(odd) = scores.into_iter().find(|score| !score.is_nan() && !SCORES.contains(score)) {
         refuse!("The array's third column holds {odd}, which is no score. If it is depth, leave it out.");
     }
-    let layout = Layout::choose(options, joints, &[])?;
+    finish(of_one_person(values, joints, columns, &Layout::choose(options, joints, &[], &[])?), options)
+}
+
+fn of_one_person(values: &[f64], joints: usize, columns: usize, layout: &Layout) -> Footage {
     let seen = |rows: &[f64]| vec![Detection { id: None, body: layout.body(rows, columns) }];
-    let detections = values.chunks_exact(joints * columns).map(seen).collect();
-    finish(Footage::new(Clock::Numbers((0..frames as u64).collect()), detections), options)
+    let frames = Vec::from_iter(values.chunks_exact(joints * columns).map(seen));
+    Footage::new(Clock::Numbers((0..frames.len() as u64).collect()), frames)
 }
 
 fn finish(mut footage: Footage, options: &Options) -> Result<Sequence> {
@@ -102,6 +131,15 @@ fn finish(mut footage: Footage, options: &Options) -> Result<Sequence> {
     let times = times_of(footage.clock, options)?;
     for detections in &mut footage.frames {
         detections.retain(|detection| detection.body.iter().any(|joint| joint.at.is_some()));
+    }
+    let places = footage.frames.iter().flatten().flat_map(|seen| seen.body).filter_map(|joint| joint.at);
+    // A limb that is out of the picture may be placed well outside it.
+    if footage.may_be_shares
+        && median(places.map(|at| at.abs().max_element())).is_some_and(|usual| usual < 2.0)
+    {
+        for joint in footage.frames.iter_mut().flatten().flat_map(|seen| &mut seen.body) {
+            joint.at = joint.at.map(|at| at * DVec2::from(size));
+        }
     }
     let (person, bodies) = people::pick(footage.frames, &times, options)?;
     let extent = bodies.as_flattened().iter().filter_map(|joint| joint.at).map(|at| at.abs().max_element());

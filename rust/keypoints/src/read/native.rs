@@ -128,6 +128,7 @@ fn read_sequence(name: &str, mut file: Value, options: &Options) -> Result<Foota
         frames.push(detections);
     }
     Ok(Footage {
+        may_be_shares: false,
         clock: Clock::Seconds(file.frames.iter().map(|frame| frame.t).collect()),
         frames,
         size: Some([file.width, file.height]),

@@ -7,9 +7,11 @@ use glam::DAffine3;
 use poselab_core::model::NodeId;
 use poselab_core::{Result, refuse};
 use serde::Serialize;
+use std::collections::BTreeMap;
 
 /// In degrees, and in the rig's units.
 pub const EXACT: f64 = 0.01;
+const EXACT_SCALE: f64 = 1e-4;
 
 #[derive(Debug, Clone, Serialize)]
 pub struct Landing {
@@ -62,8 +64,15 @@ impl Retarget {
         let (mut landings, mut refusals) = (Vec::new(), Vec::new());
         let mut judge = |bone: NodeId, kind: &'static str, tolerance: f64, miss: &dyn Fn(usize) -> f64| {
             let frame = worst_frame([0, self.times.len() - 1], miss);
-            let (name, worst, unit) =
-                (self.figure.name(bone), miss(frame), if kind == "angle" { "°" } else { " units" });
+            let (name, worst, unit) = (
+                self.figure.name(bone),
+                miss(frame),
+                match kind {
+                    "angle" => "°",
+                    "scale" => " in scale",
+                    _ => " units",
+                },
+            );
             if worst > tolerance {
                 let cause = self.likely_cause(bone);
                 refusals.push(refusal!(
@@ -75,6 +84,22 @@ impl Retarget {
         };
         for (track, misses) in self.tracks.iter().zip(&misses) {
             judge(track.link.bone, "angle", degrees, &|key| misses[key].abs());
+        }
+        for track in self.tracks.iter().filter(|track| !track.lengths.is_empty()) {
+            let (bone, length) = (track.link.bone, |matrix: DAffine3| matrix.matrix3.y_axis.length());
+            let share = |key: usize| length(self.on_key(posed, key)(bone)) / length(self.figure.world[bone]);
+            judge(bone, "scale", EXACT_SCALE, &|key| (share(key) - track.lengths[key]).abs());
+        }
+        for (index, track) in self.tracks.iter().enumerate() {
+            let plants =
+                self.plants.iter().filter(|plant| plant.1 == index).map(|&(key, _, place)| (key, place));
+            let (places, unit) = (BTreeMap::from_iter(plants), self.figure.details.unit);
+            let ankle = |key: usize| self.binding.view.flat(track.link.aim[1].at(self.on_key(posed, key)));
+            if !places.is_empty() {
+                let miss =
+                    |key: usize| places.get(&key).map_or(0.0, |place| ankle(key).distance(*place) / unit);
+                judge(track.link.bone, "foot", round(self.origin_tolerance(degrees) / unit, 6), &miss);
+            }
         }
         if let Some(root) = self.binding.root {
             let unit = self.figure.details.unit;
@@ -100,7 +125,9 @@ impl Retarget {
                 "No turn gives it that direction, as it points too nearly at the camera. Use an axis view."
                     .into()
             }
-            None => "Look for a driver on it, or on a bone above it.".into(),
+            None => {
+                "Look for a driver on it or on a bone above it, or a bone that does not inherit scale.".into()
+            }
         }
     }
 

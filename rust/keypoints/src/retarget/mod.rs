@@ -4,10 +4,13 @@ pub mod binding;
 mod hinges;
 mod idle;
 mod landing;
+mod legs;
 pub mod log;
+pub mod merging;
 mod options;
 mod ranges;
 mod solve;
+mod support;
 pub mod switches;
 pub mod targets;
 mod thinning;
@@ -53,6 +56,10 @@ pub struct Retarget {
     pub shifts: Vec<DVec2>,
     /// Which of the shifts a rig-c motion lists.
     pub kept_shifts: Vec<usize>,
+    /// The user's own tracks, for a rig-c motion.
+    pub merged: Vec<Value>,
+    /// Each frame on which an ankle must stay put, its shin's track, and its place in the view's plane.
+    plants: Vec<(usize, usize, DVec2)>,
     options: Options,
     frames: usize,
     scale: Option<Scale>,
@@ -104,16 +111,26 @@ impl Retarget {
             wanted_shifts,
             shifts,
             kept_shifts,
+            merged: Vec::new(),
+            plants: Vec::new(),
             options,
             frames,
             scale,
         };
         retarget.measure_scale(sequence, &targets);
+        let legs = retarget.find_legs();
         if retarget.log.refusals.is_empty() {
             retarget.lay_tracks(&targets);
+            if let Some(legs) = legs {
+                retarget.scale_legs(legs, &targets);
+                if retarget.options.plant_feet {
+                    retarget.plant_feet(legs, &targets);
+                }
+            }
             retarget.solve();
             retarget.note_ranges();
         }
+        retarget.take_merged();
         Ok(retarget)
     }
 
@@ -174,7 +191,7 @@ impl Retarget {
     }
 
     fn solve(&mut self) {
-        solve::solve(&self.figure, &self.binding, &mut self.tracks, &self.shifts);
+        solve::solve(&self.figure, &self.binding, &mut self.tracks, &self.shifts, |_| {});
     }
 
     pub fn duration(&self) -> f64 {
@@ -201,7 +218,9 @@ impl Retarget {
         let unscaled = self.figure.basis[bone] * stretch.inverse();
         let to_location = self.is_root(bone).then(|| self.figure.location_axes(bone).inverse());
         self.shifts.iter().enumerate().map(move |(key, &shift)| {
-            let mut basis = track.map_or(unscaled, |track| unscaled * track.turn(track.keys[key])) * stretch;
+            let mut basis = track
+                .map_or(unscaled, |track| unscaled * track.turn(track.keys[key]) * track.stretch(key))
+                * stretch;
             basis.translation +=
                 to_location.map(|axes| axes * self.binding.view.in_world(shift)).unwrap_or_default();
             basis
@@ -221,7 +240,7 @@ impl Retarget {
             "view": self.binding.view.name,
             "scale": scale,
         });
-        self.log.lists().into_iter().for_each(|(list, entries)| report[list] = entries);
+        self.log.contents().into_iter().for_each(|(key, entries)| report[key] = entries);
         report["lines"] = self.log.lines.clone().into();
         report
     }

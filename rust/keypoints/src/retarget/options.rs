@@ -3,7 +3,7 @@
 use super::landing::EXACT;
 use crate::sequence::MIN_SCORE;
 use crate::view::ViewChoice;
-use poselab_core::{Result, require_within};
+use poselab_core::{Result, refuse, require_within};
 use serde::Deserialize;
 
 /// What to do with a hinge or a key that goes too far, besides telling.
@@ -27,6 +27,12 @@ pub struct Options {
     pub switch_min: f64,
     /// Degrees by which a bone may miss, for the sake of fewer keys.
     pub reduce: Option<f64>,
+    /// The least and the most share of its length that a thigh or shin may have.
+    pub leg_scale: Option<[f64; 2]>,
+    pub plant_feet: bool,
+    /// In leg lengths.
+    pub stance: Option<f64>,
+    pub merge: Option<serde_json::Value>,
 }
 
 impl Default for Options {
@@ -42,13 +48,29 @@ impl Default for Options {
             switch_tolerance: 25.0,
             switch_min: 0.25,
             reduce: None,
+            leg_scale: None,
+            plant_feet: false,
+            stance: None,
+            merge: None,
         }
     }
 }
 
 impl Options {
     pub(super) fn validate(&self) -> Result<()> {
+        if self.stance.is_some() && !self.plant_feet {
+            refuse!("'stance' (--stance) needs 'plant_feet' (--plant-feet).");
+        }
+        if self.reduce.is_some() && (self.plant_feet || self.leg_scale.is_some()) {
+            refuse!("The leg options need a key on every frame, so leave out 'reduce' (--reduce).");
+        }
+        if let Some([least, most]) =
+            self.leg_scale.filter(|&[least, most]| !(0.0 < least && least <= most && most <= 10.0))
+        {
+            refuse!("'leg_scale' is {least},{most}. Give MIN,MAX from above 0 to 10, such as 0.8,1.05.");
+        }
         let limits = [
+            ("stance", self.stance, 0.001..=1.0),
             ("min_score", Some(self.min_score), 0.0..=100.0),
             ("short", self.short, 0.01..=0.99),
             ("flip", self.flip, 1.0..=180.0),

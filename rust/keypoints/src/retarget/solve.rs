@@ -27,6 +27,10 @@ pub struct Track {
     pub unclamped: Vec<f64>,
     /// Which of the keys a rig-c motion lists.
     pub kept: Vec<usize>,
+    /// The share of its setup length that the bone must have, and the scale that gives it that under its
+    /// parents. Both are empty for a bone that keeps its length.
+    pub lengths: Vec<f64>,
+    pub scales: Vec<f64>,
 }
 
 impl Track {
@@ -44,7 +48,13 @@ impl Track {
             drift: zeros.clone(),
             keys: zeros.clone(),
             unclamped: zeros,
+            lengths: Vec::new(),
+            scales: Vec::new(),
         }
+    }
+
+    pub fn stretch(&self, key: usize) -> DAffine3 {
+        DAffine3::from_scale(DVec3::ONE.with_y(self.scales.get(key).copied().unwrap_or(1.0)))
     }
 
     pub fn turn(&self, degrees: f64) -> DAffine3 {
@@ -61,8 +71,14 @@ struct Pivot {
     track: Option<(usize, [DVec3; 2])>,
 }
 
-/// Sets every track's keys. `shifts` move the root bone, in the view's plane.
-pub fn solve(figure: &Figure, binding: &Binding, tracks: &mut [Track], shifts: &[DVec2]) {
+/// Sets every track's keys. `shifts` move the root bone, in the view's plane. `on_key` sees each pose.
+pub fn solve(
+    figure: &Figure,
+    binding: &Binding,
+    tracks: &mut [Track],
+    shifts: &[DVec2],
+    mut on_key: impl FnMut(&[DAffine3]),
+) {
     let pivot_of = |&bone: &NodeId| {
         let world = figure.world[bone] * figure.stretch(bone).inverse();
         let local = figure.parent(bone).map_or(world, |parent| figure.world[parent].inverse() * world);
@@ -84,10 +100,18 @@ pub fn solve(figure: &Figure, binding: &Binding, tracks: &mut [Track], shifts: &
                 pivot.translation += view.in_world(shift);
             }
             if let Some((index, aim)) = track {
-                pivot *= set_key(&mut tracks[index], key, pivot, aim, view);
+                let track = &mut tracks[index];
+                pivot *= set_key(track, key, pivot, aim, view);
+                if let Some(length) = track.lengths.get(key) {
+                    let inherited = pivot.matrix3.y_axis.length() / world.matrix3.y_axis.length();
+                    track.scales.resize(shifts.len(), 1.0);
+                    track.scales[key] = round(length / inherited, 6);
+                    pivot *= track.stretch(key);
+                }
             }
             posed[bone] = pivot * figure.stretch(bone);
         }
+        on_key(&posed);
     }
 }
 

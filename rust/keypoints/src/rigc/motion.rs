@@ -1,8 +1,9 @@
 //! rigc-motion/1: a rig's animations.
 
-use super::Rig;
+use super::{Inherit, Rig};
 use crate::numbers::round;
 use crate::retarget::Retarget;
+use crate::retarget::merging::are_same_channel;
 use crate::retarget::switches::Shown;
 use crate::{Refusal, refusal};
 use serde_json::{Value, json};
@@ -75,6 +76,15 @@ impl Rig {
         tracks.extend(
             kept.map(|(track, _)| looped(track, idle["duration"].as_f64().unwrap_or_default(), duration)),
         );
+        let is_keyed = |own: &&Value| tracks.iter().any(|other| are_same_channel(own, other));
+        if let Some(track) = retarget.merged.iter().find(is_keyed) {
+            let (name, property) = (track.get("bone").unwrap_or(&track["slot"]), &track["property"]);
+            return Err(vec![refusal!(
+                "MERGE_CONFLICT",
+                "{name} {property} is keyed already. Take it out of the file."
+            )]);
+        }
+        tracks.extend(retarget.merged.iter().cloned());
         motion["animations"][name] = json!({"duration": duration, "tracks": tracks});
         faults.extend(self.motion_faults(&motion));
         if faults.is_empty() {
@@ -102,6 +112,13 @@ impl Rig {
                 None => faults.push(format!(
                     "'{name}' would change shape as it turns: a bone above it is sheared or unevenly scaled."
                 )),
+            }
+        }
+        for track in retarget.tracks.iter().filter(|track| !track.scales.is_empty()) {
+            let name = figure.name(track.link.bone);
+            add(name, "scalex", &track.kept, &|key| json!([track.scales[key]]));
+            if self.index(name).is_some_and(|index| self.bones[index].inherit != Inherit::Normal) {
+                faults.push(format!("'{name}' can be scaled only if its 'inherit' is \"normal\"."));
             }
         }
         if let Some(index) = retarget.binding.root.and_then(|root| self.index(figure.name(root.bone))) {

@@ -168,6 +168,17 @@ impl DepthImage {
         }
     }
 
+    /// Each is tagged with its index.
+    pub fn with_triangles(mut self, triangles: impl Iterator<Item = [Vec3; 3]>) -> Self {
+        for (index, corners) in triangles.enumerate() {
+            self.draw(
+                corners.map(|corner| self.window.project.transform_point3a(corner.into())),
+                index as u32,
+            );
+        }
+        self
+    }
+
     pub fn with_weapon(mut self, posed: &Posed) -> Self {
         for piece in &posed.weapon().pieces {
             let project = self.window.project * piece.to_lab;

@@ -1,5 +1,6 @@
 //! What the player sees. Every answer comes from one depth rasteriser.
 
+mod clay;
 mod cover;
 mod cuts;
 mod depth_image;
@@ -8,6 +9,7 @@ mod picture;
 mod spoilers;
 mod visible;
 
+pub use clay::{Look, clay_picture};
 pub use cover::{Cover, PrintedCover, view_cover};
 pub use cuts::{GIVE_CM, seen_clipping};
 pub use limits::{Limit, Widening};

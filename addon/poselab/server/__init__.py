@@ -1,0 +1,1 @@
+"""The Lab as a Model Context Protocol server. It needs the `mcp` extra."""

@@ -1,0 +1,141 @@
+"""The Set panel: every clip at a glance, the causes of their findings, and how far a mend may go."""
+
+from typing import Any
+
+import bpy
+
+from poselab import report
+from poselab.plain import plural
+from poselab.ui import rows
+from poselab.ui.bench import Bench
+from poselab.ui.layout import button, hint, paragraph, task_button
+from poselab.ui.panels.base import RigPanel
+from poselab.ui.wording import in_sidebar
+
+_MOST_CLIPS_SHOWN = 6
+_MOST_FINDINGS_SHOWN = 6
+
+
+class POSELAB_UL_clips(bpy.types.UIList):
+    def draw_item(
+        self,
+        context: Any,
+        layout: Any,
+        data: Any,
+        item: Any,
+        icon: int,
+        active_data: Any,
+        active_property: str,
+    ) -> None:
+        split = layout.split(factor=0.66, align=True)
+        name, counts = split.row(align=True), split.split(factor=0.5, align=True)
+        name.prop(
+            item,
+            "is_chosen",
+            text="",
+            emboss=False,
+            icon="CHECKBOX_HLT" if item.is_chosen else "CHECKBOX_DEHLT",
+        )
+        name.label(text=item.name.rpartition("|")[2], translate=False)
+        name.label(text="", icon=rows.STATES[item.state][0])
+        if item.is_checked:
+            errors, warnings = counts.row(), counts.row()
+            errors.alignment = warnings.alignment = "RIGHT"
+            errors.alert, errors.active, warnings.active = bool(item.errors), bool(item.errors), False
+            errors.label(text=str(item.errors))
+            warnings.label(text=str(item.warnings))
+
+
+class POSELAB_PT_set(RigPanel):
+    bl_label = "Set"
+    bl_options: set[str] = set()
+
+    @classmethod
+    def poll(cls, context: Any) -> bool:
+        return super().poll(context) and bool(context.window_manager.poselab.clips)
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        row = layout.row(align=True)
+        button(row, "check_set", icon="VIEWZOOM")
+        button(row, "mend_set", icon="MODIFIER", use_options=True)
+        column = layout.column(align=True)
+        if any(clip.is_checked for clip in state.clips):
+            heading = column.row()
+            heading.alignment, heading.active, heading.scale_y = "RIGHT", False, 0.8
+            heading.label(text="Errors, warnings")
+        shown = min(max(len(state.clips), 2), _MOST_CLIPS_SHOWN)
+        column.template_list(
+            "POSELAB_UL_clips",
+            "",
+            state,
+            "clips",
+            state,
+            "active_clip",
+            item_dyntip_propname="about",
+            rows=shown,
+        )
+        if len(bench.trials) > 1:
+            row = layout.row(align=True)
+            task_button(row, "keep", f"Keep All {len(bench.trials)}", whole_set=True)
+            button(row, "discard", "Discard All", whole_set=True)
+        _draw_causes(layout.column(align=True), state, bench)
+
+
+def _draw_causes(column: Any, state: Any, bench: Bench) -> None:
+    warnings = [cause for cause in state.causes if not cause.is_error]
+    for cause in (cause for cause in state.causes if cause.is_error):
+        _draw_cause(column, cause, state, bench)
+    if warnings:
+        _fold(column, state, "show_warnings", f"{plural(len(warnings), 'cause')} of warnings")
+    for cause in warnings if state.show_warnings else ():
+        _draw_cause(column, cause, state, bench)
+
+
+def _fold(layout: Any, holder: Any, flag: str, text: str) -> Any:
+    row = layout.row(align=True)
+    row.alignment = "LEFT"
+    icon = "DOWNARROW_HLT" if getattr(holder, flag) else "RIGHTARROW"
+    row.prop(holder, flag, text=text, icon=icon, emboss=False, translate=False)
+    return row
+
+
+def _draw_cause(column: Any, cause: Any, state: Any, bench: Bench) -> None:
+    box = column.box().column(align=True)
+    row = box.row(align=True)
+    _fold(row, cause, "is_open", cause.name)
+    count = row.row()
+    count.alignment, count.alert = "RIGHT", cause.is_error
+    count.label(text=f"×{cause.count}")
+    if not cause.is_open:
+        return
+    paragraph(box, in_sidebar(cause.message))
+    box.separator()
+    every = rows.findings_of_set(state, bench).items()
+    own = [
+        (clip, one) for clip, findings in every for one in findings if one.get("cause") == cause.identifier
+    ]
+    for clip, finding in own[:_MOST_FINDINGS_SHOWN]:
+        words = f"{bench.title_of(clip).rpartition('|')[2]}, {report.frames_of(finding).split()[-1]}"
+        button(box, "go_to_finding", words, finding=finding["id"], clip=clip)
+    if len(own) > _MOST_FINDINGS_SHOWN:
+        hint(box, f"And {len(own) - _MOST_FINDINGS_SHOWN} more, listed in their clips.")
+    box.separator()
+    button(box, "accept_cause", "Accept All", "CHECKMARK", cause=cause.identifier)
+
+
+class POSELAB_PT_mend_options(RigPanel):
+    bl_label = "Mend Options"
+
+    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+        options, column = state.mend, layout.column(align=True)
+        for name in ("errors_only", "in_preview", "keep_selected", "additive"):
+            column.prop(options, name)
+        layout.row().prop(options, "hands", expand=True)
+        column = layout.column(align=True)
+        column.label(text="May move by up to")
+        column.prop(options, "auto_shoulder")
+        shoulder = column.row(align=True)
+        shoulder.active = not options.auto_shoulder
+        shoulder.prop(options, "shoulder")
+        column.prop(options, "weapon")
+        column.prop(options, "swing")
