@@ -11,7 +11,7 @@ from collections.abc import Callable
 from timing import timed
 
 import poselab
-from poselab.chatter import without_chatter
+from poselab.support.chatter import without_chatter
 
 ROUNDS = 9
 

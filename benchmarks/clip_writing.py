@@ -9,7 +9,7 @@ from functools import partial
 from timing import median_time
 
 import poselab
-from poselab.chatter import without_chatter
+from poselab.support.chatter import without_chatter
 
 ROUNDS = 5
 

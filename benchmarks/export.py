@@ -12,7 +12,7 @@ from functools import partial
 from timing import timed
 
 import poselab
-from poselab.chatter import without_chatter
+from poselab.support.chatter import without_chatter
 
 ROUNDS = 3
 

@@ -51,6 +51,15 @@ class Checks:
         }
 
 
+class Mends(Checks):
+    def time(self) -> dict[str, Time]:
+        self._lab.attach()
+        before = set(bpy.data.actions)
+        time = timed(partial(self._lab.mend, self._clip))
+        bpy.data.batch_remove(set(bpy.data.actions) - before)
+        return {"mend": time}
+
+
 def save_huge_rig(file: str) -> None:
     sample(frames=10_000, weapon_triangles=500_000, arms_vertices=50_000)
     bpy.ops.wm.save_as_mainfile(filepath=file)

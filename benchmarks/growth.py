@@ -1,6 +1,6 @@
 """How time grows with frames and triangles and falls with threads, and the memory that a huge rig takes.
 
-python benchmarks/growth.py [--rounds N] [--only frames|triangles|threads|memory]...
+python benchmarks/growth.py [--rounds N] [--only frames|mend|triangles|threads|memory]...
 """
 
 import argparse
@@ -19,9 +19,9 @@ class Size(NamedTuple):
     threads: int = 0
 
 
-def compare(title: str, rounds: int, small: Size, large: Size) -> None:
+def compare(title: str, rounds: int, small: Size, large: Size, work: str = "grown_rigs:Checks") -> None:
     """The two take turns, so that a change in the machine's speed falls on both."""
-    with started("grown_rigs:Checks", *small) as first, started("grown_rigs:Checks", *large) as second:
+    with started(work, *small) as first, started(work, *large) as second:
         pairs = [(first.time(), second.time()) for _ in range(rounds)]
     print(f"\n{title}\n{'':20}{'from':>10}{'to':>10}{'wall ratio (range)':>24}{'CPU ratio':>12}")
     for name in pairs[0][0]:
@@ -43,6 +43,8 @@ def main(rounds: int, wanted: list[str]) -> None:
     if "frames" in wanted:
         # The motion repeats every 150 frames.
         compare("From 151 to 1,510 frames: at most 11 times the time", rounds, Size(151), Size(1510))
+    if "mend" in wanted:
+        compare("The same for a mend", max(rounds // 3, 1), Size(151), Size(1510), "grown_rigs:Mends")
     if "triangles" in wanted:
         sizes = (Size(weapon_triangles=count) for count in (20_000, 200_000))
         compare("From 20,000 to 200,000 triangles: at most twice the time of a query", rounds, *sizes)
@@ -52,7 +54,7 @@ def main(rounds: int, wanted: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    parts = ["frames", "triangles", "threads", "memory"]
+    parts = ["frames", "mend", "triangles", "threads", "memory"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--only", action="append", choices=parts)

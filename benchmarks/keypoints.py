@@ -9,7 +9,7 @@ from timing import median_time
 from poselab import keypoints
 from poselab.keypoints import example
 from poselab.keypoints.puppets import Puppet
-from poselab.plain import to_json
+from poselab.support.plain import to_json
 
 FRAMES = 10_000
 

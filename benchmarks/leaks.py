@@ -16,7 +16,7 @@ from typing import NamedTuple
 import bpy
 
 import poselab
-from poselab.chatter import without_chatter
+from poselab.support.chatter import without_chatter
 
 BOXES = Path(__file__).parents[1] / "blender_tests" / "stored" / "setup-1.blend"
 # Caches and the allocator's pools fill during the first rounds.

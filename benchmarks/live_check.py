@@ -11,7 +11,7 @@ import bpy
 from timing import timed
 
 import poselab
-from poselab.chatter import without_chatter
+from poselab.support.chatter import without_chatter
 from poselab.ui import overlay
 
 ROUNDS = 5

@@ -9,7 +9,7 @@ from typing import Any
 from timing import duration, median_time
 
 import poselab
-from poselab.chatter import without_chatter
+from poselab.support.chatter import without_chatter
 
 ROUNDS = 5
 CHECKS: list[dict[str, Any]] = [

@@ -33,7 +33,7 @@ def _target(name: str, args: tuple[Any, ...]) -> Any:
 
 
 def _call(name: str, made_from: tuple[Any, ...], method: str, /, *args: Any, **named: Any) -> Any:
-    from poselab.chatter import without_chatter
+    from poselab.support.chatter import without_chatter
 
     with without_chatter():
         return getattr(_target(name, made_from), method)(*args, **named)

@@ -18,7 +18,7 @@ from scoreboard.variants import VARIANTS
 from timing import Say
 
 import poselab
-from poselab.chatter import without_chatter
+from poselab.support.chatter import without_chatter
 
 TUNING = {
     "sample": None,

@@ -6,7 +6,8 @@ import bpy
 import pytest
 
 import poselab
-from poselab import cli, stored_findings
+from poselab import cli
+from poselab.findings import stored_findings
 
 ENTRY = {"clip": "reload", "rule": "pop", "subject": "gun", "from_s": 1.0, "to_s": 2.0}
 

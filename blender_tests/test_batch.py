@@ -21,7 +21,7 @@ from exported_sample import curves, open_sample
 from poselab.batch import baseline, pool
 from poselab.batch.inputs import Input, expand, shard_of
 from poselab.batch.tasks import Task
-from poselab.chatter import Console
+from poselab.support.chatter import Console
 from test_cli import assert_refused
 
 STORED = Path(__file__).parent / "stored" / "baseline-1.json"

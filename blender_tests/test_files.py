@@ -15,7 +15,7 @@ import pytest
 import poselab
 from conftest import STORED
 from exported_sample import curves
-from poselab import files
+from poselab.support import files
 
 needs_size_limit = pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on a process's files")
 OLD = {

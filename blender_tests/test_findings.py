@@ -1,9 +1,12 @@
 """The default checks: what they find, what they leave alone, and in which order."""
 
 import bpy
+import numpy as np
 import pytest
+from mathutils import Matrix
 from rigs.sample.faults import FAULTS, PLATEAU_S
 
+import poselab
 from planting import Stage
 from reference import ARMED, Y, busiest_clip
 
@@ -108,3 +111,17 @@ def test_a_published_reload_gives_a_short_ranked_list(lab, rig_file, name, recor
     assert len({finding["id"] for finding in found}) == len(found)
     for finding in found:
         assert 0 <= finding["from_s"] <= finding["worst_at_s"] <= finding["to_s"] <= seconds
+
+
+def test_after_an_edit_the_findings_are_those_of_a_fresh_check(sample):
+    before = sample.findings("faulty")
+    sample.pose_clip("faulty", 1)
+    bone = bpy.data.objects[sample.describe()["armature"]].pose.bones["index_02_r"]
+    for frame, degrees in ((28, 0), (30, 170), (32, 0)):
+        bpy.context.scene.frame_set(frame)
+        bone.matrix_basis @= Matrix.Rotation(np.radians(degrees), 4, "Y")
+        bone.keyframe_insert("rotation_quaternion")
+    after = sample.findings("faulty")
+    fresh = poselab.Lab()
+    fresh.attach()
+    assert before != after == fresh.findings("faulty")

@@ -10,7 +10,7 @@ import pytest
 from mathutils import Vector
 
 import poselab
-from poselab import work
+from poselab.support import work
 
 
 def head(bone):

@@ -30,13 +30,13 @@ def bent(arms):  # noqa: F811
     return arms
 
 
-def bench():
+def panel_state():
     session.catch_up(bpy.context)
     return session.shown(bpy.context)
 
 
 def table():
-    bench()
+    panel_state()
     return {row.name: (row.clip, row.state, row.errors if row.is_checked else None) for row in state().clips}
 
 
@@ -62,9 +62,9 @@ def test_a_set_is_checked_mended_saved_and_exported(bent, tmp_path):
     mended = {"fire": ("fire_fixed", "mended", 0), "idle": ("idle", "original", 0)}
     assert (table(), playing()) == (mended, "fire_fixed")
     reopen(tmp_path / "work.blend")
-    assert (table(), list(bench().trials)) == (mended, ["fire_fixed"])
+    assert (table(), list(panel_state().trials)) == (mended, ["fire_fixed"])
     curves("fire_fixed")[0].keyframe_points[0].co.y += 0.001
-    assert (table()["fire"][1], bench().trials) == ("edited", {})
+    assert (table()["fire"][1], panel_state().trials) == ("edited", {})
     state().clips["idle"].is_chosen = False
     assert list(exported(tmp_path / "some.glb", "CHOSEN").seconds) == ["fire"]
     state().clips["idle"].is_chosen = True
@@ -92,7 +92,7 @@ def test_a_mend_on_trial_is_weakened_flipped_kept_and_discarded(bent):
     assert (half - before).length == pytest.approx((half - after).length, rel=0.3)
 
     state().show_ghost = True
-    ghost = bench().ghost.corners(bench().lab.glance(), 6)
+    ghost = panel_state().ghost.corners(panel_state().lab.glance(), 6)
     state().show_ghost = False
     assert np.linalg.norm(ghost - before, axis=1).min() < 0.012
     assert np.linalg.norm(ghost - head("hand_r"), axis=1).min() > 0.05
@@ -101,7 +101,7 @@ def test_a_mend_on_trial_is_weakened_flipped_kept_and_discarded(bent):
     assert playing() == "fire"
     ops.flip()
     ops.keep()
-    assert (playing(), bench().trials, sorted(rig()["clips"])) == (
+    assert (playing(), panel_state().trials, sorted(rig()["clips"])) == (
         "fire_fixed",
         {},
         ["fire", "fire_fixed", "idle"],
@@ -120,7 +120,11 @@ def test_options_hold_a_mend_back_and_a_button_lifts_them(bent):
     ops.allow(remedy="hands")
     assert (state().mend.hands, table()["fire"]) == ("both", ("fire_fixed", "mended", 0))
     ops.allow(remedy="weapon")
-    assert (playing(), len(rig()["clips"]), bench().asked_of("fire_fixed")["gun_cm"]) == ("fire_fixed", 3, 2)
+    assert (playing(), len(rig()["clips"]), panel_state().asked_of("fire_fixed")["gun_cm"]) == (
+        "fire_fixed",
+        3,
+        2,
+    )
     ops.discard()
 
     state().mend.in_preview = True
@@ -131,7 +135,7 @@ def test_options_hold_a_mend_back_and_a_button_lifts_them(bent):
         ops.mend(use_options=True)
     state().mend.in_preview, state().mend.keep_selected = False, True
     ops.mend(use_options=True)
-    assert bench().asked_of("fire_fixed")["keep"] == ["ring_02_l"]
+    assert panel_state().asked_of("fire_fixed")["keep"] == ["ring_02_l"]
     assert (head("ring_03_l") - place).length < 1e-4
 
 
@@ -151,17 +155,17 @@ def test_renaming_either_action_loses_nothing(bent, tmp_path, renames, title):
     for old, new in renames.items():
         bpy.data.actions[old].name = new
     reopen(tmp_path / "work.blend")
-    pair = bench().before_and_after()
+    pair = panel_state().before_and_after()
     assert pair == (renames.get("fire", "fire"), renames.get("fire_fixed", "fire_fixed"))
     for clip in pair:
-        assert any("ring" in finding["subject"] for finding in bench().lab.accepted_findings(clip))
+        assert any("ring" in finding["subject"] for finding in panel_state().lab.accepted_findings(clip))
     assert set(exported(tmp_path / "all.glb").seconds) == {title, "idle"}
 
 
 def test_work_on_a_copy_is_that_clips_newest_version(bent, tmp_path):
     ops.mend()
     ops.shift_hand(side="l", offset=(0, 0, 2), frames=(5, 7))
-    assert bench().before_and_after() == ("fire_fixed", "fire_shifted")
+    assert panel_state().before_and_after() == ("fire_fixed", "fire_shifted")
     ops.mend()
     assert table()["fire"][:2] == ("fire_fixed_2", "mended")
     # A duplicate that the user makes is a clip of its own.
@@ -176,7 +180,7 @@ def test_only_a_renamed_setting_is_asked_for_again(bent):
     before = stored(bent)
     bent.data.bones["hand_l"].name, bent.data.bones["hand_r"].name = "Wrist.L", "Wrist.R"
     bpy.data.actions["idle"].name = "rest"
-    assert [lost.name for lost in bench().lost] == ["hand_l", "hand_r", "idle"]
+    assert [lost.name for lost in panel_state().lost] == ["hand_l", "hand_r", "idle"]
     ops.set_bone(role="hand_l", bone="Wrist.L")
     with refused("has no 'nothing'"):
         ops.restate(setting="idle_clip", now="nothing")
@@ -186,7 +190,7 @@ def test_only_a_renamed_setting_is_asked_for_again(bent):
         "idle_clip": "rest",
         "bones": {"hand_l": "Wrist.L", "clavicle_l": "clavicle_l"},
     }
-    assert (bench().error, rig()["roles"]["hand_r"]) == ("", "Wrist.R")
+    assert (panel_state().error, rig()["roles"]["hand_r"]) == ("", "Wrist.R")
 
 
 def test_recorded_poses_stay(bent, tmp_path):
@@ -202,7 +206,7 @@ def test_recorded_poses_stay(bent, tmp_path):
     ops.record_finish(title="Lift")
     bpy.ops.ed.undo_push()
     bpy.ops.ed.undo()
-    assert (bench().recorded, "Lift" in rig()["clips"]) == ([0, 0.5], False)
+    assert (panel_state().recorded, "Lift" in rig()["clips"]) == ([0, 0.5], False)
     ops.record_finish(title="Lift")
     bpy.context.scene.frame_set(15)
     assert (head("hand_r") - start).z == pytest.approx(0.02, abs=1e-4)
@@ -245,7 +249,7 @@ def test_a_drag_keeps_the_grips(bent):
     assert max((head(name) - place - offset).length for name, place in zip(names, before, strict=True)) < 1e-4
     ops.drag(subject="l", offset=(0, 0.015, 0.003))
     assert (head("index_03_l") - before[0] - offset).y == pytest.approx(0.015, abs=0.005)
-    assert bench().lab.grip("l", body="skin")["l"]["holding"]
+    assert panel_state().lab.grip("l", body="skin")["l"]["holding"]
 
 
 def test_an_imported_rig_is_dropped_in(lab, tmp_path):
@@ -257,6 +261,6 @@ def test_an_imported_rig_is_dropped_in(lab, tmp_path):
     ops.choose_clip(clip="fire")
     ops.shift_hand(side="l", offset=(0, 0, 1), frames=(4, 5))
     ops.export(filepath=str(tmp_path / "out.glb"), file_format="DROP_IN", clips="ALL")
-    assert bench().replies["export"]["changed"] == ["fire"]
+    assert panel_state().replies["export"]["changed"] == ["fire"]
     assert ops.render_movie() == {"FINISHED"}
     assert [path.name for path in (tmp_path / "out").rglob("*.mp4")] == ["Sample_fire_shifted_001.mp4"]

@@ -1,8 +1,8 @@
 """Pose Lab: a spell checker for first-person animation."""
 
 from poselab._core import VERSION
-from poselab.chatter import output_as_errors
 from poselab.errors import PoseLabError, PoseLabWarning
+from poselab.support.chatter import output_as_errors
 
 # Blender as a module starts here, and names its colour settings if OCIO is set. That is no command's output.
 with output_as_errors():

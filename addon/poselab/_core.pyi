@@ -10,12 +10,13 @@ __all__ = [
     "MAX_FRAMES",
     "MAX_TRIANGLES",
     "VERSION",
+    "Baker",
     "Clip",
     "Drive",
     "Figure",
     "FlatRig",
+    "Inspected",
     "Keypoints",
-    "Landing",
     "Motion",
     "Pose",
     "Rig",
@@ -159,7 +160,11 @@ class Motion:
     def onto(self, rig: Rig, rest: _Floats, args: str) -> _Made: ...
 
 @final
-class Landing:
+class Inspected:
+    """What a check found on each frame of a clip."""
+
+@final
+class Baker:
     """Channels are (frames, controls, 10)."""
 
     def __new__(cls, rig: Rig, plan: str, wanted: Clip, start: Clip, channels: _Floats) -> Self: ...
@@ -201,8 +206,12 @@ class Rig:
         """The move that stands a loose weapon's triangles before the eye, and the reply."""
     def scan(self, clip: Clip, tool: str, args: str) -> Task[Any]: ...
     def findings(
-        self, clip: Clip, others: Sequence[tuple[str, Pose, Pose, bool]], between_frames: bool
-    ) -> Task[Any]:
+        self,
+        clip: Clip,
+        others: Sequence[tuple[str, Pose, Pose, bool]],
+        between_frames: bool,
+        earlier: Inspected | None,
+    ) -> Task[tuple[Any, Inspected]]:
         """`others` are the set's other clips: name, first pose, last pose, and whether it is a witness."""
     def rework(self, clip: Clip, tool: str, args: str) -> Task[_Made]:
         """The new clip, the nodes that were moved in their own right, and the reply."""
@@ -210,6 +219,7 @@ class Rig:
         self,
         clips: Sequence[Clip],
         others: Sequence[Sequence[tuple[str, Pose, Pose, bool]]],
+        checked: Sequence[Inspected | None],
         asked: str,
         options: str,
     ) -> Task[list[_Made]]:
@@ -271,7 +281,7 @@ class Drive:
     def bases(self) -> _Floats:
         """(moved bones, keys, 4, 4)."""
     def location_tolerance(self, degrees: float) -> float: ...
-    def land(self, posed: _Floats, degrees: float) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
+    def verify(self, posed: _Floats, degrees: float) -> tuple[list[dict[str, Any]], list[dict[str, Any]]]:
         """Each bone's worst miss, and the refusals."""
     def correct(self, posed: _Floats) -> None: ...
     def thin(self, degrees: float) -> None: ...

@@ -34,16 +34,16 @@ class Row:
     shown: tuple[str, ...] = ()
     """The keys of the reply that say how much was done."""
     triangles: int = DENSE
-    poses_s: tuple[float, ...] = (0.0,)
-    """The scene is put at each of these times of the clip, untimed, and the tool is called there."""
+    calls: int = 1
+    """Each is timed just after a change of pose to the idle."""
     own_args: dict[str, Any] = field(default_factory=dict)
     """What the peer does not take."""
 
 
 _FRAMES_ONLY = {"between_frames": False}
 ROWS = {
-    "clearance": Row("clearance", {}, 50, poses_s=POSES_S),
-    "grip": Row("grip", {}, 50, poses_s=POSES_S),
+    "clearance": Row("clearance", {}, 50, calls=8),
+    "grip": Row("grip", {}, 50, calls=8),
     "scan_clip": Row("scan_clip", {"clip": CLIP, "checks": _CHECKS}, 300, ("frames",), own_args=_FRAMES_ONLY),
     "check_set": Row(
         "check_set", {"clip": CLIP}, 300, ("anatomy_break_frames", "grip_break_frames"), own_args=_FRAMES_ONLY

@@ -33,8 +33,9 @@ class Tool:
         """The median time of a call, and the last reply."""
         times, replies = [], []
         call = partial(getattr(self.lab, row.tool), **self.arguments(row))
-        for seconds in row.poses_s * repeats:
-            self.lab.pose_clip(CLIP, seconds)
+        for _ in range(row.calls * repeats):
+            self.lab.pose_clip(CLIP, 0.5)
+            self.lab.pose_idle()
             times.append(timed(lambda: replies.append(call())))
             self.tidy(replies[-1])
         return median(times), replies[-1] if isinstance(replies[-1], dict) else {}

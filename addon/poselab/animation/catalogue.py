@@ -14,7 +14,7 @@ from poselab.animation.owners import Ref, checksum, owners_of, played_by, strips
 from poselab.animation.paths import PathLists
 from poselab.animation.rates import usual_rate
 from poselab.errors import PoseLabError
-from poselab.plain import number, unknown
+from poselab.support.plain import number, unknown
 
 # Custom properties of an action that Pose Lab made from a file.
 FPS_KEY = "poselab_fps"

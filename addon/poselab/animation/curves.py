@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from poselab.plain import Floats
+from poselab.support.plain import Floats
 
 # As foreach_set takes them.
 _CONSTANT, _LINEAR, _BEZIER, _FREE = 0, 1, 2, 0

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from poselab.animation.catalogue import ClipSource
-from poselab.plain import Reply, plural
+from poselab.support.plain import Reply, plural
 
 
 def doubt(take: ClipSource, cuts: Sequence[Sequence[float]], ranges: Mapping[str, Any]) -> Reply:

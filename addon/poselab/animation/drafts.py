@@ -24,7 +24,7 @@ from poselab.animation.catalogue import (
 )
 from poselab.animation.owners import curves_of, owners_of, slot_of, strips_of
 from poselab.errors import PoseLabError
-from poselab.plain import Floats
+from poselab.support.plain import Floats
 
 # A curve with more keys than this for each frame is baked, and its keys mean nothing to an animator.
 _SPARSE = 0.34

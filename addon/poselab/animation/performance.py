@@ -14,7 +14,7 @@ from poselab.animation.catalogue import Binding, ClipSource, scene_fps
 from poselab.animation.drafts import Channel, Draft
 from poselab.animation.owners import curves_of, slot_of
 from poselab.animation.paths import PathLists
-from poselab.plain import Floats
+from poselab.support.plain import Floats
 
 BoneProperty = tuple[str, str]
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from poselab.animation.catalogue import STAYED_KEY, ClipSource
-from poselab.plain import Reply, to_json
+from poselab.support.plain import Reply, to_json
 
 
 def _key(finding: Reply, options: Reply) -> str:

@@ -13,7 +13,7 @@ import numpy as np
 from poselab.animation import curves
 from poselab.animation.catalogue import TRIAL_KEY, ClipSource
 from poselab.animation.owners import bags_of, checksum, slot_of
-from poselab.plain import Floats, Reply, to_json
+from poselab.support.plain import Floats, Reply, to_json
 
 Change = tuple[Any, str, Floats, Floats]
 """A bone or object, a property, and its values on each frame before and after."""

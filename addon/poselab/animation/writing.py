@@ -10,7 +10,7 @@ import numpy as np
 from poselab.animation import visibility
 from poselab.animation.catalogue import FPS_KEY, NAME_KEY, SOURCE_KEY, ClipSource, scene_fps
 from poselab.animation.curves import curve_in
-from poselab.plain import Floats
+from poselab.support.plain import Floats
 
 _LINEAR = 1
 

@@ -6,13 +6,13 @@ import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
 
-from poselab import first_edition, stored_findings
 from poselab.batch.inputs import Input
 from poselab.errors import PoseLabError
-from poselab.files import full_path, name_from, write_whole
-from poselab.json_files import read_json
-from poselab.plain import Reply, is_finite_number
-from poselab.versions import refuse_newer_spec
+from poselab.findings import first_edition, stored_findings
+from poselab.support.files import full_path, name_from, write_whole
+from poselab.support.json_files import read_json
+from poselab.support.plain import Reply, is_finite_number
+from poselab.support.versions import refuse_newer_spec
 
 _SPEC = "poselab-baseline/1"
 # Exporting again, or another Blender, moves a measure this much. An excess of 1 is plain to see.

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from poselab.errors import PoseLabError
-from poselab.files import find_file
 from poselab.loading.importers import SUFFIXES, is_rig_file, rig_files_in
+from poselab.support.files import find_file
 
 
 @dataclass(frozen=True)

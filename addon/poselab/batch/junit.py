@@ -3,8 +3,8 @@
 import re
 from xml.etree import ElementTree
 
-from poselab import report
-from poselab.plain import Reply
+from poselab.batch import report
+from poselab.support.plain import Reply
 
 _NOT_XML = re.compile("[^\t\n\r\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 _COUNTED = {"tests": "testcase", "failures": "failure", "errors": "error", "skipped": "skipped"}

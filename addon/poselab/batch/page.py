@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from poselab import causes, report
 from poselab._core import VERSION
+from poselab.batch import report
 from poselab.batch.markup import Content, Markup, tag
-from poselab.plain import Reply, plural
+from poselab.findings import causes
+from poselab.support.plain import Reply, plural
 
 _POLICY = "default-src 'none'; img-src data:; media-src data:; style-src 'unsafe-inline'"
 _LEGEND = {

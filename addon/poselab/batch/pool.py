@@ -19,7 +19,7 @@ import poselab
 from poselab.batch.tasks import Outcome, Task
 from poselab.batch.worker import MARK
 from poselab.errors import PoseLabError
-from poselab.files import scratch_folder
+from poselab.support.files import scratch_folder
 
 _SERVE = "from poselab.batch.worker import serve; serve()"
 

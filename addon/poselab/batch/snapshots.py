@@ -5,8 +5,8 @@ from pathlib import Path
 
 import bpy
 
-from poselab.files import scratch_folder
 from poselab.lab import Lab
+from poselab.support.files import scratch_folder
 
 _QUALITY = 80
 

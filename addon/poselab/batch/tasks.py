@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from importlib import import_module
 
 from poselab.errors import PoseLabError, PoseLabWarning, RefusedWriteError, unexpected
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 
 @dataclass(frozen=True)

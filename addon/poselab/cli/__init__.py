@@ -8,9 +8,9 @@ from importlib import import_module
 from typing import NoReturn
 
 from poselab._core import VERSION
-from poselab.chatter import without_chatter
 from poselab.errors import PoseLabError, PoseLabWarning, RefusedWriteError, unexpected
 from poselab.lab import Lab
+from poselab.support.chatter import without_chatter
 
 _COMMANDS = (
     "demo",

@@ -3,17 +3,17 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from poselab import causes, first_edition, report
-from poselab.batch import baseline, snapshots
+from poselab.batch import baseline, report, snapshots
 from poselab.batch.inputs import expand
 from poselab.cli import gate
 from poselab.cli.command import Say, refuse_overwriting
 from poselab.errors import PoseLabError
-from poselab.files import find_file, scratch_folder
-from poselab.json_files import read_json
+from poselab.findings import causes, first_edition
 from poselab.lab import Lab
 from poselab.lab.picturing import sheet_path
-from poselab.plain import Reply
+from poselab.support.files import find_file, scratch_folder
+from poselab.support.json_files import read_json
+from poselab.support.plain import Reply
 
 _MOMENTS_ON_PAGE = 3
 

@@ -3,15 +3,15 @@
 from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable
 
-from poselab import report
+from poselab.batch import report
 from poselab.batch.inputs import pack_folder
 from poselab.cli import settings
 from poselab.errors import PoseLabError
 from poselab.exporting.presets import ENGINES
-from poselab.files import full_path, is_one_of
 from poselab.lab import Lab
 from poselab.loading.importers import SUFFIXES
-from poselab.plain import Reply
+from poselab.support.files import full_path, is_one_of
+from poselab.support.plain import Reply
 
 Say = Callable[[str], None]
 RIG_HELP = "a listed rig's name, or a .blend, .fbx, .glb or .gltf file"

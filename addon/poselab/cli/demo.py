@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from poselab import report
+from poselab.batch import report
 from poselab.cli.command import Say
 from poselab.lab import Lab
 from poselab.loading.rig_list import SAMPLE

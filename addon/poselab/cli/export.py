@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser, Namespace
 
-from poselab import report
+from poselab.batch import report
 from poselab.cli.command import Say, add_output_arguments, add_rig_arguments, load, say_saved
 from poselab.errors import PoseLabError
 from poselab.exporting.presets import preset_for

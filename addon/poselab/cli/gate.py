@@ -6,19 +6,18 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
-from poselab import report
-from poselab.batch import pool
+from poselab.batch import pool, report
 from poselab.batch.inputs import Input, shard_of
 from poselab.batch.junit import junit_of
 from poselab.batch.page import page_of
 from poselab.batch.tasks import Outcome, Task, perform
-from poselab.chatter import Console
 from poselab.cli import settings
 from poselab.cli.command import PACK_HELP, RIG_HELP, refuse_overwriting
 from poselab.errors import PoseLabError
-from poselab.files import full_path, write_whole
 from poselab.lab import Lab
-from poselab.plain import Reply
+from poselab.support.chatter import Console
+from poselab.support.files import full_path, write_whole
+from poselab.support.plain import Reply
 
 # Each worker is a Blender, with a few hundred MB of its own.
 _MOST_USUAL_JOBS = 4

@@ -6,7 +6,7 @@ from poselab.cli.command import Say, add_output_arguments, add_rig_arguments, lo
 from poselab.errors import PoseLabError
 from poselab.lab import Lab
 from poselab.lab.holds import STYLES
-from poselab.plain import Point, Reply
+from poselab.support.plain import Point, Reply
 
 _WORDS = {"r": "right", "l": "left"}
 

@@ -10,14 +10,14 @@ from typing import Any
 from poselab import keypoints
 from poselab.cli.command import Say
 from poselab.errors import PoseLabError, RefusedWriteError
-from poselab.files import write_whole
-from poselab.json_files import json_bytes
 from poselab.keypoints.maps import lines_of
 from poselab.keypoints.outputs import checked_outputs
 from poselab.keypoints.puppets import STARTS, Opened, is_listed_name, open_listed, open_rig
 from poselab.keypoints.retargeting import worst_miss_deg
 from poselab.lab import Lab
 from poselab.loading.rig_list import RigList
+from poselab.support.files import write_whole
+from poselab.support.json_files import json_bytes
 
 _RIG_HELP = "a rig-c rig.json or its folder, a .blend, .fbx, .glb or .gltf file, or a listed rig's name"
 _VIEW_HELP = "front, back, left, right, top, bottom, or a camera's name (default: the side that shows most)"

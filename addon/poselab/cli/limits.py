@@ -2,9 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
+from poselab.batch.report import text_of_view_limits
 from poselab.cli.command import Say, add_rig_arguments, load
 from poselab.lab import Lab
-from poselab.report import text_of_view_limits
 
 
 def add_arguments(parser: ArgumentParser) -> None:

@@ -5,21 +5,20 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from poselab import report
-from poselab.batch import snapshots
+from poselab.batch import report, snapshots
 from poselab.batch.inputs import Input, expand
 from poselab.cli import gate
 from poselab.cli.command import DROP_IN_HELP, Say, add_output_arguments
 from poselab.errors import PoseLabError
 from poselab.exporting.drop_in import is_pack
 from poselab.exporting.presets import preset_for
-from poselab.files import file_stem, full_path, refuse_input
 from poselab.lab import Lab
 from poselab.lab.exporting import RIG_SUFFIXES
 from poselab.lab.mending import SEVERITIES
 from poselab.lab.picturing import sheet_path
 from poselab.loading.importers import SUFFIXES
-from poselab.plain import Reply
+from poselab.support.files import file_stem, full_path, refuse_input
+from poselab.support.plain import Reply
 
 _HOW = ("shoulder_cm", "gun_cm", "additive", "severity", "sides", "during", "strength", "keep")
 

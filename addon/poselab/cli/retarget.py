@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from poselab import report
+from poselab.batch import report
 from poselab.cli.command import (
     DROP_IN_HELP,
     RIG_HELP,
@@ -14,10 +14,10 @@ from poselab.cli.command import (
     say_saved,
 )
 from poselab.errors import PoseLabError
-from poselab.files import full_path
 from poselab.lab import Lab
 from poselab.loading.motion_files import clip_name_of
-from poselab.plain import Reply
+from poselab.support.files import full_path
+from poselab.support.plain import Reply
 
 
 def add_arguments(parser: ArgumentParser) -> None:

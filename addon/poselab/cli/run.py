@@ -10,10 +10,10 @@ from typing import Any
 
 from poselab.cli.command import Say
 from poselab.errors import PoseLabError, unexpected
-from poselab.files import find_file
-from poselab.json_files import read_json
 from poselab.lab import Lab
-from poselab.plain import unknown
+from poselab.support.files import find_file
+from poselab.support.json_files import read_json
+from poselab.support.plain import unknown
 
 # Their replies are not plain data.
 _FOR_A_WINDOW = ("auto_keying", "glance")

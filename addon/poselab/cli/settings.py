@@ -5,7 +5,7 @@ import math
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from typing import Any
 
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 
 def add_arguments(parser: ArgumentParser) -> None:

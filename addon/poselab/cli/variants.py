@@ -3,11 +3,11 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from poselab import report
+from poselab.batch import report
 from poselab.cli.command import Say, add_output_arguments, add_rig_arguments, load, say_saved
-from poselab.files import file_stem, find_file
-from poselab.json_files import read_json
 from poselab.lab import Lab
+from poselab.support.files import file_stem, find_file
+from poselab.support.json_files import read_json
 
 
 def add_arguments(parser: ArgumentParser) -> None:

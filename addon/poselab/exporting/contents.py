@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from poselab import _core
 from poselab.exporting.tracks import Times, Track
-from poselab.plain import Floats
+from poselab.support.plain import Floats
 
 PARTS = LOCATION, ROTATION, SCALE = slice(0, 3), slice(3, 7), slice(7, 10)
 """The columns of a node's channels. A rotation is a quaternion, with W first."""

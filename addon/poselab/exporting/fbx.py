@@ -12,7 +12,7 @@ from poselab.exporting.fbx_file import FbxFile
 from poselab.exporting.fbx_tree import Element
 from poselab.exporting.presets import Preset
 from poselab.exporting.stand_in import StandIn
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 ADD_ON = "io_scene_fbx"
 TURNS: dict[str, Any] = {}

@@ -14,7 +14,7 @@ from poselab.exporting.contents import PARTS, FileClip, ModelFile, Parts, keys_o
 from poselab.exporting.fbx_transform import PROPERTIES, Transform
 from poselab.exporting.fbx_tree import Element
 from poselab.exporting.tracks import SAME_TIME_S, Times, Track
-from poselab.plain import Floats
+from poselab.support.plain import Floats
 
 _AXES = ("d|X", "d|Y", "d|Z")
 _LINEAR_KEYS, _CUBIC_KEYS = 1 << 2, 1 << 3

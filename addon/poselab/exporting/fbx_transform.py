@@ -7,7 +7,7 @@ import numpy as np
 from poselab import _core
 from poselab.exporting.contents import LOCATION, ROTATION, SCALE
 from poselab.exporting.fbx_tree import Element
-from poselab.plain import Floats, to_json
+from poselab.support.plain import Floats, to_json
 
 PROPERTIES = ("Lcl Translation", "Lcl Rotation", "Lcl Scaling")
 _ORDERS = ("XYZ", "XZY", "YZX", "YXZ", "ZXY", "ZYX", "XYZ")

@@ -12,7 +12,7 @@ from poselab.exporting.gltf_file import GltfFile
 from poselab.exporting.placement import Y_UP
 from poselab.exporting.presets import Preset
 from poselab.exporting.stand_in import StandIn
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 ADD_ON = "io_scene_gltf2"
 # An object's own axes are Y up too, as Blender's exporter and importer have it. A bone's stay as they are.

@@ -15,7 +15,7 @@ from poselab.exporting.contents import PARTS, FileClip, ModelFile, Parts, keys_o
 from poselab.exporting.placement import Y_UP
 from poselab.exporting.tracks import Times, Track
 from poselab.loading.origin import gltf_reader
-from poselab.plain import Floats, Reply
+from poselab.support.plain import Floats, Reply
 
 _PATHS = ("translation", "rotation", "scale")
 _TYPES = {1: "SCALAR", 3: "VEC3", 4: "VEC4"}

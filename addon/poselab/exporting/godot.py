@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection
 from pathlib import Path
 
-from poselab.files import write_whole
-from poselab.plain import Reply
+from poselab.support.files import write_whole
+from poselab.support.plain import Reply
 
 _MOST_FPS = 240
 _OPTIMIZER_OFF = '"optimizer/enabled": false'

@@ -6,8 +6,8 @@ from poselab.exporting.contents import SCALE
 from poselab.exporting.layout import Layout
 from poselab.exporting.proof import Proof
 from poselab.exporting.takes import Take
-from poselab.plain import Floats
 from poselab.scene.live_rig import LiveRig
+from poselab.support.plain import Floats
 
 
 def scale_away(rig: LiveRig, layout: Layout, take: Take, channels: Floats, proof: Proof) -> bool:

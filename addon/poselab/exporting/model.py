@@ -18,10 +18,10 @@ from poselab.exporting.presets import Preset
 from poselab.exporting.proof import Proof
 from poselab.exporting.stand_in import has_modifiers, stand_in
 from poselab.exporting.takes import Take, grips_of, whole_rate
+from poselab.findings.stored_findings import is_of_clip
 from poselab.scene import riding
 from poselab.scene.geometry import shape_keys_of
 from poselab.scene.live_rig import LiveRig
-from poselab.stored_findings import is_of_clip
 
 # An object that stays this near its rest, and that no clip of the rig moves, gets no keys.
 _AT_REST = 1e-5

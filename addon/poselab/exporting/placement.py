@@ -12,9 +12,9 @@ from poselab import _core
 from poselab.exporting.layout import ROOT, Layout
 from poselab.exporting.presets import Preset
 from poselab.exporting.takes import Take
-from poselab.plain import Floats
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import matrices_of
+from poselab.support.plain import Floats
 
 Y_UP = np.array([[1, 0, 0, 0], [0, 0, -1, 0], [0, 1, 0, 0], [0, 0, 0, 1]], np.float64)
 # An object this much smaller in volume at idle than in a clip is hidden at idle.

@@ -16,10 +16,10 @@ from poselab.exporting.takes import evenly_framed, grips_of, read_take, times_wi
 from poselab.loading import clip_files, pose_file
 from poselab.loading.bone_data import slide_of
 from poselab.loading.motion_files import load_clip
-from poselab.plain import Floats, to_json
 from poselab.scene import transforms
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import matrices_of
+from poselab.support.plain import Floats, to_json
 
 _ADVICE = "A .pose.json file holds keyed channels only. Use fbx or glb, which bake all that moves the rig."
 _DECIMALS = 9

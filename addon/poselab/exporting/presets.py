@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from poselab.plain import unknown
+from poselab.support.plain import unknown
 
 
 @dataclass(frozen=True)

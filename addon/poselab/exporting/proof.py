@@ -8,7 +8,7 @@ import numpy as np
 
 from poselab import _core
 from poselab.errors import RefusedWriteError
-from poselab.plain import Floats
+from poselab.support.plain import Floats
 
 # Each measure's limit, and what is said of it. The scale's is as fine as the angle's.
 _LIMITS = {

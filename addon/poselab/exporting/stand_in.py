@@ -18,13 +18,13 @@ from poselab.animation.owners import drop_animation
 from poselab.exporting.layout import ROOT, Layout, Skin, unweighted_vertices
 from poselab.exporting.placement import Placement
 from poselab.loading import origin
-from poselab.plain import Reply, to_json
 from poselab.scene import stored_setup
 from poselab.scene.armatures import editing_bones
 from poselab.scene.geometry import add_instances, is_compound
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.meshes import unskinned
 from poselab.scene.scratch import own_scene, temporary_data
+from poselab.support.plain import Reply, to_json
 
 # No format stores a bone's length. A long one keeps its direction best in single precision.
 _BONE_SHARE = 0.25

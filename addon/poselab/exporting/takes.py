@@ -15,10 +15,10 @@ from poselab.animation.saving import actions_of
 from poselab.errors import PoseLabError
 from poselab.exporting.tracks import Times, snapped
 from poselab.loading.pose_file import MAX_FPS
-from poselab.plain import Floats
 from poselab.scene.geometry import shape_keys_of
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import undeformed
+from poselab.support.plain import Floats
 
 POSE_TAKE = "Pose"
 _MOST_SUBDIVISIONS = 10

@@ -6,8 +6,6 @@ from typing import Any
 from poselab.animation.catalogue import resolve
 from poselab.animation.performance import playing
 from poselab.errors import PoseLabError, PoseLabWarning
-from poselab.files import PathLike, write_whole
-from poselab.json_files import json_bytes
 from poselab.keypoints import pictures
 from poselab.keypoints.maps import MapLike, read_map
 from poselab.keypoints.outputs import checked_outputs, described
@@ -15,7 +13,9 @@ from poselab.keypoints.projecting import project
 from poselab.keypoints.puppets import Puppet, RigLike, open_rig, view_choice
 from poselab.keypoints.refusals import refuse_any
 from poselab.keypoints.sequences import SequenceLike, as_sequence
-from poselab.plain import Reply, to_json
+from poselab.support.files import PathLike, write_whole
+from poselab.support.json_files import json_bytes
+from poselab.support.plain import Reply, to_json
 
 _LIMBS = {"arm": ("shoulder", "elbow", "wrist"), "leg": ("hip", "knee", "ankle")}
 # With two sequences a map only says which limbs to look at.

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poselab.errors import PoseLabError
-from poselab.files import PathLike, full_path, write_whole
-from poselab.json_files import json_bytes
 from poselab.keypoints.sequences import JOINTS, Sequence, from_array
-from poselab.plain import Reply
+from poselab.support.files import PathLike, full_path, write_whole
+from poselab.support.json_files import json_bytes
+from poselab.support.plain import Reply
 
 FPS = 30
 SIZE = (640, 720)

@@ -10,11 +10,11 @@ import bpy
 from mathutils import Matrix, Vector
 
 from poselab import _core
-from poselab.json_files import read_json
 from poselab.keypoints.refusals import refuse_any
-from poselab.plain import Reply, to_json
 from poselab.scene.armatures import editing_bones
-from poselab.versions import refuse_newer_spec
+from poselab.support.json_files import read_json
+from poselab.support.plain import Reply, to_json
+from poselab.support.versions import refuse_newer_spec
 
 UNIT = 0.01
 """A rig-c unit in Blender's."""

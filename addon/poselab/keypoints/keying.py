@@ -14,8 +14,8 @@ from poselab.animation.writing import rotation_property
 from poselab.keypoints.limb_modes import switches_to_fk
 from poselab.keypoints.puppets import Puppet
 from poselab.keypoints.refusals import RefusedError
-from poselab.plain import Floats, Reply
 from poselab.scene.transforms import to_channels
+from poselab.support.plain import Floats, Reply
 
 EXACT_DEG = 0.01
 # Each round of correction settles one more level of bones.
@@ -40,11 +40,11 @@ class Keyer:
         self.carried: tuple[Any, set[BoneProperty]] | None = None
         """An idle clip, and those of its tracks that go on."""
 
-    def land(self, reduce: float | None) -> list[Reply]:
+    def bake(self, reduce: float | None) -> list[Reply]:
         """Writes the action, and gives each bone's worst miss."""
         for _ in range(_ROUNDS):
             posed = self._play(None)
-            landings, refusals = self._drive.land(posed, EXACT_DEG)
+            landings, refusals = self._drive.verify(posed, EXACT_DEG)
             if not refusals or not landings:
                 break
             self._drive.correct(posed)
@@ -62,7 +62,7 @@ class Keyer:
             self._drive.thin(degrees)
             shares = [0.001 / degrees]
         for share in (*shares, None):
-            landings, refusals = self._drive.land(self._play(share and share * degrees), degrees)
+            landings, refusals = self._drive.verify(self._play(share and share * degrees), degrees)
             if not refusals:
                 break
         return landings, refusals

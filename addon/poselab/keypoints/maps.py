@@ -4,12 +4,12 @@ import os
 import re
 from pathlib import Path
 
-from poselab.files import PathLike, find_file
-from poselab.json_files import read_json
 from poselab.keypoints.puppets import Puppet, RigLike, open_rig
 from poselab.keypoints.sequences import SequenceLike, as_sequence
-from poselab.plain import Reply, number
-from poselab.versions import refuse_newer_spec
+from poselab.support.files import PathLike, find_file
+from poselab.support.json_files import read_json
+from poselab.support.plain import Reply, number
+from poselab.support.versions import refuse_newer_spec
 
 MapLike = PathLike | Reply
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from poselab.errors import PoseLabError
-from poselab.files import PathLike, full_path, refuse_input
-from poselab.plain import Reply
+from poselab.support.files import PathLike, full_path, refuse_input
+from poselab.support.plain import Reply
 
 
 def checked_outputs(

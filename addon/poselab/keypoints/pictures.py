@@ -14,7 +14,6 @@ from poselab.keypoints.projecting import Projection, project
 from poselab.keypoints.puppets import Puppet
 from poselab.keypoints.sequences import JOINTS, Sequence
 from poselab.keypoints.sticks import STICKS
-from poselab.plain import Reply
 from poselab.scene.geometry import drawn_triangles, drawn_vertices
 from poselab.scene.meshes import deforming_armature
 from poselab.sheets.camera import Camera, axes_facing
@@ -24,6 +23,7 @@ from poselab.sheets.photographer import photographer_of
 from poselab.sheets.stage import Eye, Floats, Stage, Surface
 from poselab.sheets.studio import Studio, open_studio
 from poselab.sheets.theme import INK, MARK, PANEL, PAPER, QUIET_TEXT, TEXT
+from poselab.support.plain import Reply
 
 _HEIGHT = 320
 _GAP = 4

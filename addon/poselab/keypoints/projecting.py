@@ -9,7 +9,7 @@ from poselab.keypoints.keying import scene_frames
 from poselab.keypoints.puppets import Puppet
 from poselab.keypoints.refusals import refuse_any
 from poselab.keypoints.sequences import Sequence
-from poselab.plain import Floats, Reply, to_json
+from poselab.support.plain import Floats, Reply, to_json
 
 
 @dataclass(frozen=True)

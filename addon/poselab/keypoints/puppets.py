@@ -13,16 +13,16 @@ from poselab import _core
 from poselab.animation.catalogue import ClipSource, find_clips
 from poselab.animation.playback import set_frame
 from poselab.errors import PoseLabError
-from poselab.files import PathLike, find_file
 from poselab.keypoints import flat_rigs
 from poselab.keypoints.flat_rigs import FlatRig
 from poselab.lab import Lab
 from poselab.loading.importers import open_empty, open_file
 from poselab.loading.rig_list import RigList
-from poselab.plain import Floats, Reply, to_json, unknown
 from poselab.scene.controls import active_constraints
 from poselab.scene.meshes import deforming_armature
 from poselab.scene.nodes import bones_in_order, matrices_of
+from poselab.support.files import PathLike, find_file
+from poselab.support.plain import Floats, Reply, to_json, unknown
 
 RigLike = PathLike | Any | None
 """An armature object or its name, a file, a listed rig's name, or None for the scene's armature."""

@@ -1,7 +1,7 @@
 """Why nothing was written."""
 
 from poselab.errors import RefusedWriteError
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 
 class RefusedError(RefusedWriteError):

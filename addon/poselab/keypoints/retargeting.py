@@ -16,8 +16,6 @@ from poselab.animation.owners import action_names, actions_now
 from poselab.animation.saving import kept_on_saving
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.exporting.blend import save_copy
-from poselab.files import PathLike, file_stem, find_file, staged
-from poselab.json_files import json_bytes, read_json
 from poselab.keypoints import pictures
 from poselab.keypoints.keying import Keyer
 from poselab.keypoints.maps import MapLike, read_map
@@ -26,8 +24,10 @@ from poselab.keypoints.puppets import Puppet, RigLike, open_rig, view_choice
 from poselab.keypoints.refusals import refuse_any
 from poselab.keypoints.sequences import SequenceLike, as_sequence
 from poselab.lab import Lab
-from poselab.plain import Reply, number, to_json
-from poselab.versions import refuse_newer_spec
+from poselab.support.files import PathLike, file_stem, find_file, staged
+from poselab.support.json_files import json_bytes, read_json
+from poselab.support.plain import Reply, number, to_json
+from poselab.support.versions import refuse_newer_spec
 
 REPORT_SPEC = "rig-pose-report/1"
 
@@ -113,7 +113,7 @@ def retarget(
     keyer = Keyer(puppet, drive, animation, fps)
     carried = _sort_idle(puppet, drive, keyer, idle, carry_idle)
     try:
-        landings, clip = keyer.land(reduce), keyer.performance.clip()
+        landings, clip = keyer.bake(reduce), keyer.performance.clip()
         motion, refusals = (
             puppet.flat.core.motion(animation, drive, idle, carried) if puppet.flat else (None, [])
         )

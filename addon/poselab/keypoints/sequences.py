@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike, NDArray
 
 from poselab import _core
 from poselab.errors import PoseLabError
-from poselab.files import PathLike, find_file, write_whole
-from poselab.json_files import read_json
 from poselab.keypoints.outputs import checked_outputs
 from poselab.keypoints.refusals import RefusedError
-from poselab.plain import Names, Reply, number, to_json
-from poselab.versions import refuse_newer_spec
+from poselab.support.files import PathLike, find_file, write_whole
+from poselab.support.json_files import read_json
+from poselab.support.plain import Names, Reply, number, to_json
+from poselab.support.versions import refuse_newer_spec
 
 JOINTS = tuple(_core.Keypoints.joint_names())
 

@@ -2,9 +2,10 @@
 
 import copy
 
-from poselab import stored_findings, work
+from poselab.findings import stored_findings
 from poselab.lab.checking import CheckingTools
-from poselab.plain import Reply, unknown
+from poselab.support import work
+from poselab.support.plain import Reply, unknown
 
 
 class AcceptingTools(CheckingTools):

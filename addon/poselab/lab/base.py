@@ -9,19 +9,21 @@ from typing import Any
 
 import bpy
 
-from poselab import _core, first_edition, work
+from poselab import _core
 from poselab.animation.catalogue import ClipSource
 from poselab.animation.lineage import VERSIONS, remove_copy, rename
 from poselab.errors import PoseLabError, PoseLabWarning
-from poselab.files import PathLike, full_path
+from poselab.findings import first_edition
+from poselab.findings.stored_findings import is_of_clip
 from poselab.loading.rig_list import Entry, RigList
-from poselab.plain import Reply, to_json
 from poselab.scene import changes, stored_setup
-from poselab.scene.clip_landing import land_clip
-from poselab.scene.landing import land
+from poselab.scene.baking import bake_pose
+from poselab.scene.clip_baking import bake_clip
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.recording import Recording
-from poselab.stored_findings import is_of_clip
+from poselab.support import work
+from poselab.support.files import PathLike, full_path
+from poselab.support.plain import Reply, to_json
 
 
 class LabBase:
@@ -36,7 +38,7 @@ class LabBase:
         self._loaded: Entry | None = None
         self._recording: Recording | None = None
         self._snapshots: dict[str, Callable[[], None]] = {}
-        self._last_checked: dict[str | None, tuple[object, Reply]] = {}
+        self._last_checked: dict[str | None, tuple[object, Reply, _core.Inspected]] = {}
         self._adopted_groups: dict[str, list[str]] = {}
 
     def _use_out_dir(self, folder: PathLike | None) -> None:
@@ -69,7 +71,7 @@ class LabBase:
     async def _repose(self, tool: str, **args: Any) -> Reply:
         rig = self._rig()
         pose, placed, reply = await work.compute(rig.core.repose(rig.pose(), tool, to_json(args)))
-        land(rig, pose, placed)
+        bake_pose(rig, pose, placed)
         return dict(reply)
 
     async def _rework(
@@ -81,8 +83,8 @@ class LabBase:
         read = await rig.read(source)
         made, placed, reply = await work.compute(rig.core.rework(read.clip, tool, to_json(args)))
         name = self._name_for_copy(source.name, suffix) if out is None else out
-        landed = await self._land_copy(made, placed, name, source, additive, suffix)
-        return {"clip": landed.name, "frames": landed.frames, "fps": round(landed.fps, 4)} | dict(reply)
+        baked = await self._bake_copy(made, placed, name, source, additive, suffix)
+        return {"clip": baked.name, "frames": baked.frames, "fps": round(baked.fps, 4)} | dict(reply)
 
     def _name_for_copy(self, clip: str, suffix: str) -> str:
         rig = self._rig()
@@ -92,7 +94,7 @@ class LabBase:
     def _rename(self, clip: str, name: str) -> None:
         rename(self._rig().clip_source(clip), name)
 
-    async def _land_copy(
+    async def _bake_copy(
         self,
         clip: _core.Clip,
         placed: Sequence[int],
@@ -104,15 +106,15 @@ class LabBase:
     ) -> ClipSource:
         """What a team has accepted in a clip is still accepted in its next version."""
         rig = self._rig()
-        landed = await land_clip(
+        baked = await bake_clip(
             rig, clip, placed, name, base, additive, origin, is_checked_next=is_checked_next
         )
-        rig.lineage().note_copy(landed.name, base.name)
+        rig.lineage().note_copy(baked.name, base.name)
         entries = first_edition.with_ranges(rig.accepted, rig.player.clips) if origin in VERSIONS else []
         if carried := [entry for entry in entries if is_of_clip(entry, base.name)]:
-            anew = {"clip": landed.name, "note": f"As in '{base.name}'."}
+            anew = {"clip": baked.name, "note": f"As in '{base.name}'."}
             rig.store_accepted([*rig.accepted, *(entry | anew for entry in carried)])
-        return landed
+        return baked
 
     def _discard(self, copy: ClipSource) -> None:
         rig = self._rig()

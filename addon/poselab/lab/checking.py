@@ -6,14 +6,17 @@ from typing import Any
 
 import bpy
 
-from poselab import _core, causes, first_edition, pictures, stored_findings, work
+from poselab import _core
 from poselab.animation import cuts
 from poselab.animation.catalogue import ClipSource, scene_fps
 from poselab.errors import PoseLabError
+from poselab.findings import causes, first_edition, stored_findings
+from poselab.findings.stored_findings import POSE
 from poselab.lab.base import LabBase
-from poselab.plain import Names, Reply, as_list, to_json
+from poselab.picturing import pictures
 from poselab.scene.siblings import is_range_of, siblings_of
-from poselab.stored_findings import POSE
+from poselab.support import work
+from poselab.support.plain import Names, Reply, as_list, to_json
 
 
 class CheckingTools(LabBase):
@@ -91,12 +94,15 @@ class CheckingTools(LabBase):
             name, read, others = source.name, (await rig.read(source)).clip, siblings_of(rig, [source])
         asked = (read, between_frames, [other for other in others if other[-1]])
         if name not in self._last_checked or self._last_checked[name][0] != asked:
-            found = await work.compute(rig.core.findings(read, others, between_frames))
-            self._last_checked[name] = asked, found
+            task = rig.core.findings(read, others, between_frames, self._inspected(name))
+            self._last_checked[name] = asked, *await work.compute(task)
         found = self._last_checked[name][1]
         entries = first_edition.with_ranges(rig.accepted, rig.player.clips)
         findings, accepted = stored_findings.split(entries, name, found["findings"])
         return pictures.Checked(name, read, findings, accepted, found["cuts"])
+
+    def _inspected(self, clip: str | None) -> _core.Inspected | None:
+        return self._last_checked[clip][2] if clip in self._last_checked else None
 
     async def _all_checked(self, sources: Sequence[ClipSource]) -> list[pictures.Checked]:
         checked: list[pictures.Checked] = []

@@ -6,10 +6,9 @@ from typing import Any
 
 import bpy
 
-from poselab import _core, work
+from poselab import _core
 from poselab.animation.catalogue import ClipSource
 from poselab.errors import PoseLabError
-from poselab.files import PathLike, find_file
 from poselab.lab.grips import POSES
 from poselab.lab.rigs import RigTools
 from poselab.loading.assembly import assemble
@@ -17,9 +16,11 @@ from poselab.loading.baked_copy import bake
 from poselab.loading.importers import add_file
 from poselab.loading.motion_files import load_clip
 from poselab.loading.visiting import visiting
-from poselab.plain import Point, Reply, number, to_json, unknown
-from poselab.scene.clip_landing import land_clip
+from poselab.scene.clip_baking import bake_clip
 from poselab.scene.recording import Recording
+from poselab.support import work
+from poselab.support.files import PathLike, find_file
+from poselab.support.plain import Point, Reply, number, to_json, unknown
 
 _Made = tuple[_core.Clip, list[int], Any]
 _AS_IT_IS: Reply = {"side": "both", "frame": "gun", "blend_s": 0.25, "mend": True}
@@ -96,7 +97,7 @@ class ClipTools(RigTools):
         asked = where | when | {"part_map": part_map or {}, "mend": mend}
         (made,) = await self._retargeted(other, list(read.values()), hold, asked)
         name = self._name_for_copy(base.name, "retarget") if base else f"{next(iter(read))}_retarget"
-        return await self._land_retargeted(made, name if out is None else out, base, additive)
+        return await self._bake_retargeted(made, name if out is None else out, base, additive)
 
     @work.tool
     async def shift_hand(
@@ -161,15 +162,15 @@ class ClipTools(RigTools):
         await work.stage("Fitting")
         return await work.compute(_core.retarget(rig.core, other, clips, held, to_json(asked)))
 
-    async def _land_retargeted(
+    async def _bake_retargeted(
         self, made: _Made, name: str, base: ClipSource | None = None, additive: bool = False
     ) -> Reply:
         clip, placed, reply = made
         if base:
-            return _about(await self._land_copy(clip, placed, name, base, additive, "retargeted")) | dict(
+            return _about(await self._bake_copy(clip, placed, name, base, additive, "retargeted")) | dict(
                 reply
             )
-        return _about(await land_clip(self._rig(), clip, placed, name, None, additive, "retargeted")) | dict(
+        return _about(await bake_clip(self._rig(), clip, placed, name, None, additive, "retargeted")) | dict(
             reply
         )
 

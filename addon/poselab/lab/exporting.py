@@ -8,7 +8,6 @@ from pathlib import Path
 
 import bpy
 
-from poselab import work
 from poselab.animation.catalogue import ClipSource, scene_fps
 from poselab.errors import PoseLabError
 from poselab.exporting import godot
@@ -19,11 +18,12 @@ from poselab.exporting.pose_json import write_pose_json
 from poselab.exporting.presets import preset_for
 from poselab.exporting.proof import Proof
 from poselab.exporting.takes import Take, evenly_framed, present_take, read_take
-from poselab.files import PathLike, file_stem, find_file, full_path, is_one_of, refuse_input, staged
 from poselab.lab.base import LabBase
 from poselab.loading import origin
 from poselab.loading.rig_list import Entry
-from poselab.plain import Names, Reply, as_list, unknown
+from poselab.support import work
+from poselab.support.files import PathLike, file_stem, find_file, full_path, is_one_of, refuse_input, staged
+from poselab.support.plain import Names, Reply, as_list, unknown
 
 FORMATS = ("pose.json", "fbx", "glb")
 RIG_SUFFIXES = (".blend", ".fbx", ".glb")

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-from poselab import _core, work
+from poselab import _core
 from poselab.errors import PoseLabError
-from poselab.files import PathLike
 from poselab.lab.checking import CheckingTools
 from poselab.lab.clips import ClipTools
 from poselab.lab.setting_up import SettingUpTools
-from poselab.plain import Names, Reply, as_list, unknown
+from poselab.support import work
+from poselab.support.files import PathLike
+from poselab.support.plain import Names, Reply, as_list, unknown
 
 _MESH_KEYS = ("weapon_meshes", "arms_meshes")
 
@@ -30,7 +31,7 @@ class FittingTools(ClipTools, CheckingTools, SettingUpTools):
         with self._all_or_none():
             for name, each in zip(read, made, strict=True):
                 await work.stage("Writing", len(entries), len(made))
-                entries[name] = await self._land_retargeted(each, f"{name}_retarget")
+                entries[name] = await self._bake_retargeted(each, f"{name}_retarget")
         return {"clips": entries}
 
     @work.tool
@@ -65,8 +66,8 @@ class FittingTools(ClipTools, CheckingTools, SettingUpTools):
         fitted = await work.compute(_core.refit(rig.core, base, pairs))
         for source, (made, placed, reply) in zip(sources, fitted, strict=True):
             name = self._name_for_copy(source.name, suffix)
-            landed = await self._land_copy(made, placed, name, source, False, "fitted") if placed else source
-            entries[source.name] = {"clip": landed.name} | {
+            baked = await self._bake_copy(made, placed, name, source, False, "fitted") if placed else source
+            entries[source.name] = {"clip": baked.name} | {
                 key: reply[key] for key in ("changed_frames", "unfitted")
             }
         return entries

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from poselab import work
 from poselab.errors import PoseLabError
 from poselab.lab.checking import CheckingTools
 from poselab.lab.setting_up import SettingUpTools
-from poselab.plain import Names, Reply, number
+from poselab.support import work
+from poselab.support.plain import Names, Reply, number
 
 _WIDENINGS = ("fov_deg", "aspect")
 

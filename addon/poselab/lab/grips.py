@@ -1,10 +1,10 @@
 """Grips that are stored by name in the set-up."""
 
-from poselab import work
 from poselab.errors import PoseLabError
 from poselab.lab.measuring import MeasuringTools
 from poselab.lab.setting_up import SettingUpTools
-from poselab.plain import Reply, unknown
+from poselab.support import work
+from poselab.support.plain import Reply, unknown
 
 POSES = ("idle", "current")
 """What `retarget_clip` takes for a hold beside a saved grip's name."""

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
-from poselab import work
-from poselab.files import PathLike, find_file
 from poselab.lab.base import LabBase
 from poselab.loading import weapons
-from poselab.plain import Names, Point, Reply
+from poselab.support import work
+from poselab.support.files import PathLike, find_file
+from poselab.support.plain import Names, Point, Reply
 
 STYLES = {
     "auto": "Choose from the shape of the weapon at that place",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from poselab.lab.base import LabBase
-from poselab.plain import Names, Point, Reply, to_json
+from poselab.support.plain import Names, Point, Reply, to_json
 
 
 class MeasuringTools(LabBase):

@@ -4,18 +4,20 @@ import copy
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from poselab import _core, mend_pictures, work
+from poselab import _core
 from poselab.animation import stayed
 from poselab.animation.catalogue import ClipSource
-from poselab.causes import is_error
 from poselab.errors import PoseLabError
-from poselab.files import PathLike
+from poselab.findings.causes import is_error
+from poselab.findings.stored_findings import is_same_fault, lasts
 from poselab.lab.accepting import AcceptingTools
 from poselab.lab.framing import FramingTools
 from poselab.lab.picturing import PicturingTools, checked_top
-from poselab.plain import Names, Reply, as_list, to_json, unknown
+from poselab.picturing import mend_pictures
 from poselab.scene.siblings import siblings_of
-from poselab.stored_findings import is_same_fault, lasts
+from poselab.support import work
+from poselab.support.files import PathLike
+from poselab.support.plain import Names, Reply, as_list, to_json, unknown
 
 SEVERITIES = ("error", "warning")
 """The least severity that a mend takes on."""
@@ -52,10 +54,10 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
             }
             ((made, placed, reply),) = await self._mended([source], [{"checks": checks}], options)
             name = self._name_for_copy(source.name, _SUFFIX) if out is None else out
-            landed = await self._land_copy(made, placed, name, source, additive, "mended", between_frames)
-            after = await self._rows(landed, checks, between_frames)
+            baked = await self._bake_copy(made, placed, name, source, additive, "mended", between_frames)
+            after = await self._rows(baked, checks, between_frames)
         return {
-            "clip": landed.name,
+            "clip": baked.name,
             "changed_frames": reply["changed_frames"],
             "before": [_brief(row) for row in before],
             "after": [_brief(row) for row in after],
@@ -132,7 +134,7 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
             await work.stage("Writing", len(results), len(sources))
             name = self._name_for_copy(source.name, _SUFFIX)
             results.append(
-                await self._land_copy(made, placed, name, source, additive, "mended", True)
+                await self._bake_copy(made, placed, name, source, additive, "mended", True)
                 if placed
                 else source
             )
@@ -185,8 +187,9 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
         rig = self._rig()
         clips = [(await rig.read(source)).clip for source in sources]
         others = [siblings_of(rig, [source]) for source in sources]
+        checked = [self._inspected(source.name) for source in sources]
         await work.stage("Mending")
-        return await work.compute(rig.core.mend(clips, others, to_json(asked), to_json(options)))
+        return await work.compute(rig.core.mend(clips, others, checked, to_json(asked), to_json(options)))
 
 
 def _reason(finding: Reply, reply: Reply) -> str:

@@ -4,11 +4,13 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from poselab import movies, pictures, sheets, work
+from poselab import sheets
 from poselab.errors import PoseLabError
-from poselab.files import PathLike, file_stem, full_path
 from poselab.lab.checking import CheckingTools
-from poselab.plain import Names, Reply, as_list, number, unknown
+from poselab.picturing import movies, pictures
+from poselab.support import work
+from poselab.support.files import PathLike, file_stem, full_path
+from poselab.support.plain import Names, Reply, as_list, number, unknown
 
 
 class PicturingTools(CheckingTools):

@@ -3,9 +3,9 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from poselab import work
 from poselab.lab.base import LabBase
-from poselab.plain import Names, Point, Reply, number, unknown
+from poselab.support import work
+from poselab.support.plain import Names, Point, Reply, number, unknown
 
 
 class PosingTools(LabBase):

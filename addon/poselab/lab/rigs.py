@@ -6,16 +6,16 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
-from poselab import ranges
 from poselab.errors import PoseLabError
-from poselab.files import PathLike
 from poselab.lab.base import LabBase
+from poselab.limits import ranges
 from poselab.loading.assembly import assemble
 from poselab.loading.packs import read_pack
 from poselab.loading.rig_list import FILE_KEYS, Entry
 from poselab.loading.visiting import visiting
-from poselab.plain import Reply, to_json
 from poselab.scene.attaching import attach
+from poselab.support.files import PathLike
+from poselab.support.plain import Reply, to_json
 
 
 class RigTools(LabBase):

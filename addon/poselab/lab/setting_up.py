@@ -10,18 +10,18 @@ from typing import Any
 
 import bpy
 
-from poselab import limit_presets
 from poselab.errors import PoseLabError, PoseLabWarning
-from poselab.files import PathLike, find_file, full_path
 from poselab.lab.base import pass_on_warnings
 from poselab.lab.rigs import RigTools
+from poselab.limits import limit_presets
 from poselab.loading import setup_file
 from poselab.loading.rig_list import FILE_KEYS
 from poselab.loading.sample import add_sample
-from poselab.plain import Reply, to_json
 from poselab.scene import stored_setup, survey
 from poselab.scene.live_rig import OWN_KEYS
 from poselab.scene.seating import read_seated
+from poselab.support.files import PathLike, find_file, full_path
+from poselab.support.plain import Reply, to_json
 
 
 class SettingUpTools(RigTools):

@@ -6,10 +6,10 @@ from functools import cached_property
 
 from poselab.animation.auto_keying import key_changes
 from poselab.lab.measuring import MeasuringTools
-from poselab.live import Glance, Watcher
-from poselab.plain import Point, Reply
 from poselab.scene.eye_camera import camera_at_eye
+from poselab.scene.live import Glance, Watcher
 from poselab.scene.transforms import Snapshot
+from poselab.support.plain import Point, Reply
 
 
 class ViewingTools(MeasuringTools):

@@ -9,12 +9,12 @@ from poselab.animation.writing import show_throughout
 from poselab.errors import PoseLabError
 from poselab.loading.rig_list import Entry
 from poselab.loading.weapons import import_weapon
-from poselab.plain import Reply
 from poselab.scene import riding
 from poselab.scene.geometry import drawn_corners
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.seating import find_seat
 from poselab.scene.transforms import world_of
+from poselab.support.plain import Reply
 
 _USUAL_GUN_BONE = "ik_hand_gun"
 

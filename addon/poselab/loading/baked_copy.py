@@ -6,20 +6,21 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from poselab import _core, work
+from poselab import _core
 from poselab.animation.catalogue import BAKED_KEY, IDLE_POSE, ClipSource
 from poselab.animation.owners import drop_animation, is_moved_by_driver
 from poselab.animation.writing import claim_name
 from poselab.loading.assembly import store_idle
-from poselab.plain import Floats
 from poselab.scene import changes, riding, stored_setup
 from poselab.scene.armatures import editing_bones
 from poselab.scene.attaching import attach
-from poselab.scene.clip_landing import land_clip
+from poselab.scene.clip_baking import bake_clip
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import NodeKey
 from poselab.scene.scratch import main_window, removed_on_failure, scene_like
 from poselab.scene.shots import Shot
+from poselab.support import work
+from poselab.support.plain import Floats
 
 _FOUND_KEYS = ("cm_per_unit", "forward", "up")
 _NAMING_KEYS = ("arms_meshes", "weapon_meshes", "eye_follows", "parts")
@@ -168,7 +169,7 @@ class _Copy:
             if table.keys[node][1] or table.object_of(node) in self._moving
         ]
         claim_name(
-            work.finish(land_clip(baked, wanted, placed, f"{clip.name} baked", None, origin="baked")),
+            work.finish(bake_clip(baked, wanted, placed, f"{clip.name} baked", None, origin="baked")),
             clip.name,
         )
 

@@ -15,10 +15,10 @@ from poselab.animation.writing import Keys, put_curves, write_action
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.loading.clip_files import borrowed_file, carry, own_clip
 from poselab.loading.pose_file import PoseFile
-from poselab.plain import Reply
 from poselab.scene import changes, survey
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.transforms import channels_of, world_of
+from poselab.support.plain import Reply
 
 
 def load_bone_data(

@@ -15,11 +15,11 @@ from poselab.animation.catalogue import ClipSource, find_clips, resolve
 from poselab.animation.writing import Keys
 from poselab.errors import PoseLabError, PoseLabWarning
 from poselab.loading.importers import add_file
-from poselab.plain import Floats
 from poselab.scene.armatures import at_rest
 from poselab.scene.nodes import NodeTable
 from poselab.scene.scratch import rate_kept, temporary_data
 from poselab.scene.transforms import to_channels
+from poselab.support.plain import Floats
 
 
 @contextmanager

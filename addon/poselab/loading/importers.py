@@ -14,13 +14,13 @@ from mathutils import Matrix
 
 from poselab.animation.owners import actions_now, appending_with_actions
 from poselab.errors import PoseLabError, cause_of
-from poselab.files import scratch_folder
 from poselab.loading import origin, unity
-from poselab.plain import Floats
 from poselab.scene import survey
 from poselab.scene.armatures import editing_bones
 from poselab.scene.geometry import drawn_vertices
 from poselab.scene.scratch import all_data
+from poselab.support.files import scratch_folder
+from poselab.support.plain import Floats
 
 SUFFIXES = (".blend", ".fbx", ".glb", ".gltf")
 

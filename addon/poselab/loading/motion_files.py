@@ -4,23 +4,24 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from poselab import _core, work
+from poselab import _core
 from poselab.animation import playback
 from poselab.animation.catalogue import ClipSource
 from poselab.animation.drafts import unused_name
 from poselab.animation.owners import actions_now
 from poselab.errors import PoseLabError
-from poselab.files import read_limited
 from poselab.loading import clip_files
 from poselab.loading.bone_data import load_bone_data
 from poselab.loading.importers import SUFFIXES
 from poselab.loading.visiting import visiting
-from poselab.plain import Reply, to_json
 from poselab.scene import changes, controls, survey
 from poselab.scene.armatures import at_rest
-from poselab.scene.clip_landing import land_clip
+from poselab.scene.clip_baking import bake_clip
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import NodeTable
+from poselab.support import work
+from poselab.support.files import read_limited
+from poselab.support.plain import Reply, to_json
 
 CLIP_SUFFIXES = (".json", ".bvh", *SUFFIXES)
 
@@ -56,10 +57,10 @@ def load_clip(
         )
     except PoseLabError as error:
         raise PoseLabError(f"{path} does not fit this rig: {str(error).rstrip('.')}.") from error
-    landed = work.finish(
-        land_clip(rig, clip, placed, name, None, origin=suffix[1:], rest_mismatch_cm=fit["rest_mismatch_cm"])
+    baked = work.finish(
+        bake_clip(rig, clip, placed, name, None, origin=suffix[1:], rest_mismatch_cm=fit["rest_mismatch_cm"])
     )
-    return landed, fit
+    return baked, fit
 
 
 def _driven(rig: LiveRig) -> list[int]:

@@ -7,7 +7,7 @@ from typing import Any
 
 import bpy
 
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 FILE_KEY = "poselab_file"
 CREDITS_KEY = "poselab_credits"

@@ -11,10 +11,10 @@ import numpy as np
 
 from poselab._core import MAX_FRAMES
 from poselab.errors import PoseLabError, PoseLabWarning
-from poselab.json_files import read_json
-from poselab.plain import Floats, number
 from poselab.scene.transforms import to_channels
-from poselab.versions import refuse_newer
+from poselab.support.json_files import read_json
+from poselab.support.plain import Floats, number
+from poselab.support.versions import refuse_newer
 
 PARTS = "_parts"
 VERSION = 1

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from poselab.errors import PoseLabError
-from poselab.files import PathLike, find_file, full_path
-from poselab.json_files import read_json
 from poselab.loading.importers import SUFFIXES
-from poselab.plain import as_list, is_finite_number, unknown
-from poselab.versions import refuse_newer_spec
+from poselab.support.files import PathLike, find_file, full_path
+from poselab.support.json_files import read_json
+from poselab.support.plain import as_list, is_finite_number, unknown
+from poselab.support.versions import refuse_newer_spec
 
 SAMPLE = "sample"
 SAMPLE_TITLE = "Pose Lab's sample: two arms and a rifle"

@@ -3,10 +3,10 @@
 from pathlib import Path
 
 from poselab.errors import PoseLabError
-from poselab.files import name_from, write_whole
-from poselab.json_files import json_bytes
 from poselab.loading.rig_list import FILE_KEYS, SPEC, SPEC_KEY, listed_in
-from poselab.plain import Reply, unknown
+from poselab.support.files import name_from, write_whole
+from poselab.support.json_files import json_bytes
+from poselab.support.plain import Reply, unknown
 
 
 def rigs_in(path: Path) -> list[str]:

@@ -10,7 +10,7 @@ from typing import Any
 from poselab import _core
 from poselab.animation.catalogue import RANGES_KEY
 from poselab.errors import PoseLabError, PoseLabWarning
-from poselab.files import find_file, read_limited
+from poselab.support.files import find_file, read_limited
 
 # Blender's importer puts a take's time 0 here.
 _FIRST_FRAME = 1

@@ -13,9 +13,9 @@ from poselab.errors import PoseLabError
 from poselab.loading import clip_files
 from poselab.loading.rig_list import FileTake
 from poselab.loading.visiting import visiting
-from poselab.plain import Floats
 from poselab.scene.nodes import NodeTable
 from poselab.scene.transforms import to_channels
+from poselab.support.plain import Floats
 
 
 def add_weapon_take(clip: ClipSource, file: FileTake, weapon: Sequence[Any]) -> None:

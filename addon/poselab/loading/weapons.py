@@ -9,11 +9,11 @@ from mathutils import Matrix
 from poselab.animation.owners import actions_now, drop_animation, remove_actions_since
 from poselab.errors import PoseLabError
 from poselab.loading.importers import add_file
-from poselab.plain import Reply, to_json
 from poselab.scene.attaching import attach
 from poselab.scene.geometry import drawn_corners, drawn_triangles
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.scratch import rate_kept, removed_on_failure
+from poselab.support.plain import Reply, to_json
 
 _OF_OLD_WEAPON = ("points", "normals", "point_parts", "parts", "is_gun", "weapon_rides", "weapon_seat")
 _ROOT_SIZE_CM = 6

@@ -6,12 +6,12 @@ import bpy
 
 from poselab import _core
 from poselab.errors import PoseLabError
-from poselab.plain import to_json
 from poselab.scene import stored_setup, survey
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.nodes import NodeTable
 from poselab.scene.seating import read_seated
 from poselab.scene.shots import Shot
+from poselab.support.plain import to_json
 
 
 def attach(overrides: dict[str, Any]) -> LiveRig:

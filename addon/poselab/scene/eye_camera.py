@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 from mathutils import Matrix, Vector
 
-from poselab.plain import to_json
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.survey import EYE_OF
 from poselab.scene.transforms import world_of
+from poselab.support.plain import to_json
 
 
 def camera_at_eye(rig: LiveRig) -> Any:

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix
 
-from poselab.plain import Floats, Indices
+from poselab.support.plain import Floats, Indices
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from poselab import _core, work
+from poselab import _core
 from poselab.animation import playback, visibility
 from poselab.animation.catalogue import ClipSource, resolve
 from poselab.animation.lineage import Lineage
 from poselab.animation.owners import Ref, action_names, is_animated, owners_of
 from poselab.errors import PoseLabError
-from poselab.plain import Floats, Reply, to_json
 from poselab.scene import changes, riding, stored_setup, survey
 from poselab.scene.geometry import drawn_vertices
 from poselab.scene.meshes import read_meshes
@@ -25,6 +24,8 @@ from poselab.scene.nodes import NodeTable, undeformed, with_drivers
 from poselab.scene.player import Player, Seek
 from poselab.scene.shots import Shot, ShotReader
 from poselab.scene.transforms import Snapshot
+from poselab.support import work
+from poselab.support.plain import Floats, Reply, to_json
 
 # Set-up keys that the core has no use for.
 OWN_KEYS = ("title", "styled", "clips", "accepted", "checks", "goals", "mended_from", "grips")
@@ -381,7 +382,8 @@ class LiveRig:
         idle = self._idles[stance]
         clip = self.player.playable.get(idle[0]) if idle else None
         self.player.show(clip, clip.seconds * idle[1] if clip and idle else 0.0)
-        if clip is None:
+        # Putting a bone back counts as an edit, after which clips are read again.
+        if clip is None and any(self._first_transforms.changes()):
             self._first_transforms.restore()
             bpy.context.view_layer.update()
 

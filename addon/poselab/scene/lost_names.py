@@ -7,7 +7,7 @@ import bpy
 
 from poselab.animation.catalogue import find_clips, resolve_name
 from poselab.errors import PoseLabError
-from poselab.plain import Reply, as_list
+from poselab.support.plain import Reply, as_list
 
 
 class Lost(NamedTuple):

@@ -12,7 +12,6 @@ from mathutils import Matrix
 from poselab._core import MAX_TRIANGLES
 from poselab.animation.owners import is_animated
 from poselab.errors import PoseLabError
-from poselab.plain import Floats, Indices, to_json
 from poselab.scene.geometry import (
     Drawn,
     drawn_by,
@@ -23,6 +22,7 @@ from poselab.scene.geometry import (
     triangles_of,
 )
 from poselab.scene.nodes import NodeTable
+from poselab.support.plain import Floats, Indices, to_json
 
 # Modifiers that leave every vertex where the Armature modifier put it. Geometry nodes mostly do too,
 # and are judged by comparison alone.

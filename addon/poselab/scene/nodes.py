@@ -11,7 +11,7 @@ import numpy as np
 from poselab import _core
 from poselab.animation.owners import is_animated
 from poselab.animation.writing import rotation_property
-from poselab.plain import Floats, to_json
+from poselab.support.plain import Floats, to_json
 
 _ATTACHING = {"CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION", "ARMATURE"}
 

@@ -14,10 +14,10 @@ from poselab.animation.owners import Ref
 from poselab.animation.playback import keyed_paths
 from poselab.animation.writing import transform_properties
 from poselab.errors import PoseLabError
-from poselab.plain import Floats, to_json
 from poselab.scene import changes
-from poselab.scene.landing import EXACT
+from poselab.scene.baking import EXACT
 from poselab.scene.live_rig import LiveRig
+from poselab.support.plain import Floats, to_json
 
 PROPERTY = "poselab_recording"
 # For a location in cm, then for a rotation and a scale.

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from mathutils import Matrix
 
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 SETTINGS = ("weapon_rides", "weapon_seat")
 _MARK = "poselab_rides"

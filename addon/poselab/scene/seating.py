@@ -6,11 +6,11 @@ import bpy
 from mathutils import Matrix
 
 from poselab.errors import PoseLabError
-from poselab.plain import Floats, Reply, to_json
 from poselab.scene import changes, riding
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.meshes import deforming_armature
 from poselab.scene.nodes import with_drivers
+from poselab.support.plain import Floats, Reply, to_json
 
 
 def find_seat(rig: LiveRig, corners: Floats, **how: Any) -> tuple[Any, Matrix, Reply]:

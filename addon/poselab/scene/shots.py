@@ -5,10 +5,10 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from poselab.animation import visibility
-from poselab.plain import Floats
 from poselab.scene import changes
 from poselab.scene.meshes import MeshBuffers
 from poselab.scene.nodes import NodeTable, lens_of
+from poselab.support.plain import Floats
 
 
 class Shot(NamedTuple):

@@ -5,11 +5,11 @@ from typing import Any
 
 import bpy
 
-from poselab import stored_findings
 from poselab.errors import PoseLabError
-from poselab.json_files import parse_json
-from poselab.plain import to_json
-from poselab.versions import refuse_newer
+from poselab.findings import stored_findings
+from poselab.support.json_files import parse_json
+from poselab.support.plain import to_json
+from poselab.support.versions import refuse_newer
 
 PROPERTY = "poselab"
 LINKS = "poselab_objects"

@@ -9,7 +9,7 @@ from poselab import _core
 from poselab.animation.owners import Ref
 from poselab.animation.playback import Values
 from poselab.animation.writing import rotation_property
-from poselab.plain import Floats, to_json
+from poselab.support.plain import Floats, to_json
 
 PROPERTIES = {
     "location": 3,

@@ -12,13 +12,13 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
-from poselab import work
 from poselab._core import VERSION
 from poselab.errors import PoseLabError, PoseLabWarning, unexpected
-from poselab.files import writing_only_in
 from poselab.lab import Lab
-from poselab.plain import to_json
 from poselab.server.tools import Tools
+from poselab.support import work
+from poselab.support.files import writing_only_in
+from poselab.support.plain import to_json
 
 _INSTRUCTIONS = """\
 Checks, mends and fits first-person arms and weapons in Blender. Start with list_rigs and load_rig.

@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from poselab.errors import PoseLabError
 from poselab.lab import Lab
 from poselab.lab.viewing import ViewingTools
-from poselab.plain import Reply, unknown
+from poselab.support.plain import Reply, unknown
 
 # What serves only a 3D view, and a scene that the server did not open.
 _LEFT_OUT = {*vars(ViewingTools), "attach"}

@@ -5,8 +5,6 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from poselab.errors import PoseLabError
-from poselab.files import write_whole
-from poselab.plain import unknown
 from poselab.sheets.camera import eye_camera, outside_camera
 from poselab.sheets.canvas import Canvas
 from poselab.sheets.heat import heat_scale
@@ -15,6 +13,8 @@ from poselab.sheets.photographer import Photographer, photographer_of
 from poselab.sheets.stage import Stage
 from poselab.sheets.studio import open_studio
 from poselab.sheets.theme import PAPER, TILE_HEIGHT, TILE_WIDTH
+from poselab.support.files import write_whole
+from poselab.support.plain import unknown
 
 # Each view's label, the way it looks and its up. From the top the barrel lies along the tile's long side.
 _OUTSIDE = {

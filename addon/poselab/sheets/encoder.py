@@ -6,8 +6,8 @@ from pathlib import Path
 import bpy
 
 from poselab.errors import PoseLabError, cause_of
-from poselab.files import staged
 from poselab.sheets.studio import rendering
+from poselab.support.files import staged
 
 
 def encode(pictures: Sequence[Path], size: tuple[int, int], fps: float, path: Path) -> None:

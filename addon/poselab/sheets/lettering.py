@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import blf
 import imbuf
 
-from poselab.files import scratch_folder
 from poselab.sheets.theme import Colour
+from poselab.support.files import scratch_folder
 
 _FONT = 0
 

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 
-from poselab.files import write_whole
 from poselab.sheets import marks
 from poselab.sheets.camera import eye_camera
 from poselab.sheets.canvas import Canvas
@@ -28,6 +27,7 @@ from poselab.sheets.theme import (
     TILE_WIDTH,
     Colour,
 )
+from poselab.support.files import write_whole
 
 _WIDTH = 2 * TILE_WIDTH
 _MARGIN = 20

@@ -12,10 +12,10 @@ from mathutils import Matrix
 from numpy.typing import NDArray
 
 from poselab.errors import PoseLabError
-from poselab.files import scratch_folder
 from poselab.sheets.camera import Camera
 from poselab.sheets.renderer import CYCLES, choose_engine
 from poselab.sheets.stage import Floats
+from poselab.support.files import scratch_folder
 
 _NAME = "Pose Lab Sheet"
 _COLOURS = "colours"

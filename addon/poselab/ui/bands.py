@@ -24,8 +24,8 @@ _handles: list[Any] = []
 def _draw() -> None:
     context = bpy.context
     state, region, unit = context.window_manager.poselab, context.region, paint.scale()
-    bench = session.ready(context) if state.show_bands and state.findings else None
-    if not (bench and bench.clip and bench.result):
+    panel_state = session.ready(context) if state.show_bands and state.findings else None
+    if not (panel_state and panel_state.clip and panel_state.result):
         return
     rows = [row for row in state.findings if not row.is_accepted]
     lanes = [kind for kind in reversed(_COLOURS) if any(row.kind == kind for row in rows)]
@@ -37,7 +37,7 @@ def _draw() -> None:
     is_cramped = lane < _THINNEST * unit
     if is_cramped:
         floor, lane = 0, min(max(room, 2 * _THINNEST * unit), _LANE * unit)
-    fade = 0.4 if bench.result.is_stale else 1.0
+    fade = 0.4 if panel_state.result.is_stale else 1.0
 
     def box(row: Any, bottom: float, top: float) -> list[tuple[float, float]]:
         left, right = (

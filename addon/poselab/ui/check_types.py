@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 
 @dataclass(frozen=True)

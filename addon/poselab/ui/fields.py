@@ -6,7 +6,7 @@ from typing import Any
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, StringProperty
 
 from poselab.lab.holds import STYLES
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 from poselab.ui import session
 
 SIDES = {"l": "Left", "r": "Right"}
@@ -26,8 +26,8 @@ def name_among(name: str, description: str, choices: Callable[[Reply], Iterable[
     """Text, with suggestions from the rig's description."""
 
     def search(_owner: Any, context: Any, _typed: str) -> list[str]:
-        bench = session.shown(context)
-        return list(choices(bench.rig)) if bench and bench.rig else []
+        panel_state = session.shown(context)
+        return list(choices(panel_state.rig)) if panel_state and panel_state.rig else []
 
     return StringProperty(name=name, description=description, search=search, **more)
 

@@ -11,10 +11,10 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from poselab import keypoints
 from poselab.animation.catalogue import scene_fps
 from poselab.errors import PoseLabError
-from poselab.json_files import parse_json
 from poselab.keypoints.puppets import Puppet, main_armature, view_choice
 from poselab.keypoints.sticks import STICKS
-from poselab.plain import Floats, Reply, to_json
+from poselab.support.json_files import parse_json
+from poselab.support.plain import Floats, Reply, to_json
 from poselab.ui import paint, session
 
 

@@ -30,9 +30,9 @@ class POSELAB_GGT_handles(bpy.types.GizmoGroup):
             handle.target_set_operator("poselab.drag").subject = subject
 
     def draw_prepare(self, context: Any) -> None:
-        glance, bench = overlay.present(context), session.ready(context)
+        glance, panel_state = overlay.present(context), session.ready(context)
         for subject, handle in zip(_COLOURS, self.gizmos, strict=True):
-            point = bench and bench.handle_of(subject)
+            point = panel_state and panel_state.handle_of(subject)
             handle.hide = not (glance and point)
             if glance and point:
                 handle.matrix_basis = Matrix.Translation(glance.in_world(point))

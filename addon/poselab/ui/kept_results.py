@@ -6,7 +6,7 @@ from dataclasses import asdict
 from typing import Any
 
 from poselab._core import VERSION
-from poselab.plain import to_json
+from poselab.support.plain import to_json
 from poselab.ui.results import Result
 
 PROPERTY = "poselab_results"

@@ -9,10 +9,10 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
 from poselab.errors import PoseLabError
-from poselab.live import Glance
-from poselab.plain import Floats
+from poselab.scene.live import Glance
 from poselab.sheets import theme
 from poselab.sheets.heat import heat_colours
+from poselab.support.plain import Floats
 from poselab.ui import paint, session
 
 HOTTEST_CM = 1.5
@@ -27,8 +27,8 @@ pointer: list[Any] = []
 
 
 def present(context: Any) -> Glance | None:
-    bench = session.ready(context) if session.is_posing(context) else None
-    return bench.lab.glance(context.window_manager.poselab.show_capsules) if bench else None
+    panel_state = session.ready(context) if session.is_posing(context) else None
+    return panel_state.lab.glance(context.window_manager.poselab.show_capsules) if panel_state else None
 
 
 def to_draw(context: Any) -> Glance | None:
@@ -69,11 +69,11 @@ def _draw_in_space() -> None:
 
 def _draw_ghost() -> None:
     context = bpy.context
-    bench = session.ready(context) if context.space_data.overlay.show_overlays else None
-    glance = present(context) if bench and bench.ghost else None
-    if bench and bench.ghost and glance and glance.core is bench.ghost.core:
+    panel_state = session.ready(context) if context.space_data.overlay.show_overlays else None
+    glance = present(context) if panel_state and panel_state.ghost else None
+    if panel_state and panel_state.ghost and glance and glance.core is panel_state.ghost.core:
         with paint.see_through(is_hidden_behind=True):
-            paint.triangles(bench.ghost.corners(glance, context.scene.frame_current_final), _GHOST)
+            paint.triangles(panel_state.ghost.corners(glance, context.scene.frame_current_final), _GHOST)
 
 
 def _draw_on_screen() -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 KINDS = {
     "clipping": ("Clipping", "Skin in the weapon, or one arm in the other"),
@@ -30,7 +30,7 @@ class Result:
     findings: list[Reply]
     """Accepted ones too."""
     stamp: Any
-    """Differs from the bench's once the clip or the set-up has changed."""
+    """Differs from the panel state's once the clip or the set-up has changed."""
     own_checks: list[Reply] = field(default_factory=list)
     """A row of `scan_clip` for each of the rig's own checks."""
     is_stale: bool = False

@@ -7,13 +7,13 @@ from typing import Any
 
 import bpy
 
-from poselab import work
 from poselab.animation.owners import Ref
 from poselab.errors import PoseLabError
 from poselab.lab import Lab
 from poselab.scene import stored_setup
+from poselab.support import work
 from poselab.ui import eye_view, rows
-from poselab.ui.bench import Bench
+from poselab.ui.panel_state import PanelState
 
 _SETTLE_S = 0.15
 
@@ -30,7 +30,7 @@ class Running:
 
 @dataclass
 class _Session:
-    benches: dict[int, Bench] = field(default_factory=dict)
+    panel_states: dict[int, PanelState] = field(default_factory=dict)
     """By the armature's session_uid, the one used last at the end."""
     is_behind: bool = True
     running: Running | None = None
@@ -42,7 +42,7 @@ now = _Session()
 
 
 def is_set_up(thing: Any) -> bool:
-    is_linked = not thing.is_editable and thing.session_uid in now.benches
+    is_linked = not thing.is_editable and thing.session_uid in now.panel_states
     return thing.type == "ARMATURE" and (stored_setup.PROPERTY in thing or is_linked)
 
 
@@ -68,39 +68,41 @@ def armature(context: Any) -> Any | None:
     """The selected rig, else the one used last, else the scene's first."""
     if selected := next(filter(is_set_up, selected_armatures(context)), None):
         return selected
-    for known in reversed(now.benches.values()):
+    for known in reversed(now.panel_states.values()):
         thing = known.armature.get()
         if thing and is_set_up(thing) and context.scene in thing.users_scene:
             return thing
     return next(iter(rigs(context)), None)
 
 
-def bench_of(thing: Any, lab: Lab | None = None) -> Bench:
+def panel_state_of(thing: Any, lab: Lab | None = None) -> PanelState:
     """Makes this the rig that was used last."""
-    known = now.benches.pop(thing.session_uid, None)
-    now.benches[thing.session_uid] = known if known and lab is None else Bench(thing, lab, known)
-    return now.benches[thing.session_uid]
+    known = now.panel_states.pop(thing.session_uid, None)
+    now.panel_states[thing.session_uid] = known if known and lab is None else PanelState(thing, lab, known)
+    return now.panel_states[thing.session_uid]
 
 
-def shown(context: Any) -> Bench | None:
+def shown(context: Any) -> PanelState | None:
     """The present rig as last seen. Drawing may not touch the scene, so catching up is left to a timer."""
     # With no window a timer never runs, and one that opening a file has dropped keeps Blender from ending.
     if now.is_behind and not bpy.app.background and not bpy.app.timers.is_registered(_catch_up_when_idle):
         bpy.app.timers.register(_catch_up_when_idle, first_interval=_SETTLE_S)
-    thing = armature(context) if now.benches else None
-    return now.benches.get(thing.session_uid) if thing else None
+    thing = armature(context) if now.panel_states else None
+    return now.panel_states.get(thing.session_uid) if thing else None
 
 
-def ready(context: Any) -> Bench | None:
+def ready(context: Any) -> PanelState | None:
     """The same, if its rig could be read."""
-    bench = shown(context)
-    return bench if bench and bench.rig and not bench.error else None
+    panel_state = shown(context)
+    return panel_state if panel_state and panel_state.rig and not panel_state.error else None
 
 
 def stranger(context: Any) -> Any | None:
     """The selected armature, if it is no part of the present rig or of any other that is set up."""
-    selected, bench = selected_armatures(context), shown(context)
-    is_known = not selected or any(map(is_set_up, selected)) or (bench and bench.uses(selected[0]))
+    selected, panel_state = selected_armatures(context), shown(context)
+    is_known = (
+        not selected or any(map(is_set_up, selected)) or (panel_state and panel_state.uses(selected[0]))
+    )
     return None if is_known else selected[0]
 
 
@@ -112,14 +114,14 @@ def armless(context: Any) -> Any | None:
 
 def catch_up(context: Any) -> None:
     thing = armature(context)
-    bench = bench_of(thing) if thing else None
+    panel_state = panel_state_of(thing) if thing else None
     # The panel shows the error, and the operator that met a warning has reported it.
     with suppress(PoseLabError), warnings.catch_warnings(action="ignore"):
-        if bench:
-            bench.sync()
-            bench.show_ghost(context.window_manager.poselab.show_ghost)
-            eye_view.follow(context, bench)
-    rows.fill(context.window_manager.poselab, bench)
+        if panel_state:
+            panel_state.sync()
+            panel_state.show_ghost(context.window_manager.poselab.show_ghost)
+            eye_view.follow(context, panel_state)
+    rows.fill(context.window_manager.poselab, panel_state)
     now.is_behind = False
     redraw(context)
 
@@ -129,11 +131,11 @@ def _catch_up_when_idle() -> float | None:
     context = bpy.context
     windows = context.window_manager.windows
     is_dragging = any(op and "UNDO" in op.bl_options for w in windows for op in w.modal_operators)
-    is_playing = bool(now.benches) and any(window.screen.is_animation_playing for window in windows)
+    is_playing = bool(now.panel_states) and any(window.screen.is_animation_playing for window in windows)
     if now.running or is_dragging or is_playing or bpy.app.is_job_running("RENDER"):
         return 2 * _SETTLE_S
     with context.temp_override(window=windows[0]):
-        if is_posing(context) and (now.benches or armature(context)):
+        if is_posing(context) and (now.panel_states or armature(context)):
             catch_up(context)
         now.is_behind = False
     return None
@@ -159,14 +161,14 @@ def _fall_behind(*_: Any) -> None:
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _forget(*_: Any) -> None:
     stop_work()
-    now.benches.clear()
+    now.panel_states.clear()
     now.is_behind, now.armless = True, None
 
 
 @bpy.app.handlers.persistent  # type: ignore[untyped-decorator]
 def _store_results(*_: Any) -> None:
-    for bench in now.benches.values():
-        bench.store_results()
+    for panel_state in now.panel_states.values():
+        panel_state.store_results()
 
 
 _HANDLERS = {

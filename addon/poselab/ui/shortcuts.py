@@ -22,9 +22,9 @@ class POSELAB_MT_pie(bpy.types.Menu):
     bl_label = "Pose Lab"
 
     def draw(self, context: Any) -> None:
-        pie, bench = self.layout.menu_pie(), session.ready(context)
+        pie, panel_state = self.layout.menu_pie(), session.ready(context)
         pie.operator_context = "INVOKE_DEFAULT"
-        if bench is None:
+        if panel_state is None:
             button(pie, "set_up", icon="OUTLINER_OB_ARMATURE")
             return
         button(pie, "next_error", "Previous Error", "TRIA_LEFT", backwards=True)

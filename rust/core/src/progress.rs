@@ -27,6 +27,11 @@ impl Progress {
         self.done.fetch_add(steps, Relaxed);
     }
 
+    /// For a step of work whose length is not known. It takes a little of what is left.
+    pub fn creep(&self) {
+        self.advance(self.expected.load(Relaxed).saturating_sub(self.done.load(Relaxed)) / 50);
+    }
+
     /// The share of the announced steps that are done, if any were announced.
     pub fn share(&self) -> Option<f32> {
         let expected = self.expected.load(Relaxed);

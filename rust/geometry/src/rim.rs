@@ -81,5 +81,17 @@ fn angle_under([start, end]: [Vec3; 2], point: Vec3) -> f64 {
     let (a, b) = (start.as_dvec3() - point.as_dvec3(), end.as_dvec3() - point.as_dvec3());
     let (a_length, b_length) = (a.length(), b.length());
     let cosine = a_length * b_length + a.dot(b) - a.z * b_length - b.z * a_length;
-    2.0 * side_of_edge(point, start, end).atan2(cosine)
+    2.0 * rough_atan2(side_of_edge(point, start, end), cosine)
+}
+
+/// Within 2e-6. The exact one would take a third of the time of an inside test.
+#[inline]
+fn rough_atan2(y: f64, x: f64) -> f64 {
+    use std::f64::consts::{FRAC_PI_2, PI};
+    const SERIES: [f64; 6] = [-0.01172120, 0.05265332, -0.11643287, 0.19354346, -0.33262347, 0.99997726];
+    let (rise, run) = (y.abs(), x.abs());
+    let slope = rise.min(run) / rise.max(run).max(f64::MIN_POSITIVE);
+    let small = slope * SERIES.iter().fold(0.0, |sum, term| sum * slope * slope + term);
+    let acute = if rise > run { FRAC_PI_2 - small } else { small };
+    (if x < 0.0 { PI - acute } else { acute }).copysign(y)
 }

@@ -197,9 +197,9 @@ impl Drive {
         self.0.origin_tolerance(degrees) / axes.map_or(1.0, |axes| axes.determinant().abs().cbrt())
     }
 
-    fn land<'py>(&self, py: Python<'py>, posed: Floats, degrees: f64) -> Plain<'py> {
+    fn verify<'py>(&self, py: Python<'py>, posed: Floats, degrees: f64) -> Plain<'py> {
         let posed = matrices(&posed)?;
-        to_python(py, &json!(run(py, || self.0.land(&posed, degrees))?))
+        to_python(py, &json!(run(py, || self.0.verify(&posed, degrees))?))
     }
 
     fn correct(&mut self, py: Python<'_>, posed: Floats) -> PyResult<()> {

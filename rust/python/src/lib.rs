@@ -3,8 +3,8 @@
 mod baking;
 mod bridge;
 mod clips;
+mod engine_motion;
 mod keypoints;
-mod landing;
 mod overlay;
 mod rig;
 mod scene;
@@ -19,19 +19,19 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
-    use crate::baking::{Tree, drift};
+    use crate::baking::{Baker, reduce_keys};
     #[pymodule_export]
     use crate::bridge::use_threads;
     #[pymodule_export]
     use crate::clips::{Motion, between_keys, refit, retarget};
     #[pymodule_export]
-    use crate::keypoints::{Drive, Figure, FlatRig, Keypoints};
+    use crate::engine_motion::{Tree, drift};
     #[pymodule_export]
-    use crate::landing::{Landing, reduce_keys};
+    use crate::keypoints::{Drive, Figure, FlatRig, Keypoints};
     #[pymodule_export]
     use crate::overlay::overlay;
     #[pymodule_export]
-    use crate::rig::{Clip, Pose, Rig};
+    use crate::rig::{Clip, Inspected, Pose, Rig};
     #[pymodule_export]
     use crate::scene::{Scene, Skeleton};
     #[pymodule_export]

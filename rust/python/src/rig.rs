@@ -23,6 +23,15 @@ pub struct Clip(pub Arc<model::Clip>);
 #[pyclass(frozen, module = "poselab._core")]
 pub struct Rig(pub Arc<model::Rig>);
 
+#[pyclass(frozen, module = "poselab._core")]
+pub struct Inspected(Arc<model::Rig>, Arc<api::Inspected>);
+
+impl Inspected {
+    fn on(&self, rig: &Rig) -> Option<Arc<api::Inspected>> {
+        Arc::ptr_eq(&self.0, &rig.0).then(|| self.1.clone())
+    }
+}
+
 fn samples(timed: Vec<(f64, PyRef<Pose>)>) -> Vec<ClipSample> {
     timed.into_iter().map(|(seconds, pose)| ClipSample { seconds, pose: pose.0.clone() }).collect()
 }
@@ -211,9 +220,20 @@ impl Rig {
         Ok(Task::new(&self.0, move |rig| api::on_clip(rig, &clip, &tool, args), into_python))
     }
 
-    fn findings(&self, clip: &Clip, others: Vec<Ends>, between_frames: bool) -> Task {
-        let (clip, others) = (clip.0.clone(), clip_ends(others));
-        Task::new(&self.0, move |rig| Ok(api::findings(rig, &clip, &others, between_frames)), into_python)
+    fn findings(
+        &self,
+        clip: &Clip,
+        others: Vec<Ends>,
+        between_frames: bool,
+        earlier: Option<&Inspected>,
+    ) -> Task {
+        let (rig, clip, others) = (self.0.clone(), clip.0.clone(), clip_ends(others));
+        let earlier = earlier.and_then(|earlier| earlier.on(self));
+        let work =
+            move |rig: &model::Rig| Ok(api::findings(rig, clip, &others, between_frames, earlier.as_deref()));
+        Task::new(&self.0, work, move |py, (reply, inspected)| {
+            (to_python(py, &reply)?, Inspected(rig, Arc::new(inspected))).into_bound_py_any(py)
+        })
     }
 
     fn rework(&self, clip: &Clip, tool: String, args: &str) -> PyResult<Task> {
@@ -225,14 +245,18 @@ impl Rig {
         &self,
         clips: Vec<PyRef<Clip>>,
         others: Vec<Vec<Ends>>,
+        checked: Vec<Option<PyRef<Inspected>>>,
         asked: &str,
         options: &str,
     ) -> PyResult<Task> {
         let (asked, options) = (from_json("The mend", asked)?, from_json("The mend", options)?);
         let clips = Vec::from_iter(clips.iter().map(|clip| clip.0.clone()));
         let others = Vec::from_iter(others.into_iter().map(clip_ends));
+        let checked = Vec::from_iter(checked.into_iter().map(|checked| checked?.on(self)));
         let work = move |rig: &model::Rig| {
-            api::mend(rig, clips.iter().map(Arc::as_ref).zip(others).collect(), asked, options)
+            let each = clips.iter().zip(others).zip(&checked);
+            let each = each.map(|((clip, others), checked)| (clip.as_ref(), others, checked.as_deref()));
+            api::mend(rig, each.collect(), asked, options)
         };
         Ok(Task::new(&self.0, work, all_reworked))
     }

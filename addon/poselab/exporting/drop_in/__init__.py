@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from poselab import work
 from poselab.animation.catalogue import ClipSource, resolve
 from poselab.errors import PoseLabError
 from poselab.exporting.contents import FileClip, ModelFile
@@ -15,10 +14,11 @@ from poselab.exporting.drop_in.pairing import take_of, whole_of
 from poselab.exporting.drop_in.patching import Patch, open_model
 from poselab.exporting.proof import Proof
 from poselab.exporting.takes import Take, read_take
-from poselab.files import PathLike, refuse_input, staged_folder
 from poselab.loading.origin import GLTF_SUFFIXES
 from poselab.loading.rig_list import Entry, FileTake
 from poselab.scene.live_rig import LiveRig
+from poselab.support import work
+from poselab.support.files import PathLike, refuse_input, staged_folder
 
 SUFFIXES = (".fbx", *GLTF_SUFFIXES)
 

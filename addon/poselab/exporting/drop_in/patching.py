@@ -17,8 +17,8 @@ from poselab.exporting.proof import Proof
 from poselab.exporting.takes import Take, grips_of, worlds_at
 from poselab.exporting.tracks import SAME_TIME_S, Times, snapped
 from poselab.loading.importers import check_file
-from poselab.plain import Floats
 from poselab.scene.live_rig import LiveRig
+from poselab.support.plain import Floats
 
 # In cm, degrees and shares of a scale. Importing can move a clip by half of the first, so within that it is
 # the file's own, and is left alone.

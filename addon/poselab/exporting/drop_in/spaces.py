@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from poselab.exporting.contents import ModelFile
-from poselab.plain import Floats
 from poselab.scene.live_rig import LiveRig
+from poselab.support.plain import Floats
 
 # A node this much smaller in volume than on other frames is hidden.
 _HIDDEN = 1e-2

@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import StringProperty
 
-from poselab import work
 from poselab.errors import PoseLabError, PoseLabWarning
+from poselab.support import work
 from poselab.ui import layout, session
-from poselab.ui.bench import Bench
+from poselab.ui.panel_state import PanelState
 from poselab.ui.wording import in_sidebar
 
 Status = set[str]
@@ -136,27 +136,27 @@ class RigOperator(Operator):
     def obstacle(cls, context: Any) -> str:
         if session.armature(context) is None:
             return "Set up a rig first"
-        bench = session.ready(context)
-        if bench and cls.needs_weapon and not bench.rig["weapon_meshes"]:
+        panel_state = session.ready(context)
+        if panel_state and cls.needs_weapon and not panel_state.rig["weapon_meshes"]:
             return "This rig has no weapon"
-        if bench and cls.needs_clip and not bench.rig["clips"]:
+        if panel_state and cls.needs_clip and not panel_state.rig["clips"]:
             return "This rig has no clip"
-        return cls.lack(bench) if bench else ""
+        return cls.lack(panel_state) if panel_state else ""
 
     @classmethod
-    def lack(cls, bench: Bench) -> str:
+    def lack(cls, panel_state: PanelState) -> str:
         """What else the rig needs before the button can be used."""
         return ""
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         raise NotImplementedError
 
     def act(self, context: Any) -> str:
-        return self.run(context, _synced_bench(context))
+        return self.run(context, _synced_panel_state(context))
 
-    def clip_of(self, bench: Bench) -> str:
+    def clip_of(self, panel_state: PanelState) -> str:
         """The option `clip`, or else the clip that is playing."""
-        return bench.clip_named(self.clip or bench.playing_clip())
+        return panel_state.clip_named(self.clip or panel_state.playing_clip())
 
 
 class LongOperator(RigOperator):
@@ -165,14 +165,14 @@ class LongOperator(RigOperator):
     busy_label = "Working"
     _timer: Any = None
 
-    async def perform(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
         raise NotImplementedError
 
-    def run(self, context: Any, bench: Bench) -> str:
-        return work.finish(self.perform(context, bench))
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        return work.finish(self.perform(context, panel_state))
 
     async def _synced_steps(self) -> str:
-        return await self.perform(bpy.context, _synced_bench(bpy.context))
+        return await self.perform(bpy.context, _synced_panel_state(bpy.context))
 
     def execute(self, context: Any) -> Status:
         if bpy.app.background or not self.options.is_invoke or self.options.is_repeat:
@@ -229,10 +229,10 @@ class LongOperator(RigOperator):
         session.redraw(context)
 
 
-def _synced_bench(context: Any) -> Bench:
-    bench = session.bench_of(session.armature(context))
-    bench.sync()
-    return bench
+def _synced_panel_state(context: Any) -> PanelState:
+    panel_state = session.panel_state_of(session.armature(context))
+    panel_state.sync()
+    return panel_state
 
 
 def _draw_status(header: Any, _context: Any) -> None:

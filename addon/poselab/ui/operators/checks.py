@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty, IntProperty
 
 from poselab.errors import PoseLabError
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 from poselab.ui import fields, session
-from poselab.ui.bench import Bench
 from poselab.ui.check_types import TYPES
 from poselab.ui.operators.base import RigOperator, Status
+from poselab.ui.panel_state import PanelState
 
 _ARMS = [
     ("both", "Both", "Both arms"),
@@ -28,8 +28,8 @@ def _row() -> Any:
     )
 
 
-def _listed_at(bench: Bench, setting: str, row: int) -> list[Reply]:
-    listed = bench.listed(setting)
+def _listed_at(panel_state: PanelState, setting: str, row: int) -> list[Reply]:
+    listed = panel_state.listed(setting)
     if not -1 <= row < len(listed):
         raise PoseLabError(f"There is no row {row} in the rig's {setting}.")
     return listed
@@ -92,8 +92,8 @@ class POSELAB_OT_edit_check(RigOperator):
         return bool(timing.get(option, option in TYPES[self.type].defaults))
 
     def invoke(self, context: Any, _event: Any) -> Status:
-        bench = session.ready(context)
-        listed = bench.listed(self.setting) if bench else []
+        panel_state = session.ready(context)
+        listed = panel_state.listed(self.setting) if panel_state else []
         check = listed[self.row] if 0 <= self.row < len(listed) else {}
         for key, default in TYPES[self.type].defaults.items():
             # A value from rigs.json may be one that the dialog cannot show, such as coordinates.
@@ -104,8 +104,8 @@ class POSELAB_OT_edit_check(RigOperator):
         self.is_timed, self.during = "during" in check, check.get("during", (0, 1))
         return self.ask(context, TYPES[self.type].title)
 
-    def run(self, context: Any, bench: Bench) -> str:
-        listed = _listed_at(bench, self.setting, self.row)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        listed = _listed_at(panel_state, self.setting, self.row)
         check = (listed[self.row] if self.row >= 0 else {}) | {"type": self.type}
         for key, default in TYPES[self.type].defaults.items():
             value = getattr(self, key) if self.properties.is_property_set(key) else default
@@ -118,9 +118,9 @@ class POSELAB_OT_edit_check(RigOperator):
             raise PoseLabError("Choose a point. To make one, use Place Point under Rig > Set-Up > Points.")
         if self.type == "hold" and check["side"] == "both":
             raise PoseLabError("Choose one arm. Add the check again for the other.")
-        bench.lab.where([check[key] for key in ("point", "a", "b") if isinstance(check.get(key), str)])
+        panel_state.lab.where([check[key] for key in ("point", "a", "b") if isinstance(check.get(key), str)])
         at = self.row if self.row >= 0 else len(listed)
-        bench.lab.adjust(**{self.setting: [*listed[:at], check, *listed[at + 1 :]]})
+        panel_state.lab.adjust(**{self.setting: [*listed[:at], check, *listed[at + 1 :]]})
         return ""
 
 
@@ -135,9 +135,11 @@ class POSELAB_OT_remove_check(RigOperator):
         setting: _which_list()
         row: _row()
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         kept = [
-            check for row, check in enumerate(_listed_at(bench, self.setting, self.row)) if row != self.row
+            check
+            for row, check in enumerate(_listed_at(panel_state, self.setting, self.row))
+            if row != self.row
         ]
-        bench.lab.adjust(**{self.setting: kept or None})
+        panel_state.lab.adjust(**{self.setting: kept or None})
         return ""

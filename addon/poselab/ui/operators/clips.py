@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, IntVectorProperty, StringProperty
 
-from poselab import work
 from poselab.animation.catalogue import scene_fps
 from poselab.animation.saving import actions_in
+from poselab.batch.report import text_of_unfitted
 from poselab.errors import PoseLabError
 from poselab.exporting.drop_in.patching import open_model
 from poselab.loading.motion_files import clip_name_of
-from poselab.plain import plural
-from poselab.report import text_of_unfitted
 from poselab.scene.recording import Recording
+from poselab.support import work
+from poselab.support.plain import plural
 from poselab.ui import fields
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksFirst, AsksForFile, LongOperator, RigOperator, Status, warn
+from poselab.ui.panel_state import PanelState
 
 # How far apart recorded keys are offered, in seconds.
 _NEXT_KEY_S = 0.5
@@ -26,8 +26,8 @@ _NEXT_KEY_S = 0.5
 _MISMATCH_CM = 1.0
 
 
-def _seconds(bench: Bench, clip: str, frame: float) -> float:
-    return float((frame - bench.rig["clips"][clip]["first_frame"]) / scene_fps())
+def _seconds(panel_state: PanelState, clip: str, frame: float) -> float:
+    return float((frame - panel_state.rig["clips"][clip]["first_frame"]) / scene_fps())
 
 
 def _frames(description: str) -> Any:
@@ -62,11 +62,11 @@ class POSELAB_OT_record_key(RigOperator):
     bl_label = "Record Pose"
     bl_options = {"UNDO"}
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         state = context.window_manager.poselab
-        recording = Recording.stored_on(bench.armature.get()) or Recording(None, scene_fps())
-        recording.add_key(bench.lab._rig(), round(state.record_at, 3))
-        recording.store_on(bench.armature.get())
+        recording = Recording.stored_on(panel_state.armature.get()) or Recording(None, scene_fps())
+        recording.add_key(panel_state.lab._rig(), round(state.record_at, 3))
+        recording.store_on(panel_state.armature.get())
         state.record_at = max(recording.keys) + _NEXT_KEY_S
         return ""
 
@@ -83,15 +83,15 @@ class POSELAB_OT_record_finish(AsksFirst, RigOperator):
         ease: fields.flag("Ease", "Slow down into each pose", True)
 
     @classmethod
-    def lack(cls, bench: Bench) -> str:
-        return "Record two poses first" if len(bench.recorded or ()) < 2 else ""
+    def lack(cls, panel_state: PanelState) -> str:
+        return "Record two poses first" if len(panel_state.recorded or ()) < 2 else ""
 
-    def run(self, context: Any, bench: Bench) -> str:
-        bench.lab._recording = Recording.stored_on(bench.armature.get())
-        reply = bench.lab.record_clip("stop", self.title, ease=self.ease)
-        Recording.erase_from(bench.armature.get())
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        panel_state.lab._recording = Recording.stored_on(panel_state.armature.get())
+        reply = panel_state.lab.record_clip("stop", self.title, ease=self.ease)
+        Recording.erase_from(panel_state.armature.get())
         context.window_manager.poselab.record_at = 0
-        bench.play(reply["clip"])
+        panel_state.play(reply["clip"])
         return f"{reply['clip']}: {reply['frames']} frames"
 
 
@@ -102,8 +102,8 @@ class POSELAB_OT_record_discard(RigOperator):
     bl_label = "Discard Recording"
     bl_options = {"UNDO"}
 
-    def run(self, context: Any, bench: Bench) -> str:
-        Recording.erase_from(bench.armature.get())
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        Recording.erase_from(panel_state.armature.get())
         context.window_manager.poselab.record_at = 0
         return ""
 
@@ -121,10 +121,10 @@ class POSELAB_OT_import_clip(AsksForFile, RigOperator):
         )
         take: _take()
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         title = self.title or clip_name_of(self.path)
-        reply = bench.lab.load_clip(title, self.path, take=self.take or None)
-        bench.play(reply["clip"])
+        reply = panel_state.lab.load_clip(title, self.path, take=self.take or None)
+        panel_state.play(reply["clip"])
         if (reply.get("rest_mismatch_cm") or 0) > _MISMATCH_CM:
             warn(f"The file's skeleton is up to {reply['rest_mismatch_cm']:.1f} cm off this rig's")
         return f"{reply['clip']}: {reply['seconds']:g} s"
@@ -155,13 +155,15 @@ class POSELAB_OT_retarget(AsksFirst, LongOperator):
     def offers(self, option: str) -> bool:
         return bool(option != "free" or self.is_freed)
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        clip = self.clip_of(bench)
-        start, end = (_seconds(bench, clip, frame) if self.is_freed else None for frame in sorted(self.free))
-        reply = await work.call(
-            bench.lab.retarget_clip, clip, self.side, hold=self.hold, keep_from_s=start, keep_to_s=end
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        clip = self.clip_of(panel_state)
+        start, end = (
+            _seconds(panel_state, clip, frame) if self.is_freed else None for frame in sorted(self.free)
         )
-        bench.play(reply["clip"], keep_frame=True)
+        reply = await work.call(
+            panel_state.lab.retarget_clip, clip, self.side, hold=self.hold, keep_from_s=start, keep_to_s=end
+        )
+        panel_state.play(reply["clip"], keep_frame=True)
         return f"Made {reply['clip']}"
 
 
@@ -183,15 +185,15 @@ class POSELAB_OT_retarget_from(AsksForFile, LongOperator):
     def offers(self, option: str) -> bool:
         return option != "take" or not self.whole_set
 
-    async def perform(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
         if not (self.take or self.whole_set) and len(takes := _takes_in(self)) > 1:
             raise PoseLabError(f"Choose a Take, or tick All Takes. {self.path.name} has: {', '.join(takes)}.")
         chosen = self.take if self.take and not self.whole_set else None
-        replies = list((await work.call(bench.lab.fit_clips, self.path, chosen))["clips"].values())
+        replies = list((await work.call(panel_state.lab.fit_clips, self.path, chosen))["clips"].values())
         for reply in replies:
             for line in [*(doubt["message"] for doubt in reply["doubts"]), *text_of_unfitted(reply)]:
                 warn(line)
-        bench.play(replies[0]["clip"])
+        panel_state.play(replies[0]["clip"])
         return f"Made {replies[0]['clip'] if len(replies) == 1 else plural(len(replies), 'clip')}"
 
 
@@ -215,15 +217,15 @@ class POSELAB_OT_shift_hand(LongOperator):
         self.frames = [round(frame) for frame in chosen.span] if chosen else (now, now)
         return self.ask(context)
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        clip, (first, last), offset = self.clip_of(bench), sorted(self.frames), list(self.offset)
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        clip, (first, last), offset = self.clip_of(panel_state), sorted(self.frames), list(self.offset)
         still = [0.0, 0.0, 0.0]
         keys = {first - self.fade: still, first: offset, last: offset, last + self.fade: still}
         reply = await work.call(
-            bench.lab.shift_hand,
+            panel_state.lab.shift_hand,
             clip,
             self.side,
-            [[_seconds(bench, clip, at), by] for at, by in keys.items()],
+            [[_seconds(panel_state, clip, at), by] for at, by in keys.items()],
         )
-        bench.play(reply["clip"], keep_frame=True)
+        panel_state.play(reply["clip"], keep_frame=True)
         return f"Made {reply['clip']}"

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 
 from poselab.errors import PoseLabError
-from poselab.plain import Reply
 from poselab.scene import lost_names, stored_setup
+from poselab.support.plain import Reply
 from poselab.ui import fields, session
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksFirst, RigOperator, Status
+from poselab.ui.panel_state import PanelState
 
 _AXES = [(axis, axis, f"The world's {axis} axis") for axis in ("+X", "-X", "+Y", "-Y", "+Z", "-Z")]
 
@@ -84,14 +84,14 @@ class Correction(RigOperator):
 
     @classmethod
     def description(cls, context: Any, properties: Any) -> str:
-        bench = session.ready(context)
-        guessed = bench.rig["guessed"] if bench else {}
+        panel_state = session.ready(context)
+        guessed = panel_state.rig["guessed"] if panel_state else {}
         notes = (f"Guessed: {guessed[key]}" for key in cls.guesses(properties) if key in guessed)
         return ".\n".join([cls.__doc__ or "", *notes])
 
     def invoke(self, context: Any, _event: Any) -> Status:
-        if bench := session.ready(context):
-            self.start_from(context, bench.rig)
+        if panel_state := session.ready(context):
+            self.start_from(context, panel_state.rig)
         return self.ask(context)
 
     def start_from(self, context: Any, rig: Reply) -> None:
@@ -120,8 +120,8 @@ class POSELAB_OT_set_bone(Correction):
     def act(self, context: Any) -> str:
         return "" if _restate(context, "bones", self.role, self.bone) else super().act(context)
 
-    def run(self, context: Any, bench: Bench) -> str:
-        bench.lab.adjust(bones={self.role: self.bone or None})
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        panel_state.lab.adjust(bones={self.role: self.bone or None})
         return ""
 
 
@@ -149,15 +149,15 @@ class POSELAB_OT_set_meshes(Correction):
     def invoke(self, context: Any, _event: Any) -> Status:
         return self.execute(context)
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         names = sorted(thing.name for thing in context.selected_objects if thing.type == "MESH")
         other = "weapon_meshes" if self.setting == "arms_meshes" else "arms_meshes"
         left = (
-            {other: [name for name in bench.rig[other] if name not in names]}
-            if other in bench.settings
+            {other: [name for name in panel_state.rig[other] if name not in names]}
+            if other in panel_state.settings
             else {}
         )
-        bench.lab.adjust(**{self.setting: names} | left)
+        panel_state.lab.adjust(**{self.setting: names} | left)
         return ""
 
 
@@ -180,7 +180,7 @@ class POSELAB_OT_set_part(Correction):
         self.title = self.part or "part"
         self.carriers = ", ".join(rig["parts"].get(self.part) or _selected_names(context))
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         known = _bones_and_objects(self, context, "")
         names = (
             [self.carriers] if self.carriers in known else [name.strip() for name in self.carriers.split(",")]
@@ -188,9 +188,11 @@ class POSELAB_OT_set_part(Correction):
         if not self.title or not set(names) <= set(known):
             raise PoseLabError("Give the part a name, and choose the bone or object that carries it.")
         riders = {
-            at: self.title for at, part in bench.settings.get("point_parts", {}).items() if part == self.part
+            at: self.title
+            for at, part in panel_state.settings.get("point_parts", {}).items()
+            if part == self.part
         }
-        bench.lab.adjust(parts={self.part: None, self.title: names}, point_parts=riders)
+        panel_state.lab.adjust(parts={self.part: None, self.title: names}, point_parts=riders)
         return ""
 
 
@@ -228,23 +230,23 @@ class POSELAB_OT_set_scale(Correction):
             axis_name(rig["forward"]),
             axis_name(rig["up"]),
         )
-        bench = session.ready(context)
-        self.idle_clip = bench.settings.get("idle_clip", "") if bench else ""
+        panel_state = session.ready(context)
+        self.idle_clip = panel_state.settings.get("idle_clip", "") if panel_state else ""
 
     def act(self, context: Any) -> str:
         return "" if _restate(context, "idle_clip", "", self.idle_clip) else super().act(context)
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         changes = {
             key: getattr(self, key)
             for key in ("forward", "up")
-            if getattr(self, key) != axis_name(bench.rig[key])
+            if getattr(self, key) != axis_name(panel_state.rig[key])
         }
-        if not math.isclose(self.cm_per_unit, bench.rig["cm_per_unit"], rel_tol=1e-5):
+        if not math.isclose(self.cm_per_unit, panel_state.rig["cm_per_unit"], rel_tol=1e-5):
             changes["cm_per_unit"] = round(self.cm_per_unit, 6)
-        if self.idle_clip != bench.settings.get("idle_clip", ""):
+        if self.idle_clip != panel_state.settings.get("idle_clip", ""):
             changes["idle_clip"] = self.idle_clip or None
-        bench.lab.adjust(**changes)
+        panel_state.lab.adjust(**changes)
         return ""
 
 
@@ -288,7 +290,7 @@ class POSELAB_OT_set_eye(Correction):
         self.place, self.follows = "FOLLOW" if rig["eye_follows"] else "KEEP", rig["eye_follows"] or ""
         self.fov, self.aspect, self.near = math.radians(rig["fov_deg"]), rig["aspect"], rig["near_cm"]
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         lens = {
             "fov_deg": ("fov", math.degrees(self.fov)),
             "aspect": ("aspect", self.aspect),
@@ -297,16 +299,16 @@ class POSELAB_OT_set_eye(Correction):
         changes: Reply = {
             key: round(value, 4)
             for key, (option, value) in lens.items()
-            if self.properties.is_property_set(option) and abs(value - bench.rig[key]) > 1e-3
+            if self.properties.is_property_set(option) and abs(value - panel_state.rig[key]) > 1e-3
         }
         if self.place == "CURSOR":
             changes |= {
-                "eye": bench.lab.from_world(context.scene.cursor.location, "arms")["point"],
+                "eye": panel_state.lab.from_world(context.scene.cursor.location, "arms")["point"],
                 "eye_follows": None,
             }
-        elif self.place == "FOLLOW" and self.follows != bench.rig["eye_follows"]:
+        elif self.place == "FOLLOW" and self.follows != panel_state.rig["eye_follows"]:
             changes |= {"eye": None, "eye_follows": self.follows}
-        bench.lab.adjust(**changes)
+        panel_state.lab.adjust(**changes)
         return ""
 
 
@@ -321,10 +323,10 @@ class POSELAB_OT_clear_setting(RigOperator):
         settings: fields.given("The keys of the set-up, with spaces between")
         entry: fields.given("One entry of those tables; all of them if empty")
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         changes: Reply = {key: {self.entry: None} if self.entry else None for key in self.settings.split()}
         if "parts" in changes:
-            riders = bench.settings.get("point_parts", {})
+            riders = panel_state.settings.get("point_parts", {})
             changes["point_parts"] = {at: None for at, part in riders.items() if self.entry in ("", part)}
-        bench.lab.adjust(**changes)
+        panel_state.lab.adjust(**changes)
         return ""

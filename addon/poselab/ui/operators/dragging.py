@@ -10,8 +10,8 @@ from mathutils import Vector
 
 from poselab.errors import PoseLabError
 from poselab.ui import fields, session
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import RigOperator, Status
+from poselab.ui.panel_state import PanelState
 
 _FINE = 0.1
 
@@ -40,39 +40,41 @@ class POSELAB_OT_drag(RigOperator):
     def offers(self, option: str) -> bool:
         return bool(option != "settle" or self.subject != "gun")
 
-    def _start_of(self, bench: Bench) -> Vector:
-        if not (point := bench.handle_of(self.subject)):
+    def _start_of(self, panel_state: PanelState) -> Vector:
+        if not (point := panel_state.handle_of(self.subject)):
             raise PoseLabError("The rig has no such weapon or hand.")
-        return Vector(bench.lab.to_world(point)["position"])
+        return Vector(panel_state.lab.to_world(point)["position"])
 
-    def _move(self, bench: Bench) -> None:
-        lab, start = bench.lab, self._start_of(bench)
+    def _move(self, panel_state: PanelState) -> None:
+        lab, start = panel_state.lab, self._start_of(panel_state)
         old, new = (lab.from_world(place, "view")["point"] for place in (start, start + Vector(self.offset)))
         if self.subject == "gun":
             right, forward, up = np.subtract(new, old).tolist()
-            lab.move_gun(right=right, forward=forward, up=up, keep_hands=self._holding(bench))
+            lab.move_gun(right=right, forward=forward, up=up, keep_hands=self._holding(panel_state))
         else:
             lab.reach(self.subject, new, "view")
 
     @staticmethod
-    def _holding(bench: Bench) -> list[str]:
+    def _holding(panel_state: PanelState) -> list[str]:
         """The hands that are on the weapon."""
-        grips = bench.lab.grip(body="skin" if bench.rig["arms_meshes"] else "capsules")
-        return [side for side in bench.rig["sides"] if grips[side]["holding"] or grips[side]["touching"]]
+        grips = panel_state.lab.grip(body="skin" if panel_state.rig["arms_meshes"] else "capsules")
+        return [
+            side for side in panel_state.rig["sides"] if grips[side]["holding"] or grips[side]["touching"]
+        ]
 
-    def run(self, context: Any, bench: Bench) -> str:
-        may_settle = self.settle and bench.rig["weapon_meshes"] and bench.rig["arms_meshes"]
-        may_settle = may_settle and self.subject in self._holding(bench)
-        with bench.lab.auto_keying():
-            self._move(bench)
-            if may_settle and self.subject in self._holding(bench):
-                bench.lab.fit_hold(self.subject)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        may_settle = self.settle and panel_state.rig["weapon_meshes"] and panel_state.rig["arms_meshes"]
+        may_settle = may_settle and self.subject in self._holding(panel_state)
+        with panel_state.lab.auto_keying():
+            self._move(panel_state)
+            if may_settle and self.subject in self._holding(panel_state):
+                panel_state.lab.fit_hold(self.subject)
         return ""
 
     def invoke(self, context: Any, event: Any) -> Status:
         def begin() -> Status:
-            bench = session.bench_of(session.armature(context))
-            self._put_back, self._start = bench.lab._rig().snapshot(), self._start_of(bench)
+            panel_state = session.panel_state_of(session.armature(context))
+            self._put_back, self._start = panel_state.lab._rig().snapshot(), self._start_of(panel_state)
             self._mouse, self.offset = self._under_mouse(context, event), (0, 0, 0)
             context.window_manager.modal_handler_add(self)
             return {"RUNNING_MODAL"}
@@ -100,5 +102,5 @@ class POSELAB_OT_drag(RigOperator):
                 mouse,
             )
             self._put_back()
-            self._move(session.bench_of(session.armature(context)))
+            self._move(session.panel_state_of(session.armature(context)))
         return {"RUNNING_MODAL"}

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from poselab import report, stored_findings
 from poselab.animation.catalogue import scene_fps
 from poselab.animation.playback import set_frame
+from poselab.batch import report
 from poselab.errors import PoseLabError
+from poselab.findings import stored_findings
 from poselab.ui import fields, rows, viewport
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import LongOperator, RigOperator
+from poselab.ui.panel_state import PanelState
 from poselab.ui.results import OWN, frame_to_show
 
 # How far away a finding is looked at from, in cm.
@@ -33,16 +34,16 @@ class POSELAB_OT_choose_clip(RigOperator):
             "Set Preview Range", "Loop playback over the clip, and fit the Timeline to it", True
         )
 
-    def run(self, context: Any, bench: Bench) -> str:
-        clip = self.clip_of(bench)
-        bench.play(clip, self.keep_frame)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        clip = self.clip_of(panel_state)
+        panel_state.play(clip, self.keep_frame)
         if self.preview:
-            _preview(context, bench, clip)
+            _preview(context, panel_state, clip)
         return ""
 
 
-def _preview(context: Any, bench: Bench, clip: str) -> None:
-    first, seconds = (bench.rig["clips"][clip][key] for key in ("first_frame", "seconds"))
+def _preview(context: Any, panel_state: PanelState, clip: str) -> None:
+    first, seconds = (panel_state.rig["clips"][clip][key] for key in ("first_frame", "seconds"))
     viewport.preview(context, math.ceil(first - 1e-3), round(first + seconds * scene_fps()))
 
 
@@ -57,10 +58,10 @@ class POSELAB_OT_check_clip(LongOperator):
     if not TYPE_CHECKING:
         clip: fields.clip()
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        clip = self.clip_of(bench) if self.clip else bench.clip
-        await bench.check(clip)
-        findings = rows.open_findings(context.window_manager.poselab, bench, clip)
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        clip = self.clip_of(panel_state) if self.clip else panel_state.clip
+        await panel_state.check(clip)
+        findings = rows.open_findings(context.window_manager.poselab, panel_state, clip)
         return f"{clip or 'The pose'}: {report.counted(findings)}"
 
 
@@ -75,37 +76,37 @@ class POSELAB_OT_go_to_finding(RigOperator):
         finding: fields.given("The finding's id")
         clip: fields.given("The clip that it is in; the one that is playing if empty")
 
-    def run(self, context: Any, bench: Bench) -> str:
-        go_to(context, bench, self.finding, self.clip and bench.clip_named(self.clip))
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        go_to(context, panel_state, self.finding, self.clip and panel_state.clip_named(self.clip))
         return ""
 
 
-def go_to(context: Any, bench: Bench, identifier: str, clip: str) -> None:
-    if clip and clip != bench.clip:
-        bench.play(clip)
-        _preview(context, bench, clip)
-    finding = bench.finding(identifier)
-    rows.fill(context.window_manager.poselab, bench)
+def go_to(context: Any, panel_state: PanelState, identifier: str, clip: str) -> None:
+    if clip and clip != panel_state.clip:
+        panel_state.play(clip)
+        _preview(context, panel_state, clip)
+    finding = panel_state.finding(identifier)
+    rows.fill(context.window_manager.poselab, panel_state)
     rows.choose(context.window_manager.poselab, identifier)
-    if bench.clip:
+    if panel_state.clip:
         set_frame(frame_to_show(finding))
     if finding["check"] == OWN:
         return
-    _select(context, bench, finding["bone"])
+    _select(context, panel_state, finding["bone"])
     view = viewport.view_of(context)
     # Whoever looks through the eye sees it from there already.
     if view and not (viewport.is_through_own_camera(view) and finding["on_screen"]):
-        place = bench.lab.to_world(finding["place_arms_cm"], "arms")["position"]
+        place = panel_state.lab.to_world(finding["place_arms_cm"], "arms")["position"]
         is_large = finding["side"] is None or finding["subject"].startswith(
             ("elbow", "arm", "upper", "shoulder")
         )
-        distance = (_WHOLE_ARM if is_large else _CLOSE_UP) / bench.rig["cm_per_unit"]
-        viewport.look_at(view, place, distance, bench.lab.to_world((0, 0, 0), "view")["position"])
+        distance = (_WHOLE_ARM if is_large else _CLOSE_UP) / panel_state.rig["cm_per_unit"]
+        viewport.look_at(view, place, distance, panel_state.lab.to_world((0, 0, 0), "view")["position"])
 
 
-def _select(context: Any, bench: Bench, name: str) -> None:
+def _select(context: Any, panel_state: PanelState, name: str) -> None:
     """A bone of the arms, else of another armature, else an object."""
-    armatures = [bench.armature.get(), *(thing for thing in context.scene.objects if thing.pose)]
+    armatures = [panel_state.armature.get(), *(thing for thing in context.scene.objects if thing.pose)]
     if owner := next((thing for thing in armatures if thing and name in thing.pose.bones), None):
         viewport.select_only(context, owner, name)
     elif name in context.view_layer.objects:
@@ -122,12 +123,12 @@ class POSELAB_OT_accept_finding(RigOperator):
         finding: fields.given("The finding's id")
         note: bpy.props.StringProperty(name="Note", description="Why it can stay", options={"SKIP_SAVE"})
 
-    def run(self, context: Any, bench: Bench) -> str:
-        finding = bench.finding(self.finding)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        finding = panel_state.finding(self.finding)
         if finding["check"] == OWN:
             raise PoseLabError("This is one of your own checks. Edit or remove it under Checks.")
-        bench.lab.accept_finding(bench.clip, finding, self.note)
-        return f"Accepted in {bench.clip or stored_findings.POSE}"
+        panel_state.lab.accept_finding(panel_state.clip, finding, self.note)
+        return f"Accepted in {panel_state.clip or stored_findings.POSE}"
 
 
 class POSELAB_OT_reopen_finding(RigOperator):
@@ -140,6 +141,6 @@ class POSELAB_OT_reopen_finding(RigOperator):
     if not TYPE_CHECKING:
         finding: fields.given("The finding's id")
 
-    def run(self, context: Any, bench: Bench) -> str:
-        bench.lab.reopen_finding(bench.clip, bench.finding(self.finding))
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        panel_state.lab.reopen_finding(panel_state.clip, panel_state.finding(self.finding))
         return ""

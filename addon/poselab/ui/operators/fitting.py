@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import EnumProperty, StringProperty
 
-from poselab import work
+from poselab.batch.report import text_of_unfitted
 from poselab.errors import PoseLabError
-from poselab.plain import plural
-from poselab.report import text_of_unfitted
+from poselab.support import work
+from poselab.support.plain import plural
 from poselab.ui import fields
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksFirst, LongOperator, RigOperator, warn
+from poselab.ui.panel_state import PanelState
 
 
 class POSELAB_OT_save_grip(AsksFirst, RigOperator):
@@ -24,8 +24,8 @@ class POSELAB_OT_save_grip(AsksFirst, RigOperator):
         grip: StringProperty(name="Name", description="What to call the grip", default="Grip")
         side: fields.side()
 
-    def run(self, context: Any, bench: Bench) -> str:
-        return f"Saved {bench.lab.save_grip(self.grip, self.side)['grip']}"
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        return f"Saved {panel_state.lab.save_grip(self.grip, self.side)['grip']}"
 
 
 class POSELAB_OT_use_grip(LongOperator):
@@ -41,9 +41,9 @@ class POSELAB_OT_use_grip(LongOperator):
         side: fields.side()
         refit: fields.flag("Refit", "Settle the hand on this weapon's surface")
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        with bench.lab.auto_keying():
-            await work.call(bench.lab.use_grip, self.grip, self.side, self.refit)
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        with panel_state.lab.auto_keying():
+            await work.call(panel_state.lab.use_grip, self.grip, self.side, self.refit)
         return ""
 
 
@@ -57,8 +57,8 @@ class POSELAB_OT_remove_grip(RigOperator):
     if not TYPE_CHECKING:
         grip: fields.given("The saved grip")
 
-    def run(self, context: Any, bench: Bench) -> str:
-        bench.lab.adjust(grips={self.grip: None})
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        panel_state.lab.adjust(grips={self.grip: None})
         return ""
 
 
@@ -88,15 +88,15 @@ class POSELAB_OT_fit_variant(AsksFirst, LongOperator):
             ],
         )
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        own = bench.rig[self.meshes]
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        own = panel_state.rig[self.meshes]
         added = [
             thing.name for thing in context.selected_objects if thing.type == "MESH" and thing.name not in own
         ]
         if not added:
             raise PoseLabError("Select the variant's meshes. They must not be among the rig's own.")
         meshes = [name for name in own if name != self.replaces] + added
-        entries = (await work.call(bench.lab.fit_variants, {self.variant: {self.meshes: meshes}}))[
+        entries = (await work.call(panel_state.lab.fit_variants, {self.variant: {self.meshes: meshes}}))[
             "variants"
         ][self.variant]["clips"]
         for clip, entry in entries.items():

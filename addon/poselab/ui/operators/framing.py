@@ -2,12 +2,12 @@
 
 from typing import TYPE_CHECKING, Any
 
-from poselab import work
-from poselab.plain import Reply
-from poselab.report import text_of_view_limits
+from poselab.batch.report import text_of_view_limits
+from poselab.support import work
+from poselab.support.plain import Reply
 from poselab.ui import fields
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import LongOperator, RigOperator, warn
+from poselab.ui.panel_state import PanelState
 
 _MISS_CM = 0.1
 
@@ -16,8 +16,12 @@ def _distance() -> Any:
     return fields.cm("Distance", "From the eye to the rear sight; 0 keeps it as it is", min=0, soft_max=60)
 
 
-def _lack_of_sights(bench: Bench) -> str:
-    return "" if {"rear_sight", "front_sight"} <= bench.rig["points"].keys() else "The weapon has no sights"
+def _lack_of_sights(panel_state: PanelState) -> str:
+    return (
+        ""
+        if {"rear_sight", "front_sight"} <= panel_state.rig["points"].keys()
+        else "The weapon has no sights"
+    )
 
 
 def _warn_of(aimed: Reply) -> None:
@@ -38,12 +42,12 @@ class POSELAB_OT_align_sights(RigOperator):
         distance: _distance()
 
     @classmethod
-    def lack(cls, bench: Bench) -> str:
-        return _lack_of_sights(bench)
+    def lack(cls, panel_state: PanelState) -> str:
+        return _lack_of_sights(panel_state)
 
-    def run(self, context: Any, bench: Bench) -> str:
-        with bench.lab.auto_keying():
-            _warn_of(bench.lab.align_sights(distance_cm=self.distance or None))
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        with panel_state.lab.auto_keying():
+            _warn_of(panel_state.lab.align_sights(distance_cm=self.distance or None))
         return ""
 
 
@@ -60,13 +64,15 @@ class POSELAB_OT_aimed_copy(LongOperator):
         distance: _distance()
 
     @classmethod
-    def lack(cls, bench: Bench) -> str:
-        return _lack_of_sights(bench)
+    def lack(cls, panel_state: PanelState) -> str:
+        return _lack_of_sights(panel_state)
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        aimed = await work.call(bench.lab.align_sights, self.clip_of(bench), self.distance or None)
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        aimed = await work.call(
+            panel_state.lab.align_sights, self.clip_of(panel_state), self.distance or None
+        )
         _warn_of(aimed)
-        bench.play(aimed["clip"], keep_frame=True)
+        panel_state.play(aimed["clip"], keep_frame=True)
         return f"Made {aimed['clip']}"
 
 
@@ -77,5 +83,5 @@ class POSELAB_OT_view_limits(LongOperator):
     bl_label = "View Limits"
     busy_label = "Widening"
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        return " ".join(text_of_view_limits(await work.call(bench.lab.view_limits)))
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        return " ".join(text_of_view_limits(await work.call(panel_state.lab.view_limits)))

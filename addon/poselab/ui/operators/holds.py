@@ -4,13 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import IntProperty
 
-from poselab import work
 from poselab.errors import PoseLabError
-from poselab.plain import Reply
+from poselab.support import work
+from poselab.support.plain import Reply
 from poselab.ui import fields
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import LongOperator, RigOperator, warn
 from poselab.ui.operators.picking import PickOperator
+from poselab.ui.panel_state import PanelState
 
 
 def _press() -> Any:
@@ -40,11 +40,11 @@ class POSELAB_OT_place_hold(PickOperator):
     def take(self, hit: Reply) -> None:
         self.mark = hit["point"]
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        with bench.lab.auto_keying():
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        with panel_state.lab.auto_keying():
             return _tell(
                 self.side,
-                await work.call(bench.lab.fit_hold, self.side, list(self.mark), self.style, self.press),
+                await work.call(panel_state.lab.fit_hold, self.side, list(self.mark), self.style, self.press),
             )
 
 
@@ -60,9 +60,9 @@ class POSELAB_OT_refit_hold(LongOperator):
         side: fields.side()
         press: _press()
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        with bench.lab.auto_keying():
-            return _tell(self.side, await work.call(bench.lab.fit_hold, self.side, press_cm=self.press))
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        with panel_state.lab.auto_keying():
+            return _tell(self.side, await work.call(panel_state.lab.fit_hold, self.side, press_cm=self.press))
 
 
 class POSELAB_OT_wrap_fingers(LongOperator):
@@ -75,9 +75,9 @@ class POSELAB_OT_wrap_fingers(LongOperator):
     if not TYPE_CHECKING:
         side: fields.side()
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        with bench.lab.auto_keying():
-            return _tell(self.side, await work.call(bench.lab.wrap_fingers, self.side))
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        with panel_state.lab.auto_keying():
+            return _tell(self.side, await work.call(panel_state.lab.wrap_fingers, self.side))
 
 
 class POSELAB_OT_search_hold(PickOperator):
@@ -99,17 +99,17 @@ class POSELAB_OT_search_hold(PickOperator):
     def take(self, hit: Reply) -> None:
         self.mark = hit["point"]
 
-    async def perform(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
         asked = {
             "side": self.side,
             "mark": list(self.mark),
-            "body": "skin" if bench.rig["arms_meshes"] else "capsules",
+            "body": "skin" if panel_state.rig["arms_meshes"] else "capsules",
         }
-        with bench.lab.auto_keying():
+        with panel_state.lab.auto_keying():
             reply = await work.call(
-                bench.lab.solve_grip, **asked, along=[-self.along, self.along], steps=self.steps
+                panel_state.lab.solve_grip, **asked, along=[-self.along, self.along], steps=self.steps
             )
-        bench.replies["solve_grip"] = reply | {"asked": asked}
+        panel_state.replies["solve_grip"] = reply | {"asked": asked}
         if not reply["found"]:
             warn("No hold passes. The table says what stops each")
         return f"{reply['passed']} of {reply['tried']} holds pass"
@@ -125,14 +125,14 @@ class POSELAB_OT_use_hold(RigOperator):
     if not TYPE_CHECKING:
         row: IntProperty(description="The row of the search's table", min=0, options={"HIDDEN"})
 
-    def run(self, context: Any, bench: Bench) -> str:
-        search = bench.replies.get("solve_grip", {})
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        search = panel_state.replies.get("solve_grip", {})
         row = next(iter(search.get("rows", [])[self.row :]), None)
         if not (row and row["ok"]):
             raise PoseLabError("That is no hold that passed. Search holds, and choose one that did.")
-        with bench.lab.auto_keying():
-            bench.lab.snapshot("load", "solve_grip_start")
-            bench.lab.solve_grip(
+        with panel_state.lab.auto_keying():
+            panel_state.lab.snapshot("load", "solve_grip_start")
+            panel_state.lab.solve_grip(
                 **search["asked"],
                 along=[row["along_cm"]] * 2,
                 steps=1,

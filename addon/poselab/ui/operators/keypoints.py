@@ -12,12 +12,12 @@ from poselab.animation.catalogue import scene_fps
 from poselab.animation.drafts import unused_name
 from poselab.animation.playback import is_assigned
 from poselab.errors import PoseLabError
-from poselab.files import file_stem, find_file
-from poselab.json_files import json_bytes, read_json
 from poselab.keypoints import example, flat_rigs, maps
 from poselab.keypoints.puppets import Puppet
 from poselab.keypoints.retargeting import worst_miss_deg
-from poselab.plain import Reply, to_json
+from poselab.support.files import file_stem, find_file
+from poselab.support.json_files import json_bytes, read_json
+from poselab.support.plain import Reply, to_json
 from poselab.ui import fields, footage, viewport
 from poselab.ui.operators.base import AsksFirst, AsksForFile, Operator
 

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import EnumProperty, FloatProperty, FloatVectorProperty
 
-from poselab import limit_presets
 from poselab.lab import Lab
-from poselab.plain import Reply, unknown
+from poselab.limits import limit_presets
+from poselab.support.plain import Reply, unknown
 from poselab.ui import fields, layout, session
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import RigOperator, Status
+from poselab.ui.panel_state import PanelState
 
 PRESETS = {
     "default": ("Default", "The AAOS ranges with 10° of slack on the digits, and rules of style for a gun"),
@@ -96,8 +96,8 @@ class POSELAB_OT_use_limits(RigOperator):
             name="Preset", description="The limits", items=[(key, *texts) for key, texts in PRESETS.items()]
         )
 
-    def run(self, context: Any, bench: Bench) -> str:
-        bench.lab.use_limits(self.preset)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        panel_state.lab.use_limits(self.preset)
         return ""
 
 
@@ -115,8 +115,8 @@ class POSELAB_OT_edit_limits(RigOperator):
         )
 
     def invoke(self, context: Any, _event: Any) -> Status:
-        bench = session.ready(context)
-        limits = limit_presets.in_force(bench.settings if bench else {})
+        panel_state = session.ready(context)
+        limits = limit_presets.in_force(panel_state.settings if panel_state else {})
         for table, key, _ in JOINTS.get(self.joint, ()):
             setattr(self, _option(table, key), limits[table][key])
         return self.ask(context, f"{self.joint.replace('_', ' ').title()} Limits, in Degrees", _DIALOG)
@@ -134,7 +134,7 @@ class POSELAB_OT_edit_limits(RigOperator):
         for line in research(self.joint) if self.joint in JOINTS else ():
             layout.paragraph(box, line, _DIALOG - 30)
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         if self.joint not in JOINTS:
             raise unknown("joint", self.joint, list(JOINTS))
         defaults, changes = limit_presets.in_force({}), dict[str, Reply]()
@@ -143,5 +143,5 @@ class POSELAB_OT_edit_limits(RigOperator):
                 value = getattr(self, _option(table, key))
                 value = [round(part, 1) for part in value] if key.isdigit() else round(value, 1)
                 changes.setdefault(table, {})[key] = None if value == defaults[table][key] else value
-        bench.lab.adjust(**changes)
+        panel_state.lab.adjust(**changes)
         return ""

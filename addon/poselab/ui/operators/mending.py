@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import EnumProperty, IntProperty
 
-from poselab import causes, stored_findings, work
 from poselab.animation.catalogue import scene_fps
 from poselab.errors import PoseLabError
-from poselab.plain import Reply, plural
+from poselab.findings import causes, stored_findings
+from poselab.support import work
+from poselab.support.plain import Reply, plural
 from poselab.ui import fields, mend_options, rows
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import LongOperator, RigOperator, warn
+from poselab.ui.panel_state import PanelState
 from poselab.ui.results import OWN
 
 
@@ -52,7 +53,7 @@ class Mending(LongOperator):
             "additive": self.additive,
         }
 
-    def limits(self, context: Any, bench: Bench, clip: str | None) -> Reply:
+    def limits(self, context: Any, panel_state: PanelState, clip: str | None) -> Reply:
         """All that `mend` takes. The preview range is for one clip only."""
         asked = self.freedom(context) | {
             "sides": self.hands,
@@ -63,7 +64,7 @@ class Mending(LongOperator):
             if not asked["keep"]:
                 raise PoseLabError("Select the bones to keep in Pose Mode, or turn off Keep Selected Bones.")
         if self.in_preview and clip:
-            scene, first = context.scene, bench.rig["clips"][clip]["first_frame"]
+            scene, first = context.scene, panel_state.rig["clips"][clip]["first_frame"]
             if not scene.use_preview_range:
                 raise PoseLabError(
                     "Set a preview range with P in the Timeline, or turn off Preview Range Only."
@@ -103,30 +104,40 @@ class POSELAB_OT_mend(Mending):
         {"finding": fields.given("The finding's id; all that are listed if empty")} | _clip() | _options()
     )
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        clip = self.clip_of(bench)
-        asked = self.limits(context, bench, clip) | {"findings": await self._chosen(context, bench, clip)}
-        (entry,) = (await bench.mend([clip], asked | ({"severity": None} if self.finding else {}))).values()
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        clip = self.clip_of(panel_state)
+        asked = self.limits(context, panel_state, clip) | {
+            "findings": await self._chosen(context, panel_state, clip)
+        }
+        (entry,) = (
+            await panel_state.mend([clip], asked | ({"severity": None} if self.finding else {}))
+        ).values()
         if entry["clip"] == clip:
             stayed = next((one["id"] for one in entry["stayed"]), None)
-            rows.fill(context.window_manager.poselab, bench)
+            rows.fill(context.window_manager.poselab, panel_state)
             rows.choose(context.window_manager.poselab, self.finding or stayed)
             raise self.refuse_unchanged([entry], self.finding)
-        bench.play(entry["clip"], keep_frame=True)
+        panel_state.play(entry["clip"], keep_frame=True)
         return f"{entry['clip']}: {_counts([entry])}"
 
-    async def _chosen(self, context: Any, bench: Bench, clip: str) -> list[str] | None:
+    async def _chosen(self, context: Any, panel_state: PanelState, clip: str) -> list[str] | None:
         """The ids to mend, as they are now that the clip may have been edited. None is all of them."""
-        if clip != bench.clip or bench.result is None:
+        if clip != panel_state.clip or panel_state.result is None:
             return None
-        every = [one for one in bench.result.findings if one["check"] != OWN and not bench.is_accepted(one)]
-        listed = [one for one in rows.open_findings(context.window_manager.poselab, bench) if one in every]
+        every = [
+            one
+            for one in panel_state.result.findings
+            if one["check"] != OWN and not panel_state.is_accepted(one)
+        ]
+        listed = [
+            one for one in rows.open_findings(context.window_manager.poselab, panel_state) if one in every
+        ]
         if not self.finding and len(listed) == len(every):
             return None
-        wanted = [bench.finding(self.finding)] if self.finding else listed
-        if bench.result.is_stale:
+        wanted = [panel_state.finding(self.finding)] if self.finding else listed
+        if panel_state.result.is_stale:
             entries = [stored_findings.stored(clip, finding) for finding in wanted]
-            wanted = stored_findings.split(entries, clip, await work.call(bench.lab.findings, clip))[1]
+            wanted = stored_findings.split(entries, clip, await work.call(panel_state.lab.findings, clip))[1]
         if not wanted:
             raise PoseLabError("That is no longer wrong. Check the clip again.")
         return [finding["id"] for finding in wanted]
@@ -142,13 +153,16 @@ class POSELAB_OT_mend_set(Mending):
     def offers(self, option: str) -> bool:
         return option != "in_preview" and super().offers(option)
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        entries = await bench.mend(list(bench.newest().values()), self.limits(context, bench, None))
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        entries = await panel_state.mend(
+            list(panel_state.newest().values()), self.limits(context, panel_state, None)
+        )
         mended = {clip: entry["clip"] for clip, entry in entries.items() if entry["clip"] != clip}
         if not mended:
             raise self.refuse_unchanged(list(entries.values()))
-        bench.play(
-            mended.get(bench.clip or "") or bench.clip or next(iter(mended.values())), bool(bench.clip)
+        panel_state.play(
+            mended.get(panel_state.clip or "") or panel_state.clip or next(iter(mended.values())),
+            bool(panel_state.clip),
         )
         return f"Mended {plural(len(mended), 'clip')}: {_counts(list(entries.values()))}"
 
@@ -167,26 +181,30 @@ class POSELAB_OT_allow(Mending):
         )
     }
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        clip, self.use_options = bench.playing_clip(), True
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        clip, self.use_options = panel_state.playing_clip(), True
         mend_options.allow(context.window_manager.poselab.mend, self.remedy)
         # An allowance counts from the clip that the mend began with.
-        start = bench.parent_of(clip) if clip in bench.trials else None
-        asked = self.limits(context, bench, start or clip)
+        start = panel_state.parent_of(clip) if clip in panel_state.trials else None
+        asked = self.limits(context, panel_state, start or clip)
         if start:
-            earlier = bench.asked_of(clip)
-            entry = await bench.mend_again(
+            earlier = panel_state.asked_of(clip)
+            entry = await panel_state.mend_again(
                 clip, asked | {key: earlier.get(key) for key in ("findings", "severity")}
             )
         else:
             stayed = [
-                one["id"] for one in (bench.result.findings if bench.result else ()) if one.get("reason")
+                one["id"]
+                for one in (panel_state.result.findings if panel_state.result else ())
+                if one.get("reason")
             ]
-            asked |= {"findings": stayed, "severity": None} if stayed and not bench.is_stale(clip) else {}
-            (entry,) = (await bench.mend([clip], asked)).values()
+            asked |= (
+                {"findings": stayed, "severity": None} if stayed and not panel_state.is_stale(clip) else {}
+            )
+            (entry,) = (await panel_state.mend([clip], asked)).values()
             if entry["clip"] == clip:
                 raise self.refuse_unchanged([entry])
-        bench.play(entry["clip"], keep_frame=True)
+        panel_state.play(entry["clip"], keep_frame=True)
         return f"{entry['clip']}: {_counts([entry])}"
 
 
@@ -198,22 +216,25 @@ class POSELAB_OT_mend_checks(Mending):
     __annotations__ = _clip() | _options()
 
     @classmethod
-    def lack(cls, bench: Bench) -> str:
-        return "" if bench.listed("checks") else "Add a check first"
+    def lack(cls, panel_state: PanelState) -> str:
+        return "" if panel_state.listed("checks") else "Add a check first"
 
     def offers(self, option: str) -> bool:
         return option not in ("errors_only", "hands", "in_preview", "keep_selected") and super().offers(
             option
         )
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        with bench.lab._all_or_none():
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        with panel_state.lab._all_or_none():
             reply = await work.call(
-                bench.lab.fix_clip, self.clip_of(bench), bench.listed("checks"), **self.freedom(context)
+                panel_state.lab.fix_clip,
+                self.clip_of(panel_state),
+                panel_state.listed("checks"),
+                **self.freedom(context),
             )
-            bench.sync()
-            await bench.check(reply["clip"])
-        bench.play(reply["clip"], keep_frame=True)
+            panel_state.sync()
+            await panel_state.check(reply["clip"])
+        panel_state.play(reply["clip"], keep_frame=True)
         if not reply["all_passed_after"]:
             warn("Some of your checks still fail. Give the mend more room under Mend Options")
         return f"{reply['clip']}: {reply['changed_frames']} frames changed"
@@ -231,12 +252,12 @@ class POSELAB_OT_keep(LongOperator):
         whole_set: fields.hidden_flag("Every mend that is on trial")
 
     @classmethod
-    def lack(cls, bench: Bench) -> str:
-        return "" if bench.trials else "No mend is on trial"
+    def lack(cls, panel_state: PanelState) -> str:
+        return "" if panel_state.trials else "No mend is on trial"
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        for clip in list(bench.trials) if self.whole_set else [bench.copy_in_view()]:
-            await bench.keep(clip)
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        for clip in list(panel_state.trials) if self.whole_set else [panel_state.copy_in_view()]:
+            await panel_state.keep(clip)
         return ""
 
 
@@ -250,9 +271,9 @@ class POSELAB_OT_discard(RigOperator):
     if not TYPE_CHECKING:
         whole_set: fields.hidden_flag("Every mend that is on trial")
 
-    def run(self, context: Any, bench: Bench) -> str:
-        for clip in list(bench.trials) if self.whole_set else [bench.copy_in_view()]:
-            bench.discard(clip)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        for clip in list(panel_state.trials) if self.whole_set else [panel_state.copy_in_view()]:
+            panel_state.discard(clip)
         return ""
 
 
@@ -264,11 +285,11 @@ class POSELAB_OT_flip(RigOperator):
     bl_options = {"UNDO"}
 
     @classmethod
-    def lack(cls, bench: Bench) -> str:
-        return "" if bench.before_and_after() else "This clip has no copy"
+    def lack(cls, panel_state: PanelState) -> str:
+        return "" if panel_state.before_and_after() else "This clip has no copy"
 
-    def run(self, context: Any, bench: Bench) -> str:
-        pair = bench.before_and_after() or ()
-        for clip in [clip for clip in pair if clip != bench.clip]:
-            bench.play(clip, keep_frame=True)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        pair = panel_state.before_and_after() or ()
+        for clip in [clip for clip in pair if clip != panel_state.clip]:
+            panel_state.play(clip, keep_frame=True)
         return ""

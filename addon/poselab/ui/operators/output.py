@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty, StringProperty
 
-from poselab import work
 from poselab.errors import PoseLabError
 from poselab.exporting.proof import worst_drift
-from poselab.files import file_stem
 from poselab.loading.origin import GLTF_SUFFIXES
-from poselab.plain import Reply
+from poselab.support import work
+from poselab.support.files import file_stem
+from poselab.support.plain import Reply
 from poselab.ui import eye_view, fields, session, viewport
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksFirst, AsksForFile, LongOperator, RigOperator, Status
+from poselab.ui.panel_state import PanelState
 
 _SUFFIXES = {"FBX": ".fbx", "GLB": ".glb", "JSON": ".pose.json"}
 
@@ -27,14 +27,14 @@ class POSELAB_OT_look_through_eye(RigOperator):
     bl_label = "Look Through Eye"
     bl_options = {"UNDO"}
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         view = viewport.view_of(context)
         if view is None:
             raise PoseLabError("There is no 3D view to look through.")
         if viewport.is_through_own_camera(view):
             eye_view.leave(context, view)
         else:
-            eye_view.enter(context, bench, view)
+            eye_view.enter(context, panel_state, view)
         return ""
 
 
@@ -61,11 +61,11 @@ class POSELAB_OT_contact_sheet(LongOperator):
         subject = properties.bl_rna.properties["subject"].enum_items[properties.subject].description
         return f"{subject}.\n{cls.__doc__}"
 
-    async def perform(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
         path = (
-            bench.lab.render()
+            panel_state.lab.render()
             if self.subject == "POSE"
-            else await work.call(bench.lab.render_findings, bench.clip, top=4)
+            else await work.call(panel_state.lab.render_findings, panel_state.clip, top=4)
         )["path"]
         viewport.show_image(bpy.data.images.load(path).name)
         return f"Saved {path}"
@@ -88,10 +88,12 @@ class POSELAB_OT_render_movie(AsksFirst, LongOperator):
         )
         open_it: fields.flag("Play", "Open it in this computer's player", True)
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        clip = self.clip_of(bench)
-        beside = self.beside and bench.parent_of(clip) is not None
-        path = (await work.call(bench.lab.render_movie, clip, None, beside, round(self.speed, 3)))["path"]
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        clip = self.clip_of(panel_state)
+        beside = self.beside and panel_state.parent_of(clip) is not None
+        path = (await work.call(panel_state.lab.render_movie, clip, None, beside, round(self.speed, 3)))[
+            "path"
+        ]
         if self.open_it and not bpy.app.background:
             bpy.ops.wm.path_open(filepath=path)
         return f"Saved {path}"
@@ -168,10 +170,18 @@ class POSELAB_OT_export(AsksForFile, LongOperator):
         return bool(self.filepath != before)
 
     def invoke(self, context: Any, event: Any) -> Status:
-        bench, state = session.ready(context), context.window_manager.poselab
-        source = bench and bench.source()
-        folder = Path(self.filepath).parent if self.filepath else bench.lab._out_dir if bench else Path()
-        name = file_stem(bench.title_of(bench.clip) if bench and bench.clip else "rig")
+        panel_state, state = session.ready(context), context.window_manager.poselab
+        source = panel_state and panel_state.source()
+        folder = (
+            Path(self.filepath).parent
+            if self.filepath
+            else panel_state.lab._out_dir
+            if panel_state
+            else Path()
+        )
+        name = file_stem(
+            panel_state.title_of(panel_state.clip) if panel_state and panel_state.clip else "rig"
+        )
         if source:
             self.source, name = str(source), source.name
             if not self.properties.is_property_set("file_format"):
@@ -184,35 +194,39 @@ class POSELAB_OT_export(AsksForFile, LongOperator):
         self.check(context)
         return super().invoke(context, event)
 
-    async def perform(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
         engine = None if self.engine == "any" else self.engine
         if self.file_format == "JSON":
-            reply = bench.lab.save_clip(bench.playing_clip(), out_dir=self.path.parent)
+            reply = panel_state.lab.save_clip(panel_state.playing_clip(), out_dir=self.path.parent)
             reply["path"] = reply["written"][0]
         else:
-            drop_in = self.file_format == "DROP_IN" and self._drop_in(bench)
+            drop_in = self.file_format == "DROP_IN" and self._drop_in(panel_state)
             reply = await work.call(
-                bench.lab.save_rig, self.path, self._chosen(context, bench), engine, None, drop_in
+                panel_state.lab.save_rig, self.path, self._chosen(context, panel_state), engine, None, drop_in
             )
-        bench.replies["export"] = reply
+        panel_state.replies["export"] = reply
         return f"Wrote {reply['path']}. {verdict(reply)}"
 
-    def _drop_in(self, bench: Bench) -> Path | bool:
+    def _drop_in(self, panel_state: PanelState) -> Path | bool:
         source = Path(bpy.path.abspath(self.source))
-        return True if not self.source or source == bench.source() else source
+        return True if not self.source or source == panel_state.source() else source
 
-    def _chosen(self, context: Any, bench: Bench) -> dict[str, str]:
+    def _chosen(self, context: Any, panel_state: PanelState) -> dict[str, str]:
         """The clip for each name in the file: the newest version of each, unless another is playing."""
-        present = {bench.title_of(bench.clip): bench.clip} if bench.clip else {}
+        present = {panel_state.title_of(panel_state.clip): panel_state.clip} if panel_state.clip else {}
         if self.clips == "PRESENT":
-            keeps_name = bench.clip and self.file_format != "DROP_IN" and not bench.is_mended(bench.clip)
+            keeps_name = (
+                panel_state.clip
+                and self.file_format != "DROP_IN"
+                and not panel_state.is_mended(panel_state.clip)
+            )
             return {clip if keeps_name else title: clip for title, clip in present.items()}
         if self.clips == "ALL":
-            return {title: own[-1] for title, own in bench.rig["versions"].items()} | present
+            return {title: own[-1] for title, own in panel_state.rig["versions"].items()} | present
         ticked = [row.name for row in context.window_manager.poselab.clips if row.is_chosen]
         if not ticked:
             raise PoseLabError("No clip is ticked in the Set panel.")
-        return {title: clip for title, clip in (bench.newest() | present).items() if title in ticked}
+        return {title: clip for title, clip in (panel_state.newest() | present).items() if title in ticked}
 
 
 def verdict(reply: Reply) -> str:

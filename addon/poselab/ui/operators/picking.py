@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy_extras import view3d_utils
 
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 from poselab.ui import overlay, session
 from poselab.ui.operators.base import NAVIGATION, LongOperator, Status
 
@@ -50,7 +50,7 @@ class PickOperator(LongOperator):
         return status if self._is_picking or "CANCELLED" in status else self.begin(context)
 
     def _point(self, context: Any, event: Any, is_click: bool) -> Status:
-        lab, ray = session.bench_of(session.armature(context)).lab, _ray(context.area, event)
+        lab, ray = session.panel_state_of(session.armature(context)).lab, _ray(context.area, event)
         hit = lab.pick(*ray) if ray else None
         overlay.pointer[:] = [lab.to_world(hit["point"])["position"]] if hit else []
         context.area.tag_redraw()

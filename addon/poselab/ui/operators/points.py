@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 from bpy.props import FloatVectorProperty, StringProperty
 
 from poselab.errors import PoseLabError
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 from poselab.ui import fields
-from poselab.ui.bench import Bench
 from poselab.ui.operators.picking import PickOperator
+from poselab.ui.panel_state import PanelState
 
 
 class POSELAB_OT_place_point(PickOperator):
@@ -32,12 +32,12 @@ class POSELAB_OT_place_point(PickOperator):
     def take(self, hit: Reply) -> None:
         self.position, self.normal, self.part = hit["point_at_idle"], hit["normal_at_idle"], hit["part"] or ""
 
-    async def perform(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
         names = (f"point_{number}" for number in count(1))
-        self.point = self.point or next(name for name in names if name not in bench.rig["points"])
-        if self.point in bench.rig["body_names"]:
+        self.point = self.point or next(name for name in names if name not in panel_state.rig["points"])
+        if self.point in panel_state.rig["body_names"]:
             raise PoseLabError(f"'{self.point}' is a place on the body. Give the point another name.")
-        bench.lab.adjust(
+        panel_state.lab.adjust(
             points={self.point: [round(value, 2) for value in self.position]},
             normals={self.point: [round(value, 3) for value in self.normal] if any(self.normal) else None},
             point_parts={self.point: self.part or None},

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 from bpy.props import FloatVectorProperty, IntProperty, StringProperty
 
-from poselab import work
+from poselab.support import work
 from poselab.ui import fields, layout, session
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksFirst, LongOperator, RigOperator, Status, warn
+from poselab.ui.panel_state import PanelState
 
 _TURNS = {
     "roll": "Lifts the weapon's right side",
@@ -63,12 +63,12 @@ class POSELAB_OT_move_weapon(RigOperator):
                 column.prop(self, name)
         _draw_holding(form, self)
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         by = {name: math.degrees(getattr(self, name)) for name in _TURNS} | {
             n: getattr(self, n) for n in _SHIFTS
         }
-        with bench.lab.auto_keying():
-            reply = bench.lab.move_gun(**by, pivot=self.pivot, keep_hands=_kept(self))
+        with panel_state.lab.auto_keying():
+            reply = panel_state.lab.move_gun(**by, pivot=self.pivot, keep_hands=_kept(self))
         for side, cm in reply["hands_off_their_hold_cm"].items():
             if cm > _MISS_CM:
                 warn(
@@ -106,8 +106,8 @@ class POSELAB_OT_search_move(AsksFirst, LongOperator):
     )
 
     @classmethod
-    def lack(cls, bench: Bench) -> str:
-        return "" if bench.listed("goals") else "Add a goal first"
+    def lack(cls, panel_state: PanelState) -> str:
+        return "" if panel_state.listed("goals") else "Add a goal first"
 
     def draw(self, context: Any) -> None:
         column = self.layout.column(align=True)
@@ -117,13 +117,18 @@ class POSELAB_OT_search_move(AsksFirst, LongOperator):
         _draw_holding(form, self)
         form.prop(self, "samples")
 
-    async def perform(self, context: Any, bench: Bench) -> str:
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
         ranges = {name: sorted(getattr(self, name)) for name in (*_TURNS, *_SHIFTS)}
-        with bench.lab.auto_keying():
+        with panel_state.lab.auto_keying():
             reply = await work.call(
-                bench.lab.solve, ranges, bench.listed("goals"), _kept(self), self.pivot, self.samples
+                panel_state.lab.solve,
+                ranges,
+                panel_state.listed("goals"),
+                _kept(self),
+                self.pivot,
+                self.samples,
             )
-        bench.replies["solve"] = reply
+        panel_state.replies["solve"] = reply
         if not reply["all_met"]:
             warn("No move meets every goal, so the nearest is shown. Widen the ranges, or ease a goal")
         return ", ".join(f"{name} {value:.1f}" for name, value in reply["best"].items() if value).capitalize()
@@ -142,19 +147,19 @@ class POSELAB_OT_slide_part(RigOperator):
         back: fields.cm("Back", "How far toward the stock", min=0, soft_max=20)
 
     @classmethod
-    def lack(cls, bench: Bench) -> str:
-        return "" if bench.rig["parts"] else "The weapon has no parts"
+    def lack(cls, panel_state: PanelState) -> str:
+        return "" if panel_state.rig["parts"] else "The weapon has no parts"
 
     def invoke(self, context: Any, event: Any) -> Status:
-        bench = session.ready(context)
-        if bench and self.part not in bench.rig["parts"]:
-            self.part = next(iter(bench.rig["parts"]))
+        panel_state = session.ready(context)
+        if panel_state and self.part not in panel_state.rig["parts"]:
+            self.part = next(iter(panel_state.rig["parts"]))
         status: Status = context.window_manager.invoke_props_popup(self, event)
         return status
 
-    def run(self, context: Any, bench: Bench) -> str:
-        with bench.lab.auto_keying():
-            bench.lab.move_part(self.part, self.back)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        with panel_state.lab.auto_keying():
+            panel_state.lab.move_part(self.part, self.back)
         return ""
 
 
@@ -168,10 +173,10 @@ class POSELAB_OT_reach(RigOperator):
         side: fields.side()
         target: fields.place("Target", "A named point; the 3D cursor if empty", options={"SKIP_SAVE"})
 
-    def run(self, context: Any, bench: Bench) -> str:
-        target = self.target or bench.lab.from_world(context.scene.cursor.location)["point"]
-        with bench.lab.auto_keying():
-            short = bench.lab.reach(self.side, target)["wrist_off_target_cm"]
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        target = self.target or panel_state.lab.from_world(context.scene.cursor.location)["point"]
+        with panel_state.lab.auto_keying():
+            short = panel_state.lab.reach(self.side, target)["wrist_off_target_cm"]
         if short > _MISS_CM:
             warn(f"The target is out of reach by {short:.1f} cm")
         return ""
@@ -184,8 +189,8 @@ class POSELAB_OT_pose_idle(RigOperator):
     bl_label = "Go to Idle"
     bl_options = {"UNDO"}
 
-    def run(self, context: Any, bench: Bench) -> str:
-        bench.lab.pose_idle()
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        panel_state.lab.pose_idle()
         return ""
 
 
@@ -199,10 +204,10 @@ class POSELAB_OT_save_snapshot(RigOperator):
     if not TYPE_CHECKING:
         snapshot: StringProperty(name="Name", description="What to call the pose", options={"SKIP_SAVE"})
 
-    def run(self, context: Any, bench: Bench) -> str:
-        name = self.snapshot or f"Pose {len(bench.snapshots) + 1}, frame {context.scene.frame_current}"
-        bench.lab.snapshot("save", name)
-        bench.snapshots = list(dict.fromkeys([*bench.snapshots, name]))
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        name = self.snapshot or f"Pose {len(panel_state.snapshots) + 1}, frame {context.scene.frame_current}"
+        panel_state.lab.snapshot("save", name)
+        panel_state.snapshots = list(dict.fromkeys([*panel_state.snapshots, name]))
         return ""
 
 
@@ -216,7 +221,7 @@ class POSELAB_OT_load_snapshot(RigOperator):
     if not TYPE_CHECKING:
         snapshot: fields.given("The pose's name")
 
-    def run(self, context: Any, bench: Bench) -> str:
-        with bench.lab.auto_keying():
-            bench.lab.snapshot("load", self.snapshot)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        with panel_state.lab.auto_keying():
+            panel_state.lab.snapshot("load", self.snapshot)
         return ""

@@ -4,13 +4,14 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from poselab import causes, work
 from poselab.errors import PoseLabError
-from poselab.plain import plural
+from poselab.findings import causes
+from poselab.support import work
+from poselab.support.plain import plural
 from poselab.ui import fields, rows
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import LongOperator, RigOperator
 from poselab.ui.operators.findings import go_to
+from poselab.ui.panel_state import PanelState
 
 
 class POSELAB_OT_check_set(LongOperator):
@@ -22,12 +23,12 @@ class POSELAB_OT_check_set(LongOperator):
     busy_label = "Checking"
     needs_clip = True
 
-    async def perform(self, context: Any, bench: Bench) -> str:
-        clips = list(bench.newest().values())
+    async def perform(self, context: Any, panel_state: PanelState) -> str:
+        clips = list(panel_state.newest().values())
         for done, clip in enumerate(clips):
             await work.stage("Checking", done, len(clips))
-            await bench.check(clip)
-        review = causes.review_of(rows.findings_of_set(context.window_manager.poselab, bench))
+            await panel_state.check(clip)
+        review = causes.review_of(rows.findings_of_set(context.window_manager.poselab, panel_state))
         errors = plural(review["errors"], "cause")
         return f"{plural(len(clips), 'clip')}: {errors} of errors, {review['warnings']} of warnings"
 
@@ -42,13 +43,13 @@ class POSELAB_OT_accept_cause(RigOperator):
         cause: fields.given("The cause's id")
         note: bpy.props.StringProperty(name="Note", description="Why it can stay", options={"SKIP_SAVE"})
 
-    def run(self, context: Any, bench: Bench) -> str:
-        every = rows.findings_of_set(context.window_manager.poselab, bench)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        every = rows.findings_of_set(context.window_manager.poselab, panel_state)
         chosen = [(clip, one) for clip, own in every.items() for one in own if one.get("cause") == self.cause]
         if not chosen:
             raise PoseLabError("That cause is not in the list. Press Check Set, and choose one.")
         for clip, finding in chosen:
-            bench.lab.accept_finding(clip, finding, self.note)
+            panel_state.lab.accept_finding(clip, finding, self.note)
         return f"Accepted {plural(len(chosen), 'finding')}"
 
 
@@ -62,21 +63,26 @@ class POSELAB_OT_next_error(RigOperator):
     if not TYPE_CHECKING:
         backwards: fields.hidden_flag("Go to the one before")
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         state = context.window_manager.poselab
-        clips = bench.newest() | ({bench.title_of(bench.clip): bench.clip} if bench.clip else {})
+        clips = panel_state.newest() | (
+            {panel_state.title_of(panel_state.clip): panel_state.clip} if panel_state.clip else {}
+        )
         errors = sorted(
             (place, finding["worst_frame"], finding["id"], clip)
             for place, clip in enumerate(clips.values())
-            for finding in rows.open_findings(state, bench, clip)
+            for finding in rows.open_findings(state, panel_state, clip)
             if causes.is_error(finding)
         )
         if not errors:
-            raise PoseLabError("No error is listed." + " Press Check Set." * (not bench.results))
-        place, chosen = list(clips.values()).index(bench.clip) if bench.clip else -1, state.chosen()
+            raise PoseLabError("No error is listed." + " Press Check Set." * (not panel_state.results))
+        place, chosen = (
+            list(clips.values()).index(panel_state.clip) if panel_state.clip else -1,
+            state.chosen(),
+        )
         is_at_chosen = chosen and chosen.span[0] - 1 < context.scene.frame_current_final < chosen.span[1] + 1
         frame = (
-            bench.finding(chosen.identifier)["worst_frame"]
+            panel_state.finding(chosen.identifier)["worst_frame"]
             if is_at_chosen
             else context.scene.frame_current_final
         )
@@ -86,5 +92,5 @@ class POSELAB_OT_next_error(RigOperator):
         )
         ahead = (error for error in errors if (error[:3] < here if self.backwards else error[:3] > here))
         _, _, identifier, clip = next(ahead, errors[0])
-        go_to(context, bench, identifier, clip)
-        return str(bench.finding(identifier)["message"])
+        go_to(context, panel_state, identifier, clip)
+        return str(panel_state.finding(identifier)["message"])

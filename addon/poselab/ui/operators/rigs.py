@@ -10,15 +10,15 @@ from bpy.props import BoolProperty, EnumProperty, StringProperty
 from poselab.animation.owners import Ref
 from poselab.errors import PoseLabError
 from poselab.exporting.drop_in.patching import open_model
-from poselab.json_files import parse_json
 from poselab.lab import Lab
 from poselab.loading import origin
 from poselab.loading.setup_file import read_settings, rigs_in
-from poselab.plain import plural, unknown
 from poselab.scene import lost_names, stored_setup, survey
+from poselab.support.json_files import parse_json
+from poselab.support.plain import plural, unknown
 from poselab.ui import fields, kept_results, preferences, roles, session, viewport
-from poselab.ui.bench import Bench
 from poselab.ui.operators.base import AsksForFile, Operator, RigOperator, Status, warn
+from poselab.ui.panel_state import PanelState
 
 # How the errors start that naming bones can mend.
 _ARMS_UNKNOWN = ("No arms found", "No bone found")
@@ -36,26 +36,28 @@ _NAMING = (
 )
 
 
-def _adopt(lab: Lab) -> Bench:
-    """Puts a Lab's rig on the bench."""
-    bench = session.bench_of(bpy.data.objects[lab.describe()["armature"]], lab)
-    bench.sync()
-    return bench
+def _adopt(lab: Lab) -> PanelState:
+    """Puts a Lab's rig on the panel_state."""
+    panel_state = session.panel_state_of(bpy.data.objects[lab.describe()["armature"]], lab)
+    panel_state.sync()
+    return panel_state
 
 
-def _frame(context: Any, bench: Bench) -> None:
+def _frame(context: Any, panel_state: PanelState) -> None:
     """Selects the rig, and shows it from behind its left shoulder."""
-    viewport.select_only(context, bench.armature.get())
+    viewport.select_only(context, panel_state.armature.get())
     if view := viewport.view_of(context):
-        middle, start = (bench.lab.to_world(at, "view")["position"] for at in ((0, 30, -18), (-60, -25, 15)))
-        viewport.look_at(view, middle, 130 / bench.rig["cm_per_unit"], start)
+        middle, start = (
+            panel_state.lab.to_world(at, "view")["position"] for at in ((0, 30, -18), (-60, -25, 15))
+        )
+        viewport.look_at(view, middle, 130 / panel_state.rig["cm_per_unit"], start)
 
 
-def _found(bench: Bench) -> str:
-    clips = plural(len(bench.rig["clips"]), "clip")
-    weapon = "a weapon" if bench.rig["weapon_meshes"] else "no weapon"
-    arms = "two arms" if len(bench.rig["sides"]) == 2 else "one arm"
-    doubts = f", with {plural(len(bench.rig['doubts']), 'doubt')}" if bench.rig["doubts"] else ""
+def _found(panel_state: PanelState) -> str:
+    clips = plural(len(panel_state.rig["clips"]), "clip")
+    weapon = "a weapon" if panel_state.rig["weapon_meshes"] else "no weapon"
+    arms = "two arms" if len(panel_state.rig["sides"]) == 2 else "one arm"
+    doubts = f", with {plural(len(panel_state.rig['doubts']), 'doubt')}" if panel_state.rig["doubts"] else ""
     return f"Found {arms}, {weapon} and {clips}{doubts}"
 
 
@@ -86,13 +88,13 @@ def _with_named_bones(context: Any) -> Lab:
     return lab
 
 
-def _note_source(bench: Bench) -> None:
+def _note_source(panel_state: PanelState) -> None:
     """Blender remembers the file that it last imported only until it imports another."""
-    roles, armature = set(bench.rig["roles"].values()), bench.armature.get()
+    roles, armature = set(panel_state.rig["roles"].values()), panel_state.armature.get()
     for path in origin.last_imports() if origin.file_of(armature) is None else ():
         with suppress(PoseLabError):
             if roles <= set(open_model(path).names):
-                origin.note(bench.lab._rig().members(), path)
+                origin.note(panel_state.lab._rig().members(), path)
 
 
 class POSELAB_OT_set_up(Operator):
@@ -119,16 +121,18 @@ class POSELAB_OT_set_up(Operator):
         )
 
     def act(self, context: Any) -> str:
-        bench = _adopt(_with_named_bones(context) if self.use_named_bones else _with_found_bones(context))
-        _note_source(bench)
-        if bench.rig["eye_is_estimate"] and "fov_deg" not in bench.settings:
+        panel_state = _adopt(
+            _with_named_bones(context) if self.use_named_bones else _with_found_bones(context)
+        )
+        _note_source(panel_state)
+        if panel_state.rig["eye_is_estimate"] and "fov_deg" not in panel_state.settings:
             is_default = preferences.fov_deg() == preferences.DEFAULT_FOV_DEG
-            bench.lab.adjust(fov_deg=None if is_default else preferences.fov_deg())
+            panel_state.lab.adjust(fov_deg=None if is_default else preferences.fov_deg())
         if self.tidy_bones:
-            viewport.tidy_bones(bench.armature.get())
+            viewport.tidy_bones(panel_state.armature.get())
         if self.frame_view:
-            _frame(context, bench)
-        return _found(bench)
+            _frame(context, panel_state)
+        return _found(panel_state)
 
 
 class POSELAB_OT_add_sample(Operator):
@@ -165,7 +169,7 @@ class POSELAB_OT_use_rig(Operator):
             bpy.ops.object.mode_set(mode="OBJECT")
         context.view_layer.objects.active = None
         viewport.select_only(context, rigs[self.armature])
-        session.bench_of(rigs[self.armature])
+        session.panel_state_of(rigs[self.armature])
         return ""
 
 
@@ -183,10 +187,10 @@ class POSELAB_OT_settle_doubt(RigOperator):
     def description(cls, context: Any, properties: Any) -> str:
         return f"{cls.__doc__}.\nSets {properties.settings}"
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         settings = parse_json(self.settings, "The doubt's answer")
         if "armature" not in settings:
-            bench.lab.adjust(**settings)
+            panel_state.lab.adjust(**settings)
             return ""
         lab = Lab()
         lab.attach(**settings)
@@ -206,7 +210,7 @@ class POSELAB_OT_remove_setup(RigOperator):
         armature: Any = session.armature(context)
         stored_setup.erase(armature)
         armature.pop(kept_results.PROPERTY, None)
-        session.now.benches.pop(armature.session_uid, None)
+        session.now.panel_states.pop(armature.session_uid, None)
         return ""
 
 
@@ -273,9 +277,9 @@ class POSELAB_OT_import_setup(AsksForFile, Operator):
             lab.attach(**read_settings(path, self.rig or None, ""))
             return _found(_adopt(lab))
         if self.take == "SETTINGS":
-            bench = session.bench_of(armature)
-            bench.sync()
-            bench.lab.import_setup(path, self.rig or None)
+            panel_state = session.panel_state_of(armature)
+            panel_state.sync()
+            panel_state.lab.import_setup(path, self.rig or None)
             return f"Took the settings from {path.name}"
         names = rigs_in(path)
         if not self.rig and len(names) != 1:
@@ -284,9 +288,9 @@ class POSELAB_OT_import_setup(AsksForFile, Operator):
             )
         lab = Lab(path)
         lab.load_rig(self.rig or names[0])
-        bench = _adopt(lab)
-        _frame(bpy.context, bench)
-        return _found(bench)
+        panel_state = _adopt(lab)
+        _frame(bpy.context, panel_state)
+        return _found(panel_state)
 
 
 class POSELAB_OT_export_setup(AsksForFile, RigOperator):
@@ -306,8 +310,8 @@ class POSELAB_OT_export_setup(AsksForFile, RigOperator):
         self.filepath = self.filepath or "rigs.json"
         return super().invoke(context, event)
 
-    def run(self, context: Any, bench: Bench) -> str:
-        reply = bench.lab.export_setup(self.path, self.rig or None)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        reply = panel_state.lab.export_setup(self.path, self.rig or None)
         return f"Wrote '{reply['rig']}' to {reply['path']}"
 
 
@@ -329,11 +333,13 @@ class POSELAB_OT_give_weapon(AsksForFile, RigOperator):
         barrel: _axis("Barrel", "The way that it points in its file")
         up: _axis("Up", "The way that is up in its file")
 
-    def run(self, context: Any, bench: Bench) -> str:
+    def run(self, context: Any, panel_state: PanelState) -> str:
         barrel, up = (None if axis == "AUTO" else axis for axis in (self.barrel, self.up))
-        for doubt in bench.lab.give_weapon(self.path, self.length or None, self.side, barrel, up)["doubts"]:
+        for doubt in panel_state.lab.give_weapon(self.path, self.length or None, self.side, barrel, up)[
+            "doubts"
+        ]:
             warn(f"{doubt['message']} If it stands wrong, undo, and give it again with Barrel and Up")
-        bench.forget_poses()
+        panel_state.forget_poses()
         return "Now give each hand its hold, with Pose > Place Hold"
 
 
@@ -344,8 +350,8 @@ class POSELAB_OT_bake_rig(RigOperator):
     bl_label = "Copy with Plain Bones"
     bl_options = {"UNDO"}
 
-    def run(self, context: Any, bench: Bench) -> str:
-        scene = bench.lab.bake_rig()["scene"]
-        del session.now.benches[bench.armature.uid]
-        _adopt(bench.lab)
+    def run(self, context: Any, panel_state: PanelState) -> str:
+        scene = panel_state.lab.bake_rig()["scene"]
+        del session.now.panel_states[panel_state.armature.uid]
+        _adopt(panel_state.lab)
         return f"The copy is in the scene '{scene}'"

@@ -4,11 +4,11 @@ from typing import Any
 
 import bpy
 
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 from poselab.ui import session
-from poselab.ui.bench import Bench
 from poselab.ui.check_types import TYPES, title_of
 from poselab.ui.layout import button
+from poselab.ui.panel_state import PanelState
 
 
 class Panel(bpy.types.Panel):
@@ -27,17 +27,19 @@ class RigPanel(Panel):
         return session.ready(context) is not None
 
     def draw(self, context: Any) -> None:
-        if bench := session.ready(context):
-            self.fill(self.layout, context.window_manager.poselab, bench)
+        if panel_state := session.ready(context):
+            self.fill(self.layout, context.window_manager.poselab, panel_state)
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         raise NotImplementedError
 
 
-def check_list(layout: Any, bench: Bench, setting: str, verdicts: list[tuple[Reply, bool]]) -> None:
+def check_list(
+    layout: Any, panel_state: PanelState, setting: str, verdicts: list[tuple[Reply, bool]]
+) -> None:
     """The rig's own checks or goals, each with how it last came out."""
     column = layout.column(align=True)
-    for index, check in enumerate(bench.listed(setting)):
+    for index, check in enumerate(panel_state.listed(setting)):
         passed = next((passed for same, passed in verdicts if same == check), None)
         icon = {None: "DOT", True: "CHECKMARK", False: "ERROR"}[passed]
         row = column.row(align=True)

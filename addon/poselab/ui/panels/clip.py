@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from poselab import report
+from poselab.batch import report
 from poselab.ui import mend_options, session
-from poselab.ui.bench import Bench
 from poselab.ui.layout import button, hint, paragraph, task_button
+from poselab.ui.panel_state import PanelState
 from poselab.ui.panels.base import RigPanel, check_list, check_menu
 from poselab.ui.results import KINDS, OWN
 
@@ -41,9 +41,9 @@ class POSELAB_MT_clips(bpy.types.Menu):
     bl_label = "Clip"
 
     def draw(self, context: Any) -> None:
-        layout, bench = self.layout, session.ready(context)
+        layout, panel_state = self.layout, session.ready(context)
         layout.operator_context = "INVOKE_DEFAULT"
-        for name in bench.rig["clips"] if bench else ():
+        for name in panel_state.rig["clips"] if panel_state else ():
             button(layout, "choose_clip", name, "ACTION", clip=name, keep_frame=False, preview=True)
         layout.separator()
         button(layout, "import_clip", "Import Clip...", "IMPORT")
@@ -53,15 +53,15 @@ class POSELAB_PT_clip(RigPanel):
     bl_label = "Clip"
     bl_options: set[str] = set()
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         column = layout.column(align=True)
-        column.menu("POSELAB_MT_clips", text=bench.clip or "No clip", icon="ACTION", translate=False)
-        if pair := bench.before_and_after():
-            _draw_copy(column, state, bench, pair)
-        _draw_main_buttons(layout, state, bench)
-        if bench.result is None:
+        column.menu("POSELAB_MT_clips", text=panel_state.clip or "No clip", icon="ACTION", translate=False)
+        if pair := panel_state.before_and_after():
+            _draw_copy(column, state, panel_state, pair)
+        _draw_main_buttons(layout, state, panel_state)
+        if panel_state.result is None:
             return
-        _draw_summary(layout, state, bench)
+        _draw_summary(layout, state, panel_state)
         if state.findings:
             shown = min(max(len(state.findings), 2), _ROWS)
             layout.template_list(
@@ -75,21 +75,27 @@ class POSELAB_PT_clip(RigPanel):
                 rows=shown,
             )
             if chosen := state.chosen():
-                _draw_finding(layout.box(), state, chosen, bench)
+                _draw_finding(layout.box(), state, chosen, panel_state)
             else:
                 hint(layout, "Click a finding to go there.")
-        for line in report.skips_of(bench.rig["skipped"]):
+        for line in report.skips_of(panel_state.rig["skipped"]):
             hint(layout, line.replace("_", " ").split(". ")[0] + ".")
 
 
-def _draw_copy(column: Any, state: Any, bench: Bench, pair: tuple[str, str]) -> None:
+def _draw_copy(column: Any, state: Any, panel_state: PanelState, pair: tuple[str, str]) -> None:
     row = column.row(align=True)
     for text, clip in zip(("Before", "After"), pair, strict=True):
         button(
-            row, "choose_clip", text, depress=clip == bench.clip, clip=clip, keep_frame=True, preview=False
+            row,
+            "choose_clip",
+            text,
+            depress=clip == panel_state.clip,
+            clip=clip,
+            keep_frame=True,
+            preview=False,
         )
     row.prop(state, "show_ghost", text="", icon="GHOST_ENABLED" if state.show_ghost else "GHOST_DISABLED")
-    if holder := pair[1] in bench.trials and bench.trials[pair[1]].get():
+    if holder := pair[1] in panel_state.trials and panel_state.trials[pair[1]].get():
         column.prop(holder, "poselab_strength", slider=True)
         row = column.row(align=True)
         task_button(row, "keep", icon="CHECKMARK")
@@ -98,24 +104,24 @@ def _draw_copy(column: Any, state: Any, bench: Bench, pair: tuple[str, str]) -> 
         button(row, "discard", "", "TRASH")
 
 
-def _draw_main_buttons(layout: Any, state: Any, bench: Bench) -> None:
+def _draw_main_buttons(layout: Any, state: Any, panel_state: PanelState) -> None:
     row = layout.row(align=True)
-    button(row, "check_clip", "Check" if bench.clip else "Check Pose", "VIEWZOOM")
-    if bench.clip and any(row.kind != OWN and not row.is_accepted for row in state.findings):
+    button(row, "check_clip", "Check" if panel_state.clip else "Check Pose", "VIEWZOOM")
+    if panel_state.clip and any(row.kind != OWN and not row.is_accepted for row in state.findings):
         button(row, "mend", "Mend All", "MODIFIER", use_options=True)
 
 
-def _draw_summary(layout: Any, state: Any, bench: Bench) -> None:
+def _draw_summary(layout: Any, state: Any, panel_state: PanelState) -> None:
     found = [
         {"severity": "error" if row.is_error else "warning"} for row in state.findings if not row.is_accepted
     ]
-    if bench.result and bench.result.is_stale:
+    if panel_state.result and panel_state.result.is_stale:
         layout.label(text="Changed since this check", icon="FILE_REFRESH")
     else:
         layout.label(text=report.counted(found).capitalize(), icon="ERROR" if found else "CHECKMARK")
 
 
-def _draw_finding(box: Any, state: Any, finding: Any, bench: Bench) -> None:
+def _draw_finding(box: Any, state: Any, finding: Any, panel_state: PanelState) -> None:
     paragraph(box, finding.message)
     for remedy, words in mend_options.remedies_for(state.mend, finding.reason).items():
         button(box, "allow", words, "UNLOCKED", remedy=remedy)
@@ -125,7 +131,7 @@ def _draw_finding(box: Any, state: Any, finding: Any, bench: Bench) -> None:
     elif finding.is_accepted:
         button(row, "reopen_finding", "Reopen", "LOOP_BACK", finding=finding.identifier)
     else:
-        if bench.clip:
+        if panel_state.clip:
             button(row, "mend", "Mend", "MODIFIER", finding=finding.identifier, use_options=True)
         button(row, "accept_finding", "Accept", "CHECKMARK", finding=finding.identifier)
 
@@ -143,13 +149,15 @@ class POSELAB_PT_checks(RigPanel):
     bl_label = "Checks"
     bl_parent_id = "POSELAB_PT_clip"
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         for names in ([f"check_{kind}" for kind in KINDS], ["check_unseen", "show_accepted"]):
             column = layout.column(align=True)
             for name in names:
                 column.prop(state, name)
-        outcomes = bench.result.own_checks if bench.result and not bench.result.is_stale else ()
-        check_list(layout, bench, "checks", [(row["check"], row["passed"]) for row in outcomes])
+        outcomes = (
+            panel_state.result.own_checks if panel_state.result and not panel_state.result.is_stale else ()
+        )
+        check_list(layout, panel_state, "checks", [(row["check"], row["passed"]) for row in outcomes])
         layout.menu("POSELAB_MT_checks")
         button(layout, "view_limits", icon="VIEW_CAMERA")
 
@@ -158,7 +166,7 @@ class POSELAB_PT_edit(RigPanel):
     bl_label = "New Clip"
     bl_parent_id = "POSELAB_PT_clip"
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         column = layout.column(align=True)
         button(column, "import_clip", "Import Clip...", "IMPORT")
         button(column, "retarget_from", "Retarget from Rig...", "ARMATURE_DATA")
@@ -170,7 +178,7 @@ class POSELAB_PT_edit(RigPanel):
         column = layout.column(align=True)
         column.prop(state, "record_at")
         button(column, "record_key", icon="REC")
-        if bench.recorded is not None:
+        if panel_state.recorded is not None:
             row = column.row(align=True)
-            button(row, "record_finish", f"Make Clip of {len(bench.recorded)}...", "ACTION")
+            button(row, "record_finish", f"Make Clip of {len(panel_state.recorded)}...", "ACTION")
             button(row, "record_discard", "", "X")

@@ -4,11 +4,11 @@ from typing import Any
 
 import bpy
 
-from poselab import report
-from poselab.plain import plural
+from poselab.batch import report
+from poselab.support.plain import plural
 from poselab.ui import rows
-from poselab.ui.bench import Bench
 from poselab.ui.layout import button, hint, paragraph, task_button
+from poselab.ui.panel_state import PanelState
 from poselab.ui.panels.base import RigPanel
 from poselab.ui.wording import in_sidebar
 
@@ -54,7 +54,7 @@ class POSELAB_PT_set(RigPanel):
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and bool(context.window_manager.poselab.clips)
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         row = layout.row(align=True)
         button(row, "check_set", icon="VIEWZOOM")
         button(row, "mend_set", icon="MODIFIER", use_options=True)
@@ -74,21 +74,21 @@ class POSELAB_PT_set(RigPanel):
             item_dyntip_propname="about",
             rows=shown,
         )
-        if len(bench.trials) > 1:
+        if len(panel_state.trials) > 1:
             row = layout.row(align=True)
-            task_button(row, "keep", f"Keep All {len(bench.trials)}", whole_set=True)
+            task_button(row, "keep", f"Keep All {len(panel_state.trials)}", whole_set=True)
             button(row, "discard", "Discard All", whole_set=True)
-        _draw_causes(layout.column(align=True), state, bench)
+        _draw_causes(layout.column(align=True), state, panel_state)
 
 
-def _draw_causes(column: Any, state: Any, bench: Bench) -> None:
+def _draw_causes(column: Any, state: Any, panel_state: PanelState) -> None:
     warnings = [cause for cause in state.causes if not cause.is_error]
     for cause in (cause for cause in state.causes if cause.is_error):
-        _draw_cause(column, cause, state, bench)
+        _draw_cause(column, cause, state, panel_state)
     if warnings:
         _fold(column, state, "show_warnings", f"{plural(len(warnings), 'cause')} of warnings")
     for cause in warnings if state.show_warnings else ():
-        _draw_cause(column, cause, state, bench)
+        _draw_cause(column, cause, state, panel_state)
 
 
 def _fold(layout: Any, holder: Any, flag: str, text: str) -> Any:
@@ -99,7 +99,7 @@ def _fold(layout: Any, holder: Any, flag: str, text: str) -> Any:
     return row
 
 
-def _draw_cause(column: Any, cause: Any, state: Any, bench: Bench) -> None:
+def _draw_cause(column: Any, cause: Any, state: Any, panel_state: PanelState) -> None:
     box = column.box().column(align=True)
     row = box.row(align=True)
     _fold(row, cause, "is_open", cause.name)
@@ -110,12 +110,14 @@ def _draw_cause(column: Any, cause: Any, state: Any, bench: Bench) -> None:
         return
     paragraph(box, in_sidebar(cause.message))
     box.separator()
-    every = rows.findings_of_set(state, bench).items()
+    every = rows.findings_of_set(state, panel_state).items()
     own = [
         (clip, one) for clip, findings in every for one in findings if one.get("cause") == cause.identifier
     ]
+    # Each clip's worst comes before any clip's second.
+    own = sorted(own, key=lambda pair: [one for clip, one in own if clip == pair[0]].index(pair[1]))
     for clip, finding in own[:_MOST_FINDINGS_SHOWN]:
-        words = f"{bench.title_of(clip).rpartition('|')[2]}, {report.frames_of(finding).split()[-1]}"
+        words = f"{panel_state.title_of(clip).rpartition('|')[2]}, {report.frames_of(finding).split()[-1]}"
         button(box, "go_to_finding", words, finding=finding["id"], clip=clip)
     if len(own) > _MOST_FINDINGS_SHOWN:
         hint(box, f"And {len(own) - _MOST_FINDINGS_SHOWN} more, listed in their clips.")
@@ -126,7 +128,7 @@ def _draw_cause(column: Any, cause: Any, state: Any, bench: Bench) -> None:
 class POSELAB_PT_mend_options(RigPanel):
     bl_label = "Mend Options"
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         options, column = state.mend, layout.column(align=True)
         for name in ("errors_only", "in_preview", "keep_selected", "additive"):
             column.prop(options, name)

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 
 from poselab.ui import viewport
-from poselab.ui.bench import Bench
 from poselab.ui.layout import button, hint, paragraph, task_button
 from poselab.ui.operators.output import verdict
+from poselab.ui.panel_state import PanelState
 from poselab.ui.panels.base import RigPanel
 
 
@@ -16,7 +16,7 @@ class POSELAB_PT_output(RigPanel):
     bl_label = "Output"
     bl_options: set[str] = set()
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         is_looking = viewport.is_through_own_camera(bpy.context.space_data)
         button(layout, "look_through_eye", icon="VIEW_CAMERA", depress=is_looking)
         layout.operator_menu_enum(
@@ -24,7 +24,7 @@ class POSELAB_PT_output(RigPanel):
         )
         task_button(layout, "render_movie", "Render Movie...", "FILE_MOVIE")
         task_button(layout, "export", "Export...", "EXPORT")
-        if reply := bench.replies.get("export"):
+        if reply := panel_state.replies.get("export"):
             box = layout.box()
             box.label(text=Path(reply["path"]).name, icon="CHECKMARK", translate=False)
             paragraph(box, verdict(reply))

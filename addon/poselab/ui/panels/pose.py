@@ -4,10 +4,10 @@ from typing import Any
 
 import bpy
 
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 from poselab.ui import fields, overlay
-from poselab.ui.bench import Bench
 from poselab.ui.layout import as_form, button, hint, labelled
+from poselab.ui.panel_state import PanelState
 from poselab.ui.panels.base import RigPanel, check_list, check_menu
 
 # Each readout's label, its key, and how the rules start that it answers for.
@@ -60,7 +60,7 @@ def _draw_readouts(layout: Any, readouts: Reply) -> None:
 class POSELAB_PT_pose(RigPanel):
     bl_label = "Pose"
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         if glance := overlay.present(bpy.context):
             _draw_readouts(layout, glance.readouts)
         row = layout.row(align=True)
@@ -81,7 +81,7 @@ class POSELAB_PT_pose(RigPanel):
         button(column, "reach", "Reach to Cursor", "PIVOT_CURSOR", side=state.side)
         column = layout.column(align=True)
         button(column, "save_grip", "Save Grip...", "ADD", side=state.side)
-        for grip in bench.settings.get("grips", {}):
+        for grip in panel_state.settings.get("grips", {}):
             row = column.row(align=True)
             button(row, "use_grip", grip, "VIEW_PAN", grip=grip, side=state.side)
             button(row, "remove_grip", "", "X", grip=grip)
@@ -91,9 +91,9 @@ class POSELAB_PT_hold_search(RigPanel):
     bl_label = "Hold Search"
     bl_parent_id = "POSELAB_PT_pose"
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         button(layout, "search_hold", icon="EYEDROPPER", side=state.side)
-        reply = bench.replies.get("solve_grip")
+        reply = panel_state.replies.get("solve_grip")
         if not reply:
             return
         layout.label(text=f"{reply['passed']} of {reply['tried']} pass")
@@ -132,9 +132,9 @@ class POSELAB_PT_move_search(RigPanel):
     bl_label = "Move Search"
     bl_parent_id = "POSELAB_PT_pose"
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
-        outcomes = bench.replies.get("solve", {}).get("goals", ())
-        check_list(layout, bench, "goals", [(row["goal"], row["met"]) for row in outcomes])
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
+        outcomes = panel_state.replies.get("solve", {}).get("goals", ())
+        check_list(layout, panel_state, "goals", [(row["goal"], row["met"]) for row in outcomes])
         row = layout.row(align=True)
         row.menu("POSELAB_MT_goals")
         button(row, "search_move", "Search...", "VIEWZOOM")
@@ -144,10 +144,10 @@ class POSELAB_PT_snapshots(RigPanel):
     bl_label = "Snapshots"
     bl_parent_id = "POSELAB_PT_pose"
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         column = layout.column(align=True)
         button(column, "pose_idle", "Idle", "ARMATURE_DATA")
-        for name in bench.snapshots:
+        for name in panel_state.snapshots:
             button(column, "load_snapshot", name, "ARMATURE_DATA", snapshot=name)
         button(layout, "save_snapshot", icon="ADD")
 
@@ -156,7 +156,7 @@ class POSELAB_PT_measure(RigPanel):
     bl_label = "Measure"
     bl_parent_id = "POSELAB_PT_pose"
 
-    def fill(self, layout: Any, state: Any, bench: Bench) -> None:
+    def fill(self, layout: Any, state: Any, panel_state: PanelState) -> None:
         column = as_form(layout.column(align=True))
         column.prop(state, "measure_from")
         column.prop(state, "measure_to")

@@ -4,12 +4,12 @@ from typing import Any
 
 import bpy
 
-from poselab import causes
-from poselab.plain import to_json
+from poselab.findings import causes
 from poselab.scene import survey
+from poselab.support.plain import to_json
 from poselab.ui import roles, rows, session
-from poselab.ui.bench import Bench
 from poselab.ui.layout import button, hint, labelled, paragraph, progress_bar
+from poselab.ui.panel_state import PanelState
 from poselab.ui.panels.base import Panel
 from poselab.ui.results import OWN
 from poselab.ui.wording import in_sidebar
@@ -19,7 +19,7 @@ class POSELAB_PT_rig(Panel):
     bl_label = "Rig"
 
     def draw(self, context: Any) -> None:
-        layout, bench, armature = self.layout, session.shown(context), session.armature(context)
+        layout, panel_state, armature = self.layout, session.shown(context), session.armature(context)
         if armature is None:
             _draw_welcome(layout)
             return
@@ -28,32 +28,34 @@ class POSELAB_PT_rig(Panel):
         overlay = row.row(align=True)
         overlay.prop(state, "show_overlay", text="", icon="OVERLAY")
         overlay.popover("POSELAB_PT_overlay", text="Overlay")
-        if bench and (stranger := session.stranger(context)):
+        if panel_state and (stranger := session.stranger(context)):
             button(layout, "set_up", f"Set Up '{stranger.name}'")
         if context.mode.startswith("EDIT"):
             hint(layout, "Leave Edit Mode to go on.")
-        elif bench and bench.lost:
-            _draw_lost(layout, bench)
-        elif bench and bench.error:
-            paragraph(layout.box(), in_sidebar(bench.error), icon="ERROR")
+        elif panel_state and panel_state.lost:
+            _draw_lost(layout, panel_state)
+        elif panel_state and panel_state.error:
+            paragraph(layout.box(), in_sidebar(panel_state.error), icon="ERROR")
             button(layout, "forget_names", icon="FILE_REFRESH")
-        elif bench and bench.rig:
-            _draw_next_step(layout, state, bench)
-            if not bench.rig["weapon_meshes"]:
+        elif panel_state and panel_state.rig:
+            _draw_next_step(layout, state, panel_state)
+            if not panel_state.rig["weapon_meshes"]:
                 hint(layout, "No weapon was found.")
                 button(layout, "give_weapon", "Give Weapon...", "IMPORT")
 
 
-def _draw_lost(layout: Any, bench: Bench) -> None:
-    for lost in bench.lost:
+def _draw_lost(layout: Any, panel_state: PanelState) -> None:
+    for lost in panel_state.lost:
         box = layout.box()
         use = roles.LABELS.get(lost.entry) or lost.entry or lost.setting.replace("_", " ")
         paragraph(box, f"'{lost.name}' ({use}) was renamed or removed.", icon="ERROR")
         button(box, "restate", "Choose Again...", setting=lost.setting, entry=lost.entry)
-    button(layout, "forget_names", "Guess It" if len(bench.lost) == 1 else "Guess These", "FILE_REFRESH")
+    button(
+        layout, "forget_names", "Guess It" if len(panel_state.lost) == 1 else "Guess These", "FILE_REFRESH"
+    )
 
 
-def _draw_next_step(layout: Any, state: Any, bench: Bench) -> None:
+def _draw_next_step(layout: Any, state: Any, panel_state: PanelState) -> None:
     """Any long work shows its progress here."""
     row, clips = layout.row(), list(state.clips)
     row.scale_y = 1.5
@@ -62,22 +64,23 @@ def _draw_next_step(layout: Any, state: Any, bench: Bench) -> None:
     elif not clips:
         button(row, "import_clip", "Next: Import Clip...", "IMPORT")
     elif any(
-        not clip.is_checked or (clip.state == "edited" and clip.clip not in bench.trials) for clip in clips
+        not clip.is_checked or (clip.state == "edited" and clip.clip not in panel_state.trials)
+        for clip in clips
     ):
         button(row, "check_set", "Next: Check Set", "VIEWZOOM")
-    elif any(_is_worth_mending(state, bench, clip) for clip in clips):
+    elif any(_is_worth_mending(state, panel_state, clip) for clip in clips):
         button(row, "mend_set", "Next: Mend Set", "MODIFIER", use_options=True)
-    elif bench.source():
+    elif panel_state.source():
         button(row, "export", "Next: Export Drop-In...", "EXPORT", file_format="DROP_IN")
     else:
         button(row, "export", "Next: Export...", "EXPORT")
 
 
-def _is_worth_mending(state: Any, bench: Bench, row: Any) -> bool:
+def _is_worth_mending(state: Any, panel_state: PanelState, row: Any) -> bool:
     """Not a clip that a mend has had its try at."""
-    findings = [one for one in rows.open_findings(state, bench, row.clip) if one["check"] != OWN]
+    findings = [one for one in rows.open_findings(state, panel_state, row.clip) if one["check"] != OWN]
     wanted = [one for one in findings if causes.is_error(one) or not state.mend.errors_only]
-    return not bench.is_mended(row.clip) and any(not one.get("reason") for one in wanted)
+    return not panel_state.is_mended(row.clip) and any(not one.get("reason") for one in wanted)
 
 
 class POSELAB_PT_doubts(Panel):
@@ -86,12 +89,12 @@ class POSELAB_PT_doubts(Panel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        bench = session.ready(context)
-        return bool(bench and bench.rig["doubts"])
+        panel_state = session.ready(context)
+        return bool(panel_state and panel_state.rig["doubts"])
 
     def draw(self, context: Any) -> None:
-        bench = session.ready(context)
-        for doubt in bench.rig["doubts"] if bench else ():
+        panel_state = session.ready(context)
+        for doubt in panel_state.rig["doubts"] if panel_state else ():
             box = self.layout.box()
             paragraph(box, in_sidebar(doubt["message"]), icon="QUESTION")
             column = box.column(align=True)

@@ -3,7 +3,7 @@
 use crate::math::{as_printed, rounded, rounded_vec};
 use crate::measure::Body;
 use crate::measure::anatomy::{Anatomy, Twist};
-use crate::measure::clearance::{Dent, Dents, Overlap};
+use crate::measure::clearance::{Overlap, Penetration, Penetrations};
 use crate::measure::grip::Grip;
 use crate::model::{Digit, Frame, Limits, Names, Posed, Rig, Side, Sides};
 use crate::rules::{self, select_segments};
@@ -53,42 +53,43 @@ pub fn clearance(posed: &Posed, args: ClearanceArgs) -> Result<Value> {
     let body = args.body.require(posed.rig)?;
     let segments = select_segments(posed.rig, body, args.parts, &args.ignore)?;
     let (space, weapon) = (posed.space(args.frame), posed.rig.require_weapon()?);
-    let dents = match body {
-        Body::Capsules => Dents::deepest_capsules(posed, segments, args.top),
-        Body::Skin => Dents::with_weapon(posed, body, segments, 0.0),
+    let penetrations = match body {
+        Body::Capsules => Penetrations::deepest_capsules(posed, segments, args.top),
+        Body::Skin => Penetrations::with_weapon(posed, body, segments, 0.0),
     };
-    let listed = |dents: &Dents, describe: &dyn Fn(&Dent, &mut Value)| {
-        let real = dents.ranked().into_iter().filter(|dent| as_printed(dent.depth, 2) > 0.0);
-        let contact = |dent: Dent| {
-            let mut contact =
-                json!({"segment": dent.segment.to_string(), "depth_cm": rounded(dent.depth, 2)});
-            describe(&dent, &mut contact);
+    let listed = |penetrations: &Penetrations, describe: &dyn Fn(&Penetration, &mut Value)| {
+        let real =
+            penetrations.ranked().into_iter().filter(|penetration| as_printed(penetration.depth, 2) > 0.0);
+        let contact = |penetration: Penetration| {
+            let mut contact = json!({"segment": penetration.segment.to_string(), "depth_cm": rounded(penetration.depth, 2)});
+            describe(&penetration, &mut contact);
             contact
         };
         real.take(args.top).map(contact).collect::<Value>()
     };
-    let on_skin = |dent: &Dent, contact: &mut Value| {
-        contact["kind"] = json!(dent.overlap.name());
-        contact["skin_point"] = json!(rounded_vec(space.point(dent.body_point), 1));
+    let on_skin = |penetration: &Penetration, contact: &mut Value| {
+        contact["kind"] = json!(penetration.overlap.name());
+        contact["skin_point"] = json!(rounded_vec(space.point(penetration.body_point), 1));
     };
-    let on_weapon = |dent: &Dent, contact: &mut Value| {
-        contact["rifle_point"] = json!(rounded_vec(space.point(dent.other_point), 1));
-        contact["part"] = json!(dent.part.map(|part| &weapon.parts[part].name));
+    let on_weapon = |penetration: &Penetration, contact: &mut Value| {
+        contact["rifle_point"] = json!(rounded_vec(space.point(penetration.other_point), 1));
+        contact["part"] = json!(penetration.part.map(|part| &weapon.parts[part].name));
         if body == Body::Skin {
-            on_skin(dent, contact);
+            on_skin(penetration, contact);
         }
     };
-    let mut reply = json!({"worst_cm": rounded(dents.worst(), 2), "contacts": listed(&dents, &on_weapon)});
+    let mut reply =
+        json!({"worst_cm": rounded(penetrations.worst(), 2), "contacts": listed(&penetrations, &on_weapon)});
     if body == Body::Skin {
-        let between = Dents::between_arms(posed, segments);
+        let between = Penetrations::between_arms(posed, segments);
         reply["hand_contacts"] = listed(&between, &on_skin);
-        let all = Dents([dents.0, between.0].concat());
+        let all = Penetrations([penetrations.0, between.0].concat());
         for overlap in Overlap::ALL {
             reply[format!("{}_cm", overlap.name())] = json!(rounded(all.worst_of(overlap), 2));
         }
-        for dent in all.ranked().iter().filter(|dent| as_printed(dent.depth, 2) > 0.0) {
-            reply["by_segment"][dent.segment.to_string()][format!("{}_cm", dent.overlap.name())] =
-                json!(rounded(dent.depth, 2));
+        for penetration in all.ranked().iter().filter(|penetration| as_printed(penetration.depth, 2) > 0.0) {
+            reply["by_segment"][penetration.segment.to_string()]
+                [format!("{}_cm", penetration.overlap.name())] = json!(rounded(penetration.depth, 2));
         }
         if reply["by_segment"].is_null() {
             reply["by_segment"] = json!({});

@@ -3,10 +3,11 @@
 use crate::contacts::ClipEnds;
 use crate::math::{printed_seconds, rounded, rounded_vec};
 use crate::model::{Clip, Frame, Rig};
-use crate::rules::{self, Entry, Finding, Listed, Row, Survey};
+use crate::rules::{self, Entry, Finding, Inspector, Listed, Row, Survey};
 use crate::{Result, parse};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use std::sync::Arc;
 
 pub type Table = Map<String, Value>;
 
@@ -58,14 +59,42 @@ pub fn scan_clip(rig: &Rig, clip: &Clip, args: ScanArgs) -> Result<Value> {
     }))
 }
 
+/// A clip with the faults of each of its frames, so that its next version is checked only where it differs.
+pub struct Inspected {
+    clip: Arc<Clip>,
+    between_frames: bool,
+    inspector: Inspector,
+}
+
+impl Inspected {
+    pub(super) fn inspector_of(&self, clip: &Clip) -> Option<&Inspector> {
+        (self.between_frames && std::ptr::eq(self.clip.as_ref(), clip)).then_some(&self.inspector)
+    }
+
+    fn covers(&self, clip: &Clip, frame: usize) -> bool {
+        frame < self.clip.frames.len() && self.clip.step(frame).eq(clip.step(frame))
+    }
+}
+
 /// A clip's findings, and the times at which it cuts from one clip of a long take to the next.
-pub fn findings(rig: &Rig, clip: &Clip, others: &[ClipEnds], between_frames: bool) -> Value {
-    let survey = Survey::new(rig, clip, others, between_frames);
+/// `earlier` must be of the same rig.
+pub fn findings(
+    rig: &Rig,
+    clip: Arc<Clip>,
+    others: &[ClipEnds],
+    between_frames: bool,
+    earlier: Option<&Inspected>,
+) -> (Value, Inspected) {
+    let survey = Survey::new(rig, &clip, others, between_frames);
+    let earlier = earlier.filter(|earlier| earlier.between_frames == between_frames);
+    let mut inspector = earlier.map(|earlier| earlier.inspector.clone()).unwrap_or_default();
+    let found = inspector.findings(&survey, |frame| !earlier.is_some_and(|own| own.covers(&clip, frame)));
     let cuts = rules::pop::pops_and_cuts(&survey).1.into_iter();
-    json!({
-        "findings": Value::from_iter(rules::findings(&survey).iter().map(|each| finding(rig, clip, each))),
+    let reply = json!({
+        "findings": Value::from_iter(found.iter().map(|each| finding(rig, &clip, each))),
         "cuts": Vec::from_iter(cuts.map(|frame| [frame - 1, frame].map(|at| clip.frames[at].seconds))),
-    })
+    });
+    (reply, Inspected { clip, between_frames, inspector })
 }
 
 fn finding(rig: &Rig, clip: &Clip, finding: &Finding) -> Value {

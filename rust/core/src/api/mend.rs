@@ -1,6 +1,6 @@
 //! `mend` and `fix_clip`.
 
-use super::checks::{Table, entries};
+use super::checks::{Inspected, Table, entries};
 use crate::bake::Reworked;
 use crate::contacts::ClipEnds;
 use crate::edit::mend::{self, Asked, Options, Reply};
@@ -21,18 +21,19 @@ pub struct Given {
     are_picked: bool,
 }
 
-/// Each clip comes with its siblings.
+/// Each clip comes with its siblings, and its last check.
 pub fn mend(
     rig: &Rig,
-    clips: Vec<(&Clip, Vec<ClipEnds>)>,
+    clips: Vec<(&Clip, Vec<ClipEnds>, Option<&Inspected>)>,
     given: Value,
     options: Value,
 ) -> Result<Vec<Reworked<Value>>> {
     let (given, options): (Vec<Given>, Options) = (parse("The mend", given)?, parse("The mend", options)?);
     let mut asked = Vec::new();
-    for ((clip, others), Given { checks, findings, are_picked }) in clips.into_iter().zip(&given) {
+    for ((clip, others, checked), Given { checks, findings, are_picked }) in clips.into_iter().zip(&given) {
         asked.push(Asked {
             others,
+            inspector: checked.and_then(|checked| checked.inspector_of(clip)),
             checks: entries(checks)?,
             is_strict: *are_picked || !checks.is_empty(),
             ..Asked::new(clip, |finding| findings.contains(&finding.id()))

@@ -12,7 +12,7 @@ mod sight;
 mod sketch;
 
 pub use body::limits;
-pub use checks::findings;
+pub use checks::{Inspected, findings};
 pub use mend::mend;
 pub use sketch::sketch;
 

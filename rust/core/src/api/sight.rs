@@ -55,12 +55,12 @@ pub fn seen_clipping(posed: &Posed) -> Result<Value> {
     let counts = Segments::ALL.iter().map(|segment| (segment, cuts.count(Segments::from_iter([segment]))));
     let mut counts: Vec<_> = counts.filter(|(_, count)| *count > 0).collect();
     counts.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let spoilers = posed.sides().filter(|&side| view::sleeve_end_seen(posed, side).is_some());
+    let artefacts = posed.sides().filter(|&side| view::sleeve_end_seen(posed, side).is_some());
     Ok(json!({
         "pixels": cuts.pixels.len(),
         "by_segment": counts.into_iter().map(|(segment, count)| (segment.to_string(), json!(count))).collect::<Map<_, _>>(),
         "screen": cuts.screen.to_array(),
-        "sleeve_ends_on_screen": spoilers.collect::<Vec<_>>(),
+        "sleeve_ends_on_screen": artefacts.collect::<Vec<_>>(),
         "through_near_plane_cm": view::near_plane_cut(posed).map_or(0.0, |cut| rounded(cut.depth, 2)),
     }))
 }

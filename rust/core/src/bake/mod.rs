@@ -27,7 +27,7 @@ const CURVE_SHARE: f32 = 0.12;
 /// How far the skin reaches past the last joint.
 const FLESH_CM: f32 = 3.0;
 
-pub struct Landing {
+pub struct Baker {
     plan: Plan,
     /// For each frame, a matrix for each goal.
     wanted: Vec<Vec<Affine3A>>,
@@ -42,11 +42,11 @@ pub struct Miss {
     pub cm: f32,
     pub degrees: f32,
     pub frame: usize,
-    /// The miss over its tolerance, so that 1 or less has landed.
+    /// The miss over its tolerance, so that 1 or less passes.
     pub excess: f32,
 }
 
-impl Landing {
+impl Baker {
     /// `start` is what Blender shows before anything is keyed: as many frames as `wanted`, or one for all.
     pub fn new(rig: &Rig, plan: Plan, wanted: &Clip, start: &Clip, channels: &[f32]) -> Result<Self> {
         if ![1, wanted.frames.len()].contains(&start.frames.len()) {
@@ -67,9 +67,9 @@ impl Landing {
         };
         let widths = vec![Default::default(); wanted.frames.len()];
         let wanted = wanted.frames.iter().map(|frame| &frame.pose).enumerate().map(of_frame).collect();
-        let mut landing = Self { plan, wanted, widths, channels: Vec::new() };
-        landing.correct(rig, start, channels);
-        Ok(landing)
+        let mut baker = Self { plan, wanted, widths, channels: Vec::new() };
+        baker.correct(rig, start, channels);
+        Ok(baker)
     }
 
     /// Takes Blender's evaluation of each frame, and the controls' channels that gave it.

@@ -1,7 +1,7 @@
 //! How a hand lies on what it touches, in terms that another hand on another weapon can copy.
 
 use crate::measure::Body;
-use crate::measure::clearance::{Dents, Obstacle, least_gap};
+use crate::measure::clearance::{Obstacle, Penetrations, least_gap};
 use crate::model::{Arm, DigitBones, Limb, Posed, Segment, Segments, Side};
 
 /// Skin this near a prop touches it.
@@ -41,18 +41,19 @@ pub struct Imprint {
 impl Imprint {
     pub fn of(posed: &Posed, onto: &Arm) -> Self {
         let (side, mut depths) = (onto.side, [0f32; Segment::COUNT]);
-        for dent in Dents::with_weapon(posed, Body::Skin, Segments::hand(side), 0.0).0 {
-            let depth = &mut depths[dent.segment.index()];
-            *depth = depth.max(dent.depth);
+        for penetration in Penetrations::with_weapon(posed, Body::Skin, Segments::hand(side), 0.0).0 {
+            let depth = &mut depths[penetration.segment.index()];
+            *depth = depth.max(penetration.depth);
         }
         let palm = Some(Segment { side, limb: Limb::Palm })
             .filter(|&palm| gap_under(posed, palm, TOUCHING_CM) < TOUCHING_CM);
-        let between = Dents::between_arms(posed, Segments::hand(side) | Segments::hand(side.other())).0;
+        let between =
+            Penetrations::between_arms(posed, Segments::hand(side) | Segments::hand(side.other())).0;
         Self {
             side,
             touching: touching_bones(posed, onto) | Segments::from_iter(palm),
             depths,
-            in_other_hand_cm: between.iter().map(|dent| dent.depth).fold(0.0, f32::max),
+            in_other_hand_cm: between.iter().map(|penetration| penetration.depth).fold(0.0, f32::max),
         }
     }
 

@@ -1,7 +1,7 @@
 //! The elbow and shoulder above a hand, as far as there are any.
 
-use super::flesh::Flesh;
 use super::names::Words;
+use super::skin_weights::SkinWeights;
 use crate::math::{distance_to_segment, least_by};
 use crate::model::{NodeId, Skeleton};
 use glam::Vec3;
@@ -22,7 +22,7 @@ pub struct ArmChain {
 
 pub struct ChainSearch<'a> {
     pub skeleton: &'a Skeleton,
-    pub flesh: &'a Flesh,
+    pub skin_weights: &'a SkinWeights,
     /// A bone above two of these is the trunk's.
     pub hands: &'a [NodeId],
 }
@@ -41,7 +41,7 @@ impl ChainSearch<'_> {
         let detached = skeleton.bones().filter(|&bone| {
             skeleton.nodes[bone].owner == skeleton.nodes[hand].owner
                 && self.at(bone).distance(self.at(hand)) < 5.0 * palm_length
-                && (self.flesh.blends(hand, bone) || is_named(bone))
+                && (self.skin_weights.blends(hand, bone) || is_named(bone))
                 && !skeleton.is_under(bone, hand)
                 && !skeleton.is_under(hand, bone)
         });
@@ -102,15 +102,16 @@ impl ChainSearch<'_> {
             0.02 + 6.0 * distance_to_segment(self.at(other), start, end) / start.distance(end)
         };
         let is_trunk = self.hands.iter().filter(|&&hand| skeleton.is_under(hand, bone)).count() > 1;
-        let is_bare = !self.flesh.weighted[bone]
+        let is_bare = !self.skin_weights.weighted[bone]
             && !skeleton.child_bones(bone).any(|child| {
-                self.flesh.weighted[child] && self.at(child).distance(start) < 0.9 * start.distance(end)
+                self.skin_weights.weighted[child]
+                    && self.at(child).distance(start) < 0.9 * start.distance(end)
             });
         let is_limb = ["upper_arm", "forearm"].iter().any(|topic| self.words(bone).mention(topic));
-        let is_bare = is_bare && !is_limb && self.hands.iter().any(|&hand| self.flesh.weighted[hand]);
+        let is_bare = is_bare && !is_limb && self.hands.iter().any(|&hand| self.skin_weights.weighted[hand]);
         let is_root = !is_limb && self.words(bone).mention("root");
         let is_on_joint = |above: NodeId| {
-            self.flesh.weighted[above] && self.at(above).distance(start) < 0.01 * start.distance(end)
+            self.skin_weights.weighted[above] && self.at(above).distance(start) < 0.01 * start.distance(end)
         };
         let is_helper = skeleton.bones_above(bone).next().is_some_and(is_on_joint);
         between.iter().map(off_line).sum::<f32>()
@@ -130,8 +131,8 @@ impl ChainSearch<'_> {
             .collect();
         let span = all.iter().map(|&bone| self.at(bone).distance(self.at(below))).fold(0.0, f32::max);
         let is_own_joint = |&bone: &NodeId| {
-            let stands_in = self.flesh.weighted[below]
-                && !self.flesh.weighted[bone]
+            let stands_in = self.skin_weights.weighted[below]
+                && !self.skin_weights.weighted[bone]
                 && self.at(bone).distance(self.at(below)) < 1e-3 * span;
             below = if stands_in { below } else { bone };
             !stands_in

@@ -1,8 +1,8 @@
 //! The roles in a bare skeleton, such as a motion file's, which may have legs and no fingers.
 
 use super::arm_chain::ChainSearch;
-use super::flesh::Flesh;
 use super::names::Words;
+use super::skin_weights::SkinWeights;
 use super::{Setup, find_rig};
 use crate::math::{path_length, square_or_any, square_to};
 use crate::model::{Arm, Arms, Meshes, NodeId, Pair, Pose, Scene, Side, Skeleton};
@@ -79,13 +79,13 @@ pub(super) fn named(skeleton: &Skeleton, topic: &str, side: Option<Side>) -> Opt
 }
 
 fn named_arms(scene: &Scene) -> Option<Arms> {
-    let (skeleton, flesh) = (&scene.skeleton, Flesh::new(scene));
+    let (skeleton, skin_weights) = (&scene.skeleton, SkinWeights::new(scene));
     let [left, right] = Side::BOTH.map(|side| named(skeleton, "hand", Some(side)));
     let fork = skeleton.common_ancestor(left?, right?)?;
     let arm = |side: Side, hand: NodeId| {
         let line: Vec<_> = skeleton.lineage(hand).take_while(|&bone| bone != fork).chain([fork]).collect();
         let span = path_length(line.iter().map(|&bone| skeleton.neutral.at(bone)));
-        let search = ChainSearch { skeleton, flesh: &flesh, hands: &[left?, right?] };
+        let search = ChainSearch { skeleton, skin_weights: &skin_weights, hands: &[left?, right?] };
         let chain = search.above_hand(hand, span / SPAN_IN_PALMS);
         let clavicle =
             skeleton.bones_above(chain.upper?).next().filter(|&bone| line.contains(&bone) && bone != fork);

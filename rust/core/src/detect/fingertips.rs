@@ -1,6 +1,6 @@
 //! Where each digit ends.
 
-use super::flesh::Flesh;
+use super::skin_weights::SkinWeights;
 use crate::math::{mean, most_by, unit};
 use crate::model::{Arms, DigitBones, Guesses, NodeId, Scene, Skeleton};
 use glam::Vec3;
@@ -12,13 +12,13 @@ pub fn is_exported_tail(skeleton: &Skeleton, bone: NodeId) -> bool {
         .is_some_and(|parent| skeleton.name(bone).strip_suffix("_end") == Some(skeleton.name(parent)))
 }
 
-pub fn place(scene: &Scene, flesh: &Flesh, arms: &mut Arms, guessed: &mut Guesses) {
+pub fn place(scene: &Scene, skin_weights: &SkinWeights, arms: &mut Arms, guessed: &mut Guesses) {
     let (neutral, mut methods) = (&scene.skeleton.neutral, Vec::new());
     for arm in arms.iter_mut() {
         let wrist = arm.wrist_in(neutral);
         for digit in &mut arm.digits {
             let (tip, method) =
-                tip_at_rest(&scene.skeleton, digit, wrist, &flesh.skin_of(scene, digit.last()));
+                tip_at_rest(&scene.skeleton, digit, wrist, &skin_weights.skin_of(scene, digit.last()));
             digit.tip = neutral.nodes[digit.last()].inverse().transform_point3(tip);
             if !methods.contains(&method) {
                 methods.push(method);

@@ -1,7 +1,7 @@
 //! The chains of bones under a hand, and the bones that three or more of them fan out from.
 
-use super::flesh::Flesh;
 use super::names::Words;
+use super::skin_weights::SkinWeights;
 use crate::math::{angle, most_by, path_length};
 use crate::model::{NodeId, Scene, Skeleton};
 
@@ -21,12 +21,12 @@ pub struct Chain {
 }
 
 /// Every hand with three digits or more. Each armature is read by the strictest test of "carries skin" that finds two.
-pub fn find_hands(scene: &Scene, flesh: &Flesh) -> Vec<Hand> {
+pub fn find_hands(scene: &Scene, skin_weights: &SkinWeights) -> Vec<Hand> {
     let skeleton = &scene.skeleton;
     let is_plain = |bone: NodeId| is_plain(skeleton, bone);
     let tests: [&dyn Fn(NodeId) -> bool; 4] = [
-        &|bone| flesh.bends(bone),
-        &|bone| flesh.weighted[bone] && is_plain(bone),
+        &|bone| skin_weights.bends(bone),
+        &|bone| skin_weights.weighted[bone] && is_plain(bone),
         &|bone| skeleton.nodes[bone].deforms && is_plain(bone),
         &is_plain,
     ];
@@ -45,17 +45,17 @@ pub fn find_hands(scene: &Scene, flesh: &Flesh) -> Vec<Hand> {
 }
 
 /// A bone that is taken for a hand, with whatever chains of one bone or more it has.
-pub fn hand_at(scene: &Scene, flesh: &Flesh, bone: NodeId) -> Hand {
+pub fn hand_at(scene: &Scene, skin_weights: &SkinWeights, bone: NodeId) -> Hand {
     let skeleton = &scene.skeleton;
-    let (bends, is_skinned) = (flesh.bends(bone), flesh.weighted[bone]);
+    let (bends, is_skinned) = (skin_weights.bends(bone), skin_weights.weighted[bone]);
     let counts = |node: NodeId| {
         let words = Words::of(skeleton.name(node));
         let is_named = words.digit().is_some() || words.mention("finger");
-        let has_flesh = if is_skinned { flesh.weighted[node] } else { !words.mention("tip") };
+        let has_skin = if is_skinned { skin_weights.weighted[node] } else { !words.mention("tip") };
         skeleton.is_bone(node)
             && is_plain(skeleton, node)
-            && has_flesh
-            && (is_named || bends && flesh.bends(node))
+            && has_skin
+            && (is_named || bends && skin_weights.bends(node))
     };
     let counts: Vec<bool> =
         skeleton.ids().map(|node| skeleton.is_under(node, bone) && counts(node)).collect();
@@ -64,8 +64,8 @@ pub fn hand_at(scene: &Scene, flesh: &Flesh, bone: NodeId) -> Hand {
     Hand { bone, chains }
 }
 
-/// Arms, a neck and a gun fan out from a chest too, but are not all of one flesh, and do not lie side by side.
-pub fn has_digits(scene: &Scene, flesh: &Flesh, hand: &Hand) -> bool {
+/// Arms, a neck and a gun fan out from a chest too, but are not all of one skin, and do not lie side by side.
+pub fn has_digits(scene: &Scene, skin_weights: &SkinWeights, hand: &Hand) -> bool {
     const SIDE_BY_SIDE_DEG: f32 = 50.0;
     let (skeleton, neutral) = (&scene.skeleton, &scene.skeleton.neutral);
     let words = |bone: NodeId| Words::of(skeleton.name(bone));
@@ -73,8 +73,8 @@ pub fn has_digits(scene: &Scene, flesh: &Flesh, hand: &Hand) -> bool {
         chain.bones.iter().any(|&bone| words(bone).digit().is_some() || words(bone).mention("finger"))
     };
     let bending =
-        hand.chains.iter().filter(|chain| chain.bones.iter().any(|&bone| flesh.bends(bone))).count();
-    let is_bare = |bone: NodeId| !flesh.weighted[bone];
+        hand.chains.iter().filter(|chain| chain.bones.iter().any(|&bone| skin_weights.bends(bone))).count();
+    let is_bare = |bone: NodeId| !skin_weights.weighted[bone];
     let floats = skeleton.lineage(hand.bone).take_while(|&bone| skeleton.is_bone(bone)).all(is_bare)
         && hand.chains.iter().any(|chain| !is_bare(chain.bones[0]));
     let ways: Vec<_> = hand

@@ -1,12 +1,12 @@
 //! Twist bones and other helpers: which stretch of the arm each bone belongs to.
 
-use super::flesh::Flesh;
 use super::names::Words;
+use super::skin_weights::SkinWeights;
 use crate::math::{distance_to_segment, least_by, share_along};
 use crate::model::{Arms, Limb, NodeId, Scene, Segment};
 
 /// For each node, the segment whose skin it carries, if any. Also fills in each arm's twist bones, unless they are stated.
-pub fn assign_limbs(scene: &Scene, flesh: &Flesh, arms: &mut Arms) -> Vec<Option<Segment>> {
+pub fn assign_limbs(scene: &Scene, skin_weights: &SkinWeights, arms: &mut Arms) -> Vec<Option<Segment>> {
     let (skeleton, rest) = (&scene.skeleton, &scene.skeleton.neutral);
     let mut limbs: Vec<Option<Segment>> = vec![None; skeleton.nodes.len()];
     for arm in arms.iter() {
@@ -16,7 +16,7 @@ pub fn assign_limbs(scene: &Scene, flesh: &Flesh, arms: &mut Arms) -> Vec<Option
             .for_each(|&bone| limbs[bone] = Some(Segment { side: arm.side, limb: Limb::Forearm }));
     }
     let is_role: Vec<bool> = limbs.iter().map(Option::is_some).collect();
-    let one_skin = flesh.joined_to(skeleton.ids().filter(|&node| is_role[node]));
+    let one_skin = skin_weights.joined_to(skeleton.ids().filter(|&node| is_role[node]));
     for bone in skeleton.top_down().into_iter().filter(|&node| skeleton.is_bone(node) && !is_role[node]) {
         let inherited = skeleton.above(bone).and_then(|parent| limbs[parent]);
         // A control rig keeps its deforming bones in a chain of their own, on top of the arm's.
@@ -41,9 +41,9 @@ pub fn assign_limbs(scene: &Scene, flesh: &Flesh, arms: &mut Arms) -> Vec<Option
             let is_past_elbow = is_past(bone) || skeleton.child_bones(bone).any(is_past);
             let carries_hand = skeleton.is_under(arm.hand, bone);
             // A node that carries no skin may stand at a joint, as its parent.
-            let is_stand_in = !flesh.weighted[bone]
+            let is_stand_in = !skin_weights.weighted[bone]
                 && skeleton.child_bones(bone).any(|child| {
-                    flesh.weighted[child]
+                    skin_weights.weighted[child]
                         && rest.at(child).distance(rest.at(bone)) < 1e-3 * elbow.distance(wrist)
                 });
             on_forearm

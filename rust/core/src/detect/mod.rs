@@ -7,7 +7,6 @@ mod eye;
 mod facing;
 mod figure;
 mod fingertips;
-mod flesh;
 mod guns;
 mod hands;
 mod helpers;
@@ -23,6 +22,7 @@ mod roles;
 mod scale;
 mod setup;
 mod sides;
+mod skin_weights;
 mod sorting;
 mod stated_bones;
 mod trunk;
@@ -34,8 +34,8 @@ pub use setup::{Direction, Seat, Setup};
 pub use trunk::Trunk;
 
 use self::facing::Facing;
-use self::flesh::Flesh;
 use self::guns::Landmarks;
+use self::skin_weights::SkinWeights;
 use self::sorting::Unsorted;
 use crate::Result;
 use crate::error::refuse;
@@ -53,16 +53,16 @@ pub fn find_rig(mut scene: Scene, setup: &Setup) -> Result<Rig> {
     let (limits, mut warnings) = setup.limits_and_warnings()?;
     let mut guessed = Guesses::default();
 
-    let flesh = Flesh::new(&scene);
-    scene.skeleton.set_neutral(neutral::pose(&scene, &flesh));
-    joins::join_loose_bones(&mut scene, &flesh);
-    scene.skeleton.set_neutral(neutral::pose(&scene, &flesh));
-    let (mut arms, other_rigs) = roles::find_arms(&scene, &flesh, setup, &mut guessed)?;
+    let skin_weights = SkinWeights::new(&scene);
+    scene.skeleton.set_neutral(neutral::pose(&scene, &skin_weights));
+    joins::join_loose_bones(&mut scene, &skin_weights);
+    scene.skeleton.set_neutral(neutral::pose(&scene, &skin_weights));
+    let (mut arms, other_rigs) = roles::find_arms(&scene, &skin_weights, setup, &mut guessed)?;
     let idles = idle::choose(&scene, &arms, setup, &mut guessed)?;
     let mut idle = idle::at_full_size(&scene, &arms, idle::pose_of(idles[0], &scene));
     arms.iter().try_for_each(|arm| arm.validate(&scene.skeleton, &idle))?;
-    let limbs = helpers::assign_limbs(&scene, &flesh, &mut arms);
-    joins::keep_those_of(&mut scene.skeleton, &flesh, &arms, &limbs);
+    let limbs = helpers::assign_limbs(&scene, &skin_weights, &mut arms);
+    joins::keep_those_of(&mut scene.skeleton, &skin_weights, &arms, &limbs);
 
     let cm_per_unit = setup.cm_per_unit.unwrap_or_else(|| {
         let reach = arms.iter().map(|arm| arm.reach(&idle)).sum::<f32>() / arms.iter().count() as f32;
@@ -71,14 +71,14 @@ pub fn find_rig(mut scene: Scene, setup: &Setup) -> Result<Rig> {
     let to_cm = Affine3A::from_scale(Vec3::splat(cm_per_unit));
     scene.transform(to_cm);
     idle.transform(to_cm);
-    fingertips::place(&scene, &flesh, &mut arms, &mut guessed);
+    fingertips::place(&scene, &skin_weights, &mut arms, &mut guessed);
 
     let mut points = Skinner::new(&scene.skeleton, &scene.meshes, &idle).place_all();
     let unsorted = Unsorted {
         scene: &scene,
         idle: &idle,
         points: &points,
-        flesh: &flesh,
+        skin_weights: &skin_weights,
         arms: &arms,
         limbs: &limbs,
         other_rigs: &other_rigs,

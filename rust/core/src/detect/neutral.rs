@@ -3,20 +3,20 @@
 //! Some exporters write no bind matrix for a bone that carries no skin, which leaves it at the origin at rest.
 //! And an arm may be built on the other side, to be mirrored by a scale of -1.
 
-use super::flesh::Flesh;
+use super::skin_weights::SkinWeights;
 use crate::math::{inverse_of, most_by, unit};
 use crate::model::{NodeId, Pose, Scene};
 use glam::{Affine3A, Mat3, Vec3};
 
-pub fn pose(scene: &Scene, flesh: &Flesh) -> Pose {
-    mirrored(scene, mended(scene, flesh))
+pub fn pose(scene: &Scene, skin_weights: &SkinWeights) -> Pose {
+    mirrored(scene, mended(scene, skin_weights))
 }
 
 /// The rest pose, with each unbound bone put where the scene's pose has it against its neighbour.
-fn mended(scene: &Scene, flesh: &Flesh) -> Pose {
+fn mended(scene: &Scene, skin_weights: &SkinWeights) -> Pose {
     let skeleton = &scene.skeleton;
     let bones = || skeleton.ids().filter(|&node| skeleton.is_bone(node));
-    let (mut rest, mut is_placed) = (skeleton.rest.clone(), flesh.weighted.clone());
+    let (mut rest, mut is_placed) = (skeleton.rest.clone(), skin_weights.weighted.clone());
     for bone in bones().rev() {
         let children: Vec<_> = skeleton.child_bones(bone).filter(|&child| is_placed[child]).collect();
         if !is_placed[bone] && !children.is_empty() {

@@ -1,8 +1,8 @@
 //! The one or two candidates that are the rig's arms.
 
 use super::candidates::{Candidate, Evidence, share_bones};
-use super::flesh::Flesh;
 use super::sides::rightness;
+use super::skin_weights::SkinWeights;
 use crate::math::least_by;
 use crate::model::{NodeId, Scene};
 
@@ -14,7 +14,7 @@ const ONE_ARM: f32 = 2.0;
 /// Empty if there is no arm. With `home`, at least one is in that armature.
 pub fn best<'a>(
     scene: &Scene,
-    flesh: &Flesh,
+    skin_weights: &SkinWeights,
     all: &'a [Candidate],
     home: Option<NodeId>,
 ) -> Vec<&'a Candidate> {
@@ -25,7 +25,7 @@ pub fn best<'a>(
     };
     let unlike =
         |a: &Candidate, b: &Candidate| (a.arm.reach(neutral) / b.arm.reach(neutral)).ln().abs().min(1e3);
-    let is_drawn = |one: &Candidate| one.arm.bones().any(|(_, bone)| flesh.shown[bone]);
+    let is_drawn = |one: &Candidate| one.arm.bones().any(|(_, bone)| skin_weights.shown[bone]);
     let is_pair = |&[a, b]: &[&Candidate; 2]| {
         let are_opposite = || rightness(scene, &a.arm) * rightness(scene, &b.arm) <= 0.0;
         !share_bones(scene, &a.arm, &b.arm)
@@ -35,12 +35,12 @@ pub fn best<'a>(
     };
     let pairs = all.iter().enumerate().flat_map(|(index, a)| all[index + 1..].iter().map(move |b| [a, b]));
     // One chain of rigid pieces with nothing to confirm it is as likely to be a weapon's.
-    let singles = all.iter().filter(|one| one.evidence < Evidence::Shape || flesh.bends(one.arm.hand));
+    let singles = all.iter().filter(|one| one.evidence < Evidence::Shape || skin_weights.bends(one.arm.hand));
     let sets = pairs.filter(is_pair).map(Vec::from).chain(singles.map(|one| vec![one]));
 
     let highest = all.iter().map(|one| neutral.at(one.arm.root()).z).fold(f32::MIN, f32::max);
     let oddness = |one: &Candidate| {
-        let has_skin = one.arm.bones().any(|(_, bone)| flesh.weighted[bone]);
+        let has_skin = one.arm.bones().any(|(_, bone)| skin_weights.weighted[bone]);
         let first = scene.played().next().map(|pose| pose.at(one.arm.hand));
         let moves = scene.played().any(|pose| Some(pose.at(one.arm.hand)) != first);
         // Legs are shaped like arms, and start lower.

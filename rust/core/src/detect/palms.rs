@@ -1,7 +1,7 @@
 //! The wrist of an arm with no wrist bone, and the knuckles of a hand with no fingers to show them.
 
 use super::arm_chain::FOREARM_IN_PALMS;
-use super::flesh::{Flesh, furthest};
+use super::skin_weights::{SkinWeights, furthest};
 use crate::math::{mean, most_by, square_or_any, square_to, unit};
 use crate::model::{Arm, DigitBones, NodeId, RigidPalm, Scene};
 use glam::{Quat, Vec3};
@@ -27,8 +27,8 @@ pub fn knuckles_and_palm(scene: &Scene, fingers: &[DigitBones]) -> Option<(Vec3,
 }
 
 /// From the bone's head to the far end of its skin and of its digits', or with no skin, to its furthest child.
-pub fn span(scene: &Scene, flesh: &Flesh, arm: &Arm) -> Option<Vec3> {
-    let (neutral, skin) = (&scene.skeleton.neutral, hand_skin(scene, flesh, arm));
+pub fn span(scene: &Scene, skin_weights: &SkinWeights, arm: &Arm) -> Option<Vec3> {
+    let (neutral, skin) = (&scene.skeleton.neutral, hand_skin(scene, skin_weights, arm));
     let head = neutral.at(arm.hand);
     let length = furthest(&skin, head);
     let far_half = mean(skin.iter().copied().filter(|point| point.distance(head) > 0.5 * length));
@@ -38,18 +38,22 @@ pub fn span(scene: &Scene, flesh: &Flesh, arm: &Arm) -> Option<Vec3> {
     span.filter(|span| span.length() > 0.0)
 }
 
-fn hand_skin(scene: &Scene, flesh: &Flesh, arm: &Arm) -> Vec<Vec3> {
+fn hand_skin(scene: &Scene, skin_weights: &SkinWeights, arm: &Arm) -> Vec<Vec3> {
     let digits = arm.digits.iter().flat_map(|digit| digit.joints.iter().copied());
-    let bending =
-        scene.skeleton.carried_by(arm.hand).iter().copied().filter(|&bone| flesh.blends(bone, arm.hand));
+    let bending = scene
+        .skeleton
+        .carried_by(arm.hand)
+        .iter()
+        .copied()
+        .filter(|&bone| skin_weights.blends(bone, arm.hand));
     IndexSet::<NodeId>::from_iter(digits.chain([arm.hand]).chain(bending))
         .into_iter()
-        .flat_map(|bone| flesh.skin_of(scene, bone))
+        .flat_map(|bone| skin_weights.skin_of(scene, bone))
         .collect()
 }
 
 /// From wrist to knuckles, if the hand's bone starts at the wrist.
-pub fn palm_length(scene: &Scene, flesh: &Flesh, arm: &Arm) -> Option<f32> {
+pub fn palm_length(scene: &Scene, skin_weights: &SkinWeights, arm: &Arm) -> Option<f32> {
     let neutral = &scene.skeleton.neutral;
     let by_knuckles =
         knuckles_and_palm(scene, arm.fingers()).map(|(middle, _)| middle.distance(neutral.at(arm.hand)));
@@ -57,11 +61,11 @@ pub fn palm_length(scene: &Scene, flesh: &Flesh, arm: &Arm) -> Option<f32> {
         let above = arm.above_wrist().or(scene.skeleton.bones_above(arm.hand).next())?;
         Some(neutral.at(above).distance(neutral.at(arm.hand)) / FOREARM_IN_PALMS)
     };
-    by_knuckles.or_else(|| Some(PALM_SHARE * span(scene, flesh, arm)?.length())).or_else(by_forearm)
+    by_knuckles.or_else(|| Some(PALM_SHARE * span(scene, skin_weights, arm)?.length())).or_else(by_forearm)
 }
 
 /// Where the wrist is in the neutral pose, if the hand's bone is the forearm's.
-pub fn implied_wrist(scene: &Scene, flesh: &Flesh, arm: &Arm) -> Option<Vec3> {
+pub fn implied_wrist(scene: &Scene, skin_weights: &SkinWeights, arm: &Arm) -> Option<Vec3> {
     let neutral = &scene.skeleton.neutral;
     let elbow = neutral.at(arm.hand);
     if let Some((knuckles, palm)) = knuckles_and_palm(scene, arm.fingers()) {
@@ -70,22 +74,24 @@ pub fn implied_wrist(scene: &Scene, flesh: &Flesh, arm: &Arm) -> Option<Vec3> {
         return Some(knuckles.move_towards(elbow, palm));
     }
     let like_upper_arm = || Some(elbow - neutral.at(arm.upper?));
-    Some(elbow + span(scene, flesh, arm).map(|span| FOREARM_SHARE * span).or_else(like_upper_arm)?)
+    Some(elbow + span(scene, skin_weights, arm).map(|span| FOREARM_SHARE * span).or_else(like_upper_arm)?)
 }
 
 /// Gives an arm what its bones do not show.
-pub fn complete(scene: &Scene, flesh: &Flesh, arm: &mut Arm) {
+pub fn complete(scene: &Scene, skin_weights: &SkinWeights, arm: &mut Arm) {
     let neutral = &scene.skeleton.neutral;
     let to_hand = neutral.nodes[arm.hand].inverse();
     if arm.lower == Some(arm.hand) {
-        arm.wrist = implied_wrist(scene, flesh, arm).map_or(Vec3::Y, |wrist| to_hand.transform_point3(wrist));
+        arm.wrist =
+            implied_wrist(scene, skin_weights, arm).map_or(Vec3::Y, |wrist| to_hand.transform_point3(wrist));
     }
     if arm.fingers().len() >= 2 {
         return;
     }
-    let (wrist, skin) = (arm.wrist_in(neutral), hand_skin(scene, flesh, arm));
+    let (wrist, skin) = (arm.wrist_in(neutral), hand_skin(scene, skin_weights, arm));
     let forearm = arm.lower.map(|lower| wrist - neutral.at(lower));
-    let by_skin = span(scene, flesh, arm).map(|span| PALM_SHARE * (neutral.at(arm.hand) + span - wrist));
+    let by_skin =
+        span(scene, skin_weights, arm).map(|span| PALM_SHARE * (neutral.at(arm.hand) + span - wrist));
     let palm = match (arm.fingers().first(), by_skin, forearm) {
         (Some(finger), ..) => neutral.at(finger.joints[0]) - wrist,
         // A hand is modelled in line with its forearm, and its curled fingers would pull it off that line.

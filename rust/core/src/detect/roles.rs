@@ -1,7 +1,7 @@
 //! Which bone plays which role: found, then overridden by the set-up.
 
 use super::candidates::{self, Candidate, Evidence};
-use super::flesh::Flesh;
+use super::skin_weights::SkinWeights;
 use super::stated_bones::{self, Roles};
 use super::{Setup, pairing, palms, sides};
 use crate::error::refuse;
@@ -15,21 +15,21 @@ use indexmap::IndexSet;
 /// The arms, and the armatures that have arms of their own and so belong to other rigs.
 pub fn find_arms(
     scene: &Scene,
-    flesh: &Flesh,
+    skin_weights: &SkinWeights,
     setup: &Setup,
     guessed: &mut Guesses,
 ) -> Result<(Arms, Vec<NodeId>)> {
     let skeleton = &scene.skeleton;
     let owner = |bone: NodeId| skeleton.nodes[bone].owner;
     let asked = setup.armature.as_deref().map(|name| armature_named(skeleton, name)).transpose()?;
-    let all = candidates::candidates(scene, flesh);
-    let chosen = pairing::best(scene, flesh, &all, asked);
+    let all = candidates::candidates(scene, skin_weights);
+    let chosen = pairing::best(scene, skin_weights, &all, asked);
     let home = asked.or(chosen.first().map(|one| owner(one.arm.hand)));
 
     let stated = stated_bones::read(skeleton, setup, home, chosen.is_empty())?;
     let mut roles = found_roles(scene, &chosen, &stated, guessed);
     for side in Side::BOTH {
-        take_stated_arm(scene, flesh, side, &stated, &mut roles);
+        take_stated_arm(scene, skin_weights, side, &stated, &mut roles);
     }
     roles.extend(stated);
     // The usual names may have matched bones of an armature that was not asked for.
@@ -43,9 +43,10 @@ pub fn find_arms(
     refuse_shared_bones(skeleton, &arms)?;
     let roots = arms.map(Arm::root);
     for arm in arms.iter_mut() {
-        palms::complete(scene, flesh, arm);
-        arm.clavicle =
-            arm.clavicle.or_else(|| clavicle(skeleton, flesh, arm, roots.get(arm.side.other()).copied()));
+        palms::complete(scene, skin_weights, arm);
+        arm.clavicle = arm
+            .clavicle
+            .or_else(|| clavicle(skeleton, skin_weights, arm, roots.get(arm.side.other()).copied()));
     }
 
     let own: Vec<NodeId> = arms.iter().map(|arm| owner(arm.hand)).collect();
@@ -130,7 +131,7 @@ fn found_roles(scene: &Scene, chosen: &[&Candidate], stated: &Roles, guessed: &m
 }
 
 /// A stated arm that is not the one found takes its place, with whatever else can be found of it.
-fn take_stated_arm(scene: &Scene, flesh: &Flesh, side: Side, stated: &Roles, roles: &mut Roles) {
+fn take_stated_arm(scene: &Scene, skin_weights: &SkinWeights, side: Side, stated: &Roles, roles: &mut Roles) {
     let is_own = |role: &String| role.ends_with(&format!("_{side}"));
     let limb = |name: &str| stated.get(&format!("{name}_{side}")).copied();
     let Some(end) = limb("hand").or(limb("lowerarm")) else { return };
@@ -146,18 +147,23 @@ fn take_stated_arm(scene: &Scene, flesh: &Flesh, side: Side, stated: &Roles, rol
         return;
     }
     roles.retain(|role, _| !is_own(role));
-    let arm = candidates::arm_at(scene, flesh, end)
+    let arm = candidates::arm_at(scene, skin_weights, end)
         .filter(|arm| (arm.lower == Some(end)) == limb("hand").is_none());
     let found = arm.into_iter().flat_map(|arm| Arm { side, ..arm }.roles());
     roles.extend(found.filter(|(_, bone)| !stated.values().any(|own| own == bone)));
 }
 
 /// The bone above the upper arm, if it is this arm's alone.
-fn clavicle(skeleton: &Skeleton, flesh: &Flesh, arm: &Arm, other_root: Option<NodeId>) -> Option<NodeId> {
+fn clavicle(
+    skeleton: &Skeleton,
+    skin_weights: &SkinWeights,
+    arm: &Arm,
+    other_root: Option<NodeId>,
+) -> Option<NodeId> {
     let (upper, at) = (arm.upper?, |bone: NodeId| skeleton.neutral.at(bone));
     let stands_in = |&bone: &NodeId| {
-        flesh.weighted[upper]
-            && !flesh.weighted[bone]
+        skin_weights.weighted[upper]
+            && !skin_weights.weighted[bone]
             && at(bone).distance(at(upper)) < 1e-3 * arm.reach(&skeleton.neutral)
     };
     let above = skeleton.bones_above(upper).find(|bone| !stands_in(bone))?;

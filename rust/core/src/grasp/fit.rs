@@ -161,7 +161,7 @@ impl Fit {
             [0.0; 2],
             Urgency::Need,
         ));
-        problem.aims.push(Aim::new(rests, 0, [0.0; 2], Urgency::Wish));
+        problem.aims.push(Aim::new(rests, 0, [0.0; 2], Urgency::Optional));
         for (share, rounds) in STIFFNESS {
             let Weights { goals, bound, .. } = weights;
             problem.weights = Weights {

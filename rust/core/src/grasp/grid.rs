@@ -6,7 +6,7 @@ use crate::error::refuse;
 use crate::math::{as_printed, rounded, rounded_vec, unit};
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
-use crate::measure::clearance::Dents;
+use crate::measure::clearance::Penetrations;
 use crate::measure::grip::{Grip, GripRules, palm_points};
 use crate::measure::view::{Cover, PrintedCover, view_cover};
 use crate::model::{Frame, MAX_SAMPLES, Names, PointRef, Posed, Segments, Side, Sides, flip_left};
@@ -228,12 +228,12 @@ impl<'a> Grid<'a> {
         (poser, short)
     }
 
-    fn measure(&self, posed: &Posed) -> (Grip, Dents, Vec<String>) {
+    fn measure(&self, posed: &Posed) -> (Grip, Penetrations, Vec<String>) {
         let (side, body) = (self.args.side, self.args.body);
         let breaches = Anatomy::measure(posed, side, true).breaches(&posed.rig.limits);
         (
             Grip::measure(posed, side, &GripRules { body, ..GripRules::default() }),
-            Dents::with_weapon(posed, body, self.segments, 0.0),
+            Penetrations::with_weapon(posed, body, self.segments, 0.0),
             breaches.iter().map(|breach| breach.text(posed.rig)).collect(),
         )
     }
@@ -241,14 +241,14 @@ impl<'a> Grid<'a> {
     fn attempt(&self, candidate: Candidate) -> Tried {
         let (poser, short) = self.pose(&candidate);
         let posed = poser.rig.posed(&poser.pose);
-        let (grip, dents, rules) = self.measure(&posed);
+        let (grip, penetrations, rules) = self.measure(&posed);
         let cover = self.args.view_budget.as_ref().map(|_| view_cover(&posed));
         let reasons = [
             ("reach", short > 0.5),
             ("holding", !grip.is_holding()),
             ("grip", !grip.faults().is_empty()),
             ("anatomy", !rules.is_empty()),
-            ("clearance", as_printed(dents.worst(), 2) > self.args.clearance_max_cm),
+            ("clearance", as_printed(penetrations.worst(), 2) > self.args.clearance_max_cm),
             (
                 "view",
                 self.args
@@ -268,16 +268,17 @@ impl<'a> Grid<'a> {
     fn row(&self, Tried { candidate, failed, cover }: &Tried) -> Row {
         let poser = self.pose(candidate).0;
         let posed = poser.rig.posed(&poser.pose);
-        let (grip, dents, rules) = self.measure(&posed);
-        let deep = dents.ranked().into_iter().filter(|dent| as_printed(dent.depth, 2) > 0.0);
+        let (grip, penetrations, rules) = self.measure(&posed);
+        let deep =
+            penetrations.ranked().into_iter().filter(|penetration| as_printed(penetration.depth, 2) > 0.0);
         Row {
             along_cm: rounded(candidate.along, 2),
             pole: rounded_vec(posed.space(Frame::Arms).point(candidate.pole), 2),
             roll_deg: rounded(candidate.roll, 2),
             holding: grip.is_holding(),
             palm_gap_cm: rounded(grip.palm_gap, 2),
-            clearance_cm: rounded(dents.worst(), 2),
-            clips: deep.take(2).map(|dent| dent.segment.to_string()).collect::<Vec<_>>(),
+            clearance_cm: rounded(penetrations.worst(), 2),
+            clips: deep.take(2).map(|penetration| penetration.segment.to_string()).collect::<Vec<_>>(),
             rules_broken: rules.into_iter().take(3).collect::<Vec<_>>(),
             grip_bad: grip.faults().into_iter().take(3).collect::<Vec<_>>(),
             view: cover.map(|cover| cover.printed()),

@@ -4,7 +4,7 @@ use super::styles::Style;
 use crate::math::rounded;
 use crate::measure::Body;
 use crate::measure::anatomy::Anatomy;
-use crate::measure::clearance::{Dents, Overlap};
+use crate::measure::clearance::{Overlap, Penetrations};
 use crate::measure::grip::{Grip, GripRules};
 use crate::measure::view::GIVE_CM;
 use crate::model::{Posed, Segments, Side};
@@ -42,9 +42,10 @@ pub fn skin_grip(posed: &Posed, side: Side) -> Grip {
 /// The arm's own rules are listed apart, as the animator chose where the arm is.
 pub fn of_hold(before: &Posed, after: &Poser, side: Side, press_cm: f32) -> Report {
     let (rig, posed) = (before.rig, &after.rig.posed(&after.pose));
-    let (dents, grip) =
-        (Dents::with_weapon(posed, Body::Skin, Segments::hand(side), 0.0), skin_grip(posed, side));
-    let (skin, weapon) = (dents.worst_of(Overlap::SkinInWeapon), dents.worst_of(Overlap::WeaponInSkin));
+    let (penetrations, grip) =
+        (Penetrations::with_weapon(posed, Body::Skin, Segments::hand(side), 0.0), skin_grip(posed, side));
+    let (skin, weapon) =
+        (penetrations.worst_of(Overlap::SkinInWeapon), penetrations.worst_of(Overlap::WeaponInSkin));
     let breaches = Anatomy::measure(posed, side, true).breaches(&rig.limits);
     let (digits, arm): (Vec<_>, Vec<_>) =
         breaches.into_iter().partition(|breach| breach.rule.digit().is_some());
@@ -76,10 +77,13 @@ pub fn of_new_hold(before: &Posed, after: &Poser, side: Side, press_cm: f32, sho
     let report = of_hold(before, after, side, press_cm);
     let report = if report.ok && report.arm_bad.is_empty() { report } else { report.falling_short(short_cm) };
     let arm = Segments::of_side(side).filter(|segment| !segment.is_hand());
-    let deepest =
-        Dents::with_weapon(&after.rig.posed(&after.pose), Body::Skin, arm, GIVE_CM).ranked().first().copied();
-    let sunk = deepest
-        .map(|dent| format!("{} is {:.2} cm in the weapon (limit {GIVE_CM} cm)", dent.segment, dent.depth));
+    let deepest = Penetrations::with_weapon(&after.rig.posed(&after.pose), Body::Skin, arm, GIVE_CM)
+        .ranked()
+        .first()
+        .copied();
+    let sunk = deepest.map(|penetration| {
+        format!("{} is {:.2} cm in the weapon (limit {GIVE_CM} cm)", penetration.segment, penetration.depth)
+    });
     let bad = Vec::from_iter(report.bad.into_iter().chain(report.arm_bad.clone()).chain(sunk));
     Report { ok: bad.is_empty(), bad, ..report }
 }

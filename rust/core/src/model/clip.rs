@@ -10,7 +10,7 @@ pub const MAX_FRAMES: usize = 100_000;
 /// The most poses that one search may try.
 pub const MAX_SAMPLES: usize = 1_000_000;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct ClipSample {
     pub seconds: f64,
     pub pose: Pose,

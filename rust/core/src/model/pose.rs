@@ -7,7 +7,7 @@ use crate::math::{inverse_of, rotation_of};
 use glam::{Affine3A, Mat3A, Mat4, Quat, Vec3};
 use std::sync::Arc;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Pose {
     /// One matrix for each node, all in one space.
     pub nodes: Vec<Affine3A>,

@@ -3,7 +3,7 @@
 use super::*;
 use crate::math::{as_printed, least_by, mean, most_by, unit};
 use crate::measure::Body;
-use crate::measure::clearance::{Dent, Dents, Obstacle, gaps, intrusions, worst_with_weapon};
+use crate::measure::clearance::{Obstacle, Penetration, Penetrations, gaps, intrusions, worst_with_weapon};
 use crate::measure::timeline::{Grain, Moment};
 use crate::measure::view::{Buried, GIVE_CM, seen_clipping};
 use crate::model::{Limb, NO_WEAPON, Names, Posed, Segments, Sides};
@@ -108,16 +108,22 @@ fn of_capsules(
     segments: Segments,
     limit: impl Fn(bool) -> f32,
 ) -> Vec<Constraint> {
-    let constraint = |dent: Dent| {
-        let (Dent { segment, body_point, .. }, radius) =
-            (dent, crate::measure::capsule_radius(dent.segment.limb)?);
-        let deeper = unit(dent.other_point - body_point) * (radius - dent.depth).signum();
+    let constraint = |penetration: Penetration| {
+        let (Penetration { segment, body_point, .. }, radius) =
+            (penetration, crate::measure::capsule_radius(penetration.segment.limb)?);
+        let deeper = unit(penetration.other_point - body_point) * (radius - penetration.depth).signum();
         let bone = at.posed.rig.arms[segment.side].bone_of(segment.limb)?;
         let gradient = at.row().on_node(bone, body_point, deeper).on_props(body_point, -deeper).gradient();
-        let key = Key { rule, segment, variant: dent.on_pad.into() };
-        Some(Constraint { key, value: dent.depth, limit: limit(dent.on_pad), unit: Unit::Cm, gradient })
+        let key = Key { rule, segment, variant: penetration.on_pad.into() };
+        Some(Constraint {
+            key,
+            value: penetration.depth,
+            limit: limit(penetration.on_pad),
+            unit: Unit::Cm,
+            gradient,
+        })
     };
-    Dents::with_weapon(at.posed, Body::Capsules, segments, -2.0)
+    Penetrations::with_weapon(at.posed, Body::Capsules, segments, -2.0)
         .0
         .into_iter()
         .filter_map(constraint)
@@ -160,36 +166,45 @@ fn plainness(inspection: &Inspection, part: BodyPart, swallowed_cm2: f32) -> f32
 
 fn faults(inspection: &Inspection) -> Vec<Fault> {
     let (posed, body) = (inspection.posed, Body::of(inspection.posed.rig));
-    let mut by_part: IndexMap<BodyPart, Vec<Dent>> = IndexMap::new();
+    let mut by_part: IndexMap<BodyPart, Vec<Penetration>> = IndexMap::new();
     let segments = if posed.rig.weapon.is_some() { inspection.moment.moving } else { Segments::NONE };
-    for dent in Dents::with_weapon(posed, body, segments, GIVE_CM).0 {
-        by_part.entry(BodyPart::of(dent.segment)).or_default().push(dent);
+    for penetration in Penetrations::with_weapon(posed, body, segments, GIVE_CM).0 {
+        by_part.entry(BodyPart::of(penetration.segment)).or_default().push(penetration);
     }
     let sunk = Segments::from_iter(by_part.keys().flat_map(|part| part.segments().iter()));
     let is_drawn = body == Body::Skin && inspection.moment.grain == Grain::Frame && !sunk.is_empty();
     let buried = if is_drawn { inspection.picture().buried(posed, sunk) } else { Vec::new() };
-    let fault = |(part, dents): (BodyPart, Vec<Dent>)| {
+    let fault = |(part, penetrations): (BodyPart, Vec<Penetration>)| {
         let own =
             Vec::from_iter(buried.iter().filter(|skin| part.segments().contains(skin.segment)).copied());
-        fault(inspection, part, &dents, &own)
+        fault(inspection, part, &penetrations, &own)
     };
     by_part.into_iter().filter_map(fault).collect()
 }
 
-fn fault(inspection: &Inspection, part: BodyPart, dents: &[Dent], buried: &[Buried]) -> Option<Fault> {
+fn fault(
+    inspection: &Inspection,
+    part: BodyPart,
+    penetrations: &[Penetration],
+    buried: &[Buried],
+) -> Option<Fault> {
     let (posed, weapon) = (inspection.posed, inspection.posed.rig.weapon.as_ref()?);
     let swallowed = Vec::from_iter(buried.iter().filter(|skin| is_swallowed(skin)));
     let plainness = plainness(inspection, part, swallowed.iter().map(|skin| skin.area_cm2).sum());
-    let limit = |dent: &Dent| {
-        let pads = dents.iter().filter(|other| other.on_pad && other.segment == dent.segment);
-        match (plainness < 0.8, dent.on_pad) {
+    let limit = |penetration: &Penetration| {
+        let pads = penetrations.iter().filter(|other| other.on_pad && other.segment == penetration.segment);
+        match (plainness < 0.8, penetration.on_pad) {
             (true, true) => PRESS_CM,
-            (true, false) => limit_of_back(dent.segment.limb, pads.map(|pad| pad.depth).fold(0.0, f32::max)),
+            (true, false) => {
+                limit_of_back(penetration.segment.limb, pads.map(|pad| pad.depth).fold(0.0, f32::max))
+            }
             (false, _) => GIVE_CM,
         }
     };
-    let dent =
-        most_by(dents.iter().filter(|dent| as_printed(dent.depth, 2) > limit(dent)), |dent| dent.depth)?;
+    let penetration = most_by(
+        penetrations.iter().filter(|penetration| as_printed(penetration.depth, 2) > limit(penetration)),
+        |penetration| penetration.depth,
+    )?;
     let shown = if swallowed.is_empty() {
         buried.iter().filter(|skin| skin.behind < 0.3).collect()
     } else {
@@ -198,27 +213,33 @@ fn fault(inspection: &Inspection, part: BodyPart, dents: &[Dent], buried: &[Buri
     let middle = mean(shown.iter().map(|skin| skin.seen_point)).unwrap_or_default();
     let seen = least_by(shown.iter().map(|skin| skin.seen_point), |point| point.distance(middle));
     let has_skin = posed.rig.skin.is_measurable();
-    let seen =
-        seen.or(Some(dent.other_point).filter(|&point| !has_skin && inspection.picture().shows(point, 0.5)));
-    let over = dent.depth - limit(dent);
-    let arm = &posed.rig.arms[dent.segment.side];
+    let seen = seen
+        .or(Some(penetration.other_point)
+            .filter(|&point| !has_skin && inspection.picture().shows(point, 0.5)));
+    let over = penetration.depth - limit(penetration);
+    let arm = &posed.rig.arms[penetration.segment.side];
     Some(Fault {
         check: "clearance",
         rule: CLIPPING,
         side: Some(arm.side),
         subject: part.subject(),
         seconds: inspection.moment.seconds,
-        value: dent.depth,
-        limit: limit(dent),
+        value: penetration.depth,
+        limit: limit(penetration),
         unit: "cm",
         excess: plainness.max(0.8 * over / (over + 1.0)).min(4.0),
         on_screen: seen.is_some(),
-        what: format!("The {} overlaps {} by {:.2} cm", part.phrase(), weapon.phrase(dent.part), dent.depth),
-        advice: advice(dent).to_string(),
-        node: arm.bone_of(dent.segment.limb).unwrap_or(arm.hand),
-        place: seen.unwrap_or(dent.other_point.midpoint(dent.body_point)),
+        what: format!(
+            "The {} overlaps {} by {:.2} cm",
+            part.phrase(),
+            weapon.phrase(penetration.part),
+            penetration.depth
+        ),
+        advice: advice(penetration).to_string(),
+        node: arm.bone_of(penetration.segment.limb).unwrap_or(arm.hand),
+        place: seen.unwrap_or(penetration.other_point.midpoint(penetration.body_point)),
         segments: part.segments(),
-        blame: if dent.segment.is_hand() { Blame::Hand } else { Blame::Arm },
+        blame: if penetration.segment.is_hand() { Blame::Hand } else { Blame::Arm },
         look_closer: Some(draw_in_full),
         goal: Some(goal),
         ..Fault::default()
@@ -238,11 +259,11 @@ fn draw_in_full(posed: &Posed, fault: &mut Fault) {
     fault.what += if fault.on_screen { ", and the cut shows." } else { ", out of sight." };
 }
 
-fn advice(dent: &Dent) -> &'static str {
-    match dent.segment.limb {
+fn advice(penetration: &Penetration) -> &'static str {
+    match penetration.segment.limb {
         Limb::UpperArm | Limb::Forearm => "Swing the elbow or slide the shoulder clear.",
         Limb::Palm => "Lift the hand off the surface.",
-        Limb::Phalanx(..) if dent.on_pad => "Open it until it rests on the surface.",
+        Limb::Phalanx(..) if penetration.on_pad => "Open it until it rests on the surface.",
         Limb::Phalanx(..) => "Move it clear.",
     }
 }

@@ -3,7 +3,7 @@
 use super::clearance::{PRESS_CM, watched_cm};
 use super::*;
 use crate::math::{as_printed, most_by};
-use crate::measure::clearance::{Dent, Dents, Obstacle, gaps};
+use crate::measure::clearance::{Obstacle, Penetration, Penetrations, gaps};
 use crate::measure::view::GIVE_CM;
 use crate::model::{NO_SKIN, Segments};
 use crate::posing::Linearised;
@@ -35,31 +35,34 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
 
 fn fault(inspection: &Inspection) -> Option<Fault> {
     let posed = Some(inspection.posed).filter(|posed| posed.rig.skin.is_measurable())?;
-    let dents = Dents::between_arms(posed, inspection.moment.moving);
-    let too_deep = dents.0.iter().filter(|dent| as_printed(dent.depth, 2) > limit(dent.on_pad));
-    let is_seen = |dent: &Dent| inspection.picture().shows(dent.other_point, 0.5);
-    let dent = most_by(too_deep, |dent| dent.depth)?;
-    let (part, arm) = (BodyPart::of(dent.segment), &posed.rig.arms[dent.segment.side]);
+    let penetrations = Penetrations::between_arms(posed, inspection.moment.moving);
+    let too_deep = penetrations
+        .0
+        .iter()
+        .filter(|penetration| as_printed(penetration.depth, 2) > limit(penetration.on_pad));
+    let is_seen = |penetration: &Penetration| inspection.picture().shows(penetration.other_point, 0.5);
+    let penetration = most_by(too_deep, |penetration| penetration.depth)?;
+    let (part, arm) = (BodyPart::of(penetration.segment), &posed.rig.arms[penetration.segment.side]);
     Some(Fault {
         check: "clearance",
         rule: NAME,
         side: Some(arm.side),
         subject: "hands".to_string(),
         seconds: inspection.moment.seconds,
-        value: dent.depth,
-        limit: limit(dent.on_pad),
+        value: penetration.depth,
+        limit: limit(penetration.on_pad),
         unit: "cm",
-        excess: (dent.depth - limit(dent.on_pad)) / (NOTICED_CM - limit(false)),
-        on_screen: is_seen(dent),
+        excess: (penetration.depth - limit(penetration.on_pad)) / (NOTICED_CM - limit(false)),
+        on_screen: is_seen(penetration),
         what: format!(
             "The {} is {:.2} cm inside the {} hand or arm.",
             part.phrase(),
-            dent.depth,
+            penetration.depth,
             arm.side.other().word()
         ),
         advice: "Move them apart.".into(),
-        node: arm.bone_of(dent.segment.limb).unwrap_or(arm.hand),
-        place: dent.other_point,
+        node: arm.bone_of(penetration.segment.limb).unwrap_or(arm.hand),
+        place: penetration.other_point,
         segments: part.segments(),
         blame: Blame::Hand,
         goal: Some(|_| Goal::within_limits(NAME, Segments::ALL).moving_hand()),

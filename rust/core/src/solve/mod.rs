@@ -247,6 +247,7 @@ impl<'a> Problem<'a> {
             let mut next = least_squares::step(&self.unknowns, &stations, &self.weights);
             next.blocks.iter_mut().for_each(|block| self.allowances.clamp(block.group, &mut block.values));
             moved = self.try_step(next);
+            self.linkage.rig.progress.creep();
         }
         self.stirred.clear();
     }

@@ -7,7 +7,7 @@ use crate::rules::Unit;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
     /// Worth a small change: a warning, or a pad that should touch.
-    Wish,
+    Optional,
     /// An error, or a check that the user listed.
     Need,
     /// A fault that the solver has added, which outweighs whatever it was added for.
@@ -43,7 +43,7 @@ pub struct Weights {
     pub settling: [f32; 2],
     /// How much more a change within a hold costs than one to its grip in all clips.
     pub unshared: f32,
-    /// For each cm by which a wish, a need and a remedy are missed, and by which a constraint is broken.
+    /// For each cm by which an optional aim, a need and a remedy are missed, and by which a constraint is broken.
     pub goals: [f32; 3],
     pub bound: f32,
     /// In cm: each that is missed by more than this pulls no harder.

@@ -116,12 +116,14 @@ impl Retarget {
             // A foot is planted where it has come to, and a step or a jump starts from the frame before.
             let is_planted = matches!(footing, Footing::Planted(_));
             let frame = if is_planted { first } else { first.saturating_sub(1) };
-            let hip = anchors.last().map_or(travel[0], |anchor| anchor + course(phases[index - 1].footing, frame));
+            let hip =
+                anchors.last().map_or(travel[0], |anchor| anchor + course(phases[index - 1].footing, frame));
             let anchor = hip - course(footing, frame);
             anchors.push(if is_planted { anchor.with_y(floor) } else { anchor });
         }
         // A loop ends where it began, so each change of support takes its share of the way back.
-        let [start, end] = [0, phases.len() - 1].map(|index| anchors[index] + course(phases[index].footing, 0));
+        let [start, end] =
+            [0, phases.len() - 1].map(|index| anchors[index] + course(phases[index].footing, 0));
         let way_back = (start - end).x * f64::from(is_loop);
         let count = (phases.len() - 1).max(1) as f64;
         anchors

@@ -3,7 +3,6 @@
 pub mod binding;
 mod hinges;
 mod idle;
-mod landing;
 mod legs;
 pub mod log;
 pub mod merging;
@@ -14,6 +13,7 @@ mod support;
 pub mod switches;
 pub mod targets;
 mod thinning;
+mod verifying;
 
 use super::figure::Figure;
 use super::map::Map;

@@ -1,6 +1,6 @@
 //! What the user asks of a retarget.
 
-use super::landing::EXACT;
+use super::verifying::EXACT;
 use crate::sequence::MIN_SCORE;
 use crate::view::ViewChoice;
 use poselab_core::{Result, refuse, require_within};

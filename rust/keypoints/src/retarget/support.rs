@@ -29,7 +29,8 @@ pub struct Phase {
 pub fn footing(paths: [[&[DVec2]; 2]; 2], lengths: [f64; 2], times: &[f64]) -> Vec<Phase> {
     let (ankles, frames) = (paths.map(|[_, ankle]| ankle), times.len());
     let sides = supporting_sides(ankles, lengths, times);
-    let speed = |side: usize, frame: usize| ankles[side][frame].distance(ankles[side][frame - 1]) / lengths[side];
+    let speed =
+        |side: usize, frame: usize| ankles[side][frame].distance(ankles[side][frame - 1]) / lengths[side];
     let mid_hip =
         Vec::from_iter(paths[0][0].iter().zip(paths[1][0]).map(|(right, left)| right.midpoint(*left)));
     let is_up = |path: &[DVec2], frame: usize| {
@@ -48,7 +49,9 @@ pub fn footing(paths: [[&[DVec2]; 2]; 2], lengths: [f64; 2], times: &[f64]) -> V
         // A foot that is coming down to take over makes no step.
         let is_released = match footings[frame - 1] {
             Footing::Planted(before) if before == side => speed(side, frame) > RELEASED_AT,
-            Footing::Stepping(before) if before == side => (frame..frames.min(frame + 2)).any(|frame| speed(side, frame) >= SETTLED_AT),
+            Footing::Stepping(before) if before == side => {
+                (frame..frames.min(frame + 2)).any(|frame| speed(side, frame) >= SETTLED_AT)
+            }
             _ => false,
         };
         if is_released && footings[frame] != Footing::Jumping {

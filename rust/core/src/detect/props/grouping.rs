@@ -23,7 +23,7 @@ pub fn group(chooser: &Chooser, pieces: Pieces) -> Vec<Pieces> {
         let holder = holders(node).next();
         let takes = |(own, surface): &(Vec<NodeId>, TriangleTree)| {
             let is_attached = holder.is_some_and(|holder| own.contains(&holder));
-            own.iter().any(|&other| chooser.rig.flesh.blends(node, other))
+            own.iter().any(|&other| chooser.rig.skin_weights.blends(node, other))
                 || is_part(chooser, (node, &pieces[&node]), (own[0], surface), is_attached)
         };
         match props.iter().position(takes) {
@@ -53,5 +53,5 @@ fn is_part(
         && own.size().length() < 0.5 * surface.bounds().size().length();
     let is_long = own.size().length() > STANDS_OUT_CM && furthest - nearest > STANDS_OUT_CM;
     (is_attached || is_inside || nearest < LIES_ON_CM)
-        && !(leaves && is_long && !chooser.rig.flesh.bends(node))
+        && !(leaves && is_long && !chooser.rig.skin_weights.bends(node))
 }

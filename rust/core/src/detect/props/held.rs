@@ -131,16 +131,18 @@ impl Chooser<'_> {
 
     /// It bends, or hangs from a bone that carries the arms and a piece of its own.
     fn is_of_torso(&self, node: NodeId) -> bool {
-        let Unsorted { scene, flesh, arms, .. } = self.rig;
+        let Unsorted { scene, skin_weights, arms, .. } = self.rig;
         let is_spine = |bone: NodeId| {
-            scene.skeleton.is_bone(bone) && flesh.weighted[bone] && self.hangs_from(arms.main().root(), bone)
+            scene.skeleton.is_bone(bone)
+                && skin_weights.weighted[bone]
+                && self.hangs_from(arms.main().root(), bone)
         };
-        flesh.bends(node) || scene.skeleton.attachment(node).any(is_spine)
+        skin_weights.bends(node) || scene.skeleton.attachment(node).any(is_spine)
     }
 
     /// A rigid piece on a free bone of the arms' armature is their weapon, even while they rest apart from it.
     fn has_own_bone(&self, node: NodeId) -> bool {
-        let Unsorted { scene, flesh, arms, limbs, .. } = self.rig;
+        let Unsorted { scene, skin_weights, arms, limbs, .. } = self.rig;
         let (skeleton, bone) = (&scene.skeleton, bone_behind(scene, node));
         let has_body =
             skeleton.bones_above(arms.main().root()).filter(|&above| limbs[above].is_none()).count() > 3;
@@ -148,7 +150,7 @@ impl Chooser<'_> {
             && skeleton.nodes[bone].owner == skeleton.nodes[arms.main().root()].owner
             && !has_body
             && !self.is_of_torso(bone)
-            && skeleton.lineage(bone).all(|above| limbs[above].is_none() && !flesh.bends(above))
+            && skeleton.lineage(bone).all(|above| limbs[above].is_none() && !skin_weights.bends(above))
     }
 
     /// Whether a piece that is not attached to the weapon's body is still a part of it.
@@ -167,7 +169,7 @@ impl Chooser<'_> {
     fn rides_torso(&self, node: NodeId, body: NodeId) -> bool {
         let above = self.rig.scene.skeleton.attachment(node);
         let mut own = above.take_while(|&above| !self.hangs_from(body, above));
-        own.any(|above| self.rig.flesh.bends(above))
+        own.any(|above| self.rig.skin_weights.bends(above))
     }
 
     pub fn hangs_from(&self, node: NodeId, above: NodeId) -> bool {

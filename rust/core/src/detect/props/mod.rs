@@ -125,8 +125,9 @@ fn lying_apart(chooser: &Chooser, loose: &Pieces) -> Option<Pieces> {
         size.sort_by(f32::total_cmp);
         size[0] < 20.0 && size[1] < 45.0 && (15.0..160.0).contains(&size[2])
     };
-    let is_free =
-        |node: NodeId| !chooser.rig.flesh.bends(crate::detect::sorting::bone_behind(chooser.rig.scene, node));
+    let is_free = |node: NodeId| {
+        !chooser.rig.skin_weights.bends(crate::detect::sorting::bone_behind(chooser.rig.scene, node))
+    };
     let portable: Pieces = loose
         .clone()
         .into_iter()

@@ -2,7 +2,7 @@
 
 use super::held::Chooser;
 use crate::detect::Words;
-use crate::detect::flesh::furthest;
+use crate::detect::skin_weights::furthest;
 use crate::detect::sorting::GRIPPED_CM;
 use crate::geometry::{Solid, Triangle, corners};
 use crate::model::{NodeId, Pieces};

@@ -4,7 +4,7 @@ mod stated;
 mod worn;
 
 use super::Setup;
-use super::flesh::Flesh;
+use super::skin_weights::SkinWeights;
 use crate::Result;
 use crate::geometry::Triangle;
 use crate::math::{most_by, share_along};
@@ -22,7 +22,7 @@ pub struct Unsorted<'a> {
     pub idle: &'a Pose,
     /// Every vertex at idle.
     pub points: &'a [Vec3],
-    pub flesh: &'a Flesh,
+    pub skin_weights: &'a SkinWeights,
     pub arms: &'a Arms,
     /// For each node, the segment whose skin it carries.
     pub limbs: &'a [Option<Segment>],

@@ -2,7 +2,7 @@
 
 use super::{GRIPPED_CM, Unsorted, bone_behind};
 use crate::detect::Words;
-use crate::detect::flesh::furthest;
+use crate::detect::skin_weights::furthest;
 use crate::geometry::{Triangle, islands, weld};
 use crate::math::distance_to_segment;
 use crate::model::{Arm, Limb, NodeId, Scene};
@@ -27,8 +27,8 @@ impl<'a> Body<'a> {
         let (skeleton, points) = (&rig.scene.skeleton, rig.points);
         let own: Vec<NodeId> = rig.arms.iter().flat_map(|arm| own_bones(rig, arm)).collect();
         let above = rig.arms.iter().flat_map(|arm| skeleton.bones_above(arm.root()));
-        let torso = above.filter(|&bone| rig.flesh.bends(bone));
-        let mut is_body = rig.flesh.joined_to(own.iter().copied().chain(torso));
+        let torso = above.filter(|&bone| rig.skin_weights.bends(bone));
+        let mut is_body = rig.skin_weights.joined_to(own.iter().copied().chain(torso));
         // Automatic weights spill some of the skin onto a weapon's bones.
         for bone in skeleton.ids().filter(|bone| !own.contains(bone)) {
             is_body[bone] = is_body[bone] && !Words::of(skeleton.name(bone)).mention("weapon");
@@ -140,7 +140,7 @@ fn own_bones(rig: &Unsorted, arm: &Arm) -> Vec<NodeId> {
     for digit in &arm.digits {
         // Whatever hangs from a digit and stays by it is its tip, though it has no role.
         let is_tip = |&&bone: &&NodeId| {
-            let skin = || rig.flesh.skin_of(rig.scene, bone);
+            let skin = || rig.skin_weights.skin_of(rig.scene, bone);
             skeleton.is_bone(bone) && furthest(&skin(), skeleton.neutral.at(bone)) < TIP_CM
         };
         own.extend(skeleton.carried_by(digit.joints[0]).iter().filter(is_tip));

@@ -30,9 +30,9 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(rig: &'a Rig, asked: &'a Asked<'a>, options: &Options) -> Result<Self> {
-        let (survey, mut inspector) =
-            (Survey::new(rig, asked.clip, &asked.others, options.between_frames), Inspector::default());
-        let before = inspector.findings(&survey, |_| true);
+        let survey = Survey::new(rig, asked.clip, &asked.others, options.between_frames);
+        let mut inspector = asked.inspector.filter(|_| options.between_frames).cloned().unwrap_or_default();
+        let before = inspector.findings(&survey, |_| false);
         let mut case = Self {
             rig,
             asked,

@@ -83,20 +83,20 @@ fn moves_any(before: &Clip, after: &Clip, nodes: &[NodeId]) -> bool {
 fn of_checks(case: &Case, draft: &mut Draft) -> Result<()> {
     for (check, row) in case.scheduled(case.asked.clip)?.iter().zip(&case.rows_before) {
         if row.failing_frames > 0 {
-            check.check.calm(draft.clip.frames_during(check.during), draft);
+            check.check.remove_pops(draft.clip.frames_during(check.during), draft);
         }
     }
-    let calmed = draft.clip.clone();
-    for check in case.scheduled(&calmed)? {
-        let Some((side, _)) = check.check.hand_motion(&case.rig.posed(&calmed.frames[0].pose)) else {
+    let without_pops = draft.clip.clone();
+    for check in case.scheduled(&without_pops)? {
+        let Some((side, _)) = check.check.hand_motion(&case.rig.posed(&without_pops.frames[0].pose)) else {
             continue;
         };
-        let within = calmed.frames_during(check.during);
+        let within = without_pops.frames_during(check.during);
         for row in rules::scan_clip(case.rig, &draft.clip, std::slice::from_ref(&check)) {
             // Runs whose fades would overlap are one.
-            let fades_s = 2.0 * (draft.spread_frames + 1) as f64 / calmed.fps;
+            let fades_s = 2.0 * (draft.spread_frames + 1) as f64 / without_pops.fps;
             for spans in row.failing_s.chunk_by(|a, b| b[0] - a[1] <= fades_s) {
-                let run = calmed.frames_during([spans[0][0], spans[spans.len() - 1][1]]);
+                let run = without_pops.frames_during([spans[0][0], spans[spans.len() - 1][1]]);
                 draft.steer_hand(side, run, within.clone(), |_, posed| {
                     check.check.hand_motion(posed).map(|(_, motion)| motion).unwrap_or_default()
                 });

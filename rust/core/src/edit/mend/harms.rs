@@ -46,7 +46,7 @@ pub fn answer<'a>(
                 has_changed |= solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
             }
         }
-        has_changed |= calm_elbows(solving, index, case, clip);
+        has_changed |= smooth_elbows(solving, index, case, clip);
         let checks = case.scheduled(clip)?;
         for ((check, row), before) in checks.iter().zip(case.rows(clip)?).zip(&case.rows_before) {
             let is_solved = round < PATIENCE && check.check.goal().is_some();
@@ -75,7 +75,7 @@ pub fn answer<'a>(
 }
 
 /// No elbow's top speed grows by more than a tenth, or 30 cm/s. Says whether a bound was set.
-fn calm_elbows(solving: &mut Solving, index: usize, case: &Case, clip: &Clip) -> bool {
+fn smooth_elbows(solving: &mut Solving, index: usize, case: &Case, clip: &Clip) -> bool {
     let (rig, problem, mut is_news) = (case.rig, &mut solving.problem, false);
     for (side, node) in rig.sides().filter_map(|side| Some((side, rig.arms[side].lower?))) {
         let [before, after] = [case.asked.clip, clip].map(|clip| {

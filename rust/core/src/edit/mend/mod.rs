@@ -24,7 +24,7 @@ use crate::bake::Reworked;
 use crate::contacts::ClipEnds;
 use crate::model::{Clip, Rig, Segment};
 use crate::posing::{Draft, Linkage};
-use crate::rules::{Entry, Finding};
+use crate::rules::{Entry, Finding, Inspector};
 
 /// What to mend in one clip.
 pub struct Asked<'a> {
@@ -38,6 +38,8 @@ pub struct Asked<'a> {
     pub touches: Vec<Touch>,
     /// Its first and last grips are those of clips that are not in the mend, and stay.
     pub keeps_end_grips: bool,
+    /// One that has checked this very clip, between frames too.
+    pub inspector: Option<&'a Inspector>,
 }
 
 impl<'a> Asked<'a> {
@@ -52,6 +54,7 @@ impl<'a> Asked<'a> {
             is_strict: false,
             touches: Vec::new(),
             keeps_end_grips: false,
+            inspector: None,
         }
     }
 }
@@ -66,6 +69,8 @@ pub struct Touch {
 /// Mends clips together: a grip that recurs gets one correction, and ends that match go on matching.
 pub fn mend(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworked<Reply>>> {
     options.validate()?;
+    // Solving a frame takes about as long as checking it this often.
+    rig.progress.expect(10 * asked.iter().map(|asked| asked.clip.frames.len()).sum::<usize>());
     let kept = options.kept_nodes(rig)?;
     let mut cases = asked.iter().map(|asked| Case::new(rig, asked, options)).collect::<Result<Vec<_>>>()?;
     let guess = |case| guessing::guessed(case, options, &kept);

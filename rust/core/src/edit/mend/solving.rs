@@ -80,7 +80,7 @@ impl<'a> Solving<'a> {
                     index,
                     case,
                     finding,
-                    if is_needed { Urgency::Need } else { Urgency::Wish },
+                    if is_needed { Urgency::Need } else { Urgency::Optional },
                     true,
                 );
             }
@@ -196,7 +196,7 @@ impl<'a> Solving<'a> {
         let moments = Vec::from_iter(
             worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment.side))),
         );
-        self.drop_wishes(|aim| are_large[aim]);
+        self.drop_optional(|aim| are_large[aim]);
         for _ in 0..TRIES {
             let pursued = moments.iter().zip(&self.problem.aims).filter(|(_, aim)| !aim.is_dropped);
             self.problem.focus = pursued.filter_map(|(moment, _)| *moment).collect();
@@ -214,7 +214,7 @@ impl<'a> Solving<'a> {
                 };
                 (0..moments.len()).filter(is_to_blame).for_each(|aim| strained[aim] = f32::INFINITY);
             }
-            if !self.drop_wishes(|aim| strained[aim] > SLIGHT_CM) {
+            if !self.drop_optional(|aim| strained[aim] > SLIGHT_CM) {
                 return;
             }
             (0..self.problem.unknowns.blocks.len()).for_each(|block| self.problem.unknowns.reset(block));
@@ -236,12 +236,12 @@ impl<'a> Solving<'a> {
     }
 
     /// Of those about a hand. Says whether there were any.
-    fn drop_wishes(&mut self, is_hopeless: impl Fn(usize) -> bool) -> bool {
+    fn drop_optional(&mut self, is_hopeless: impl Fn(usize) -> bool) -> bool {
         self.note_reasons();
         let is_of_hand = |aim: &Aim| aim.goal.segments.iter().any(|segment| segment.is_hand());
-        let is_wish = |aim: &Aim| aim.urgency == Urgency::Wish && !aim.is_dropped && is_of_hand(aim);
+        let is_optional = |aim: &Aim| aim.urgency == Urgency::Optional && !aim.is_dropped && is_of_hand(aim);
         let dropped = Vec::from_iter(
-            self.problem.aims.iter().enumerate().map(|(index, aim)| is_wish(aim) && is_hopeless(index)),
+            self.problem.aims.iter().enumerate().map(|(index, aim)| is_optional(aim) && is_hopeless(index)),
         );
         self.problem.aims.iter_mut().zip(&dropped).for_each(|(aim, is_dropped)| aim.is_dropped |= is_dropped);
         self.disturb_aims(|aim| dropped[aim]);

@@ -4,7 +4,7 @@ use super::fitting::Guess;
 use super::hand::Hand;
 use super::parts::PartPair;
 use super::stage::Stage;
-use super::{Wishes, out_of_reach};
+use super::{Settings, out_of_reach};
 use crate::Result;
 use crate::bake::Reworked;
 use crate::model::{Clip, Pair, Pose, Rig, Side};
@@ -16,7 +16,7 @@ pub fn carry<'a>(
     source: &Rig,
     clip: &'a Clip,
     hold: &Pose,
-    wishes: &Wishes,
+    settings: &Settings,
     parts: &[PartPair],
 ) -> Result<Guess<'a>> {
     let is_whole =
@@ -28,8 +28,8 @@ pub fn carry<'a>(
         );
     }
     let stage = Stage::new(rig, source, hold)?;
-    let hands = Pair::from_fn(|side| Hand::new(&stage, clip, side, parts, wishes));
-    let palms = hands.0.each_ref().map(|hand| hand.palms(clip, parts, wishes));
+    let hands = Pair::from_fn(|side| Hand::new(&stage, clip, side, parts, settings));
+    let palms = hands.0.each_ref().map(|hand| hand.palms(clip, parts, settings));
     let undo_hold = stage.undo_hold();
     let of_frame = |frame: usize| {
         let (shown, mut poser) = (&clip.frames[frame].pose, Poser::new(rig, hold));
@@ -48,10 +48,10 @@ pub fn carry<'a>(
         let short = [0, 1].map(|index| {
             let hand = &hands.0[index];
             let palm = palms[index][frame];
-            on_holds = on_holds.min(if wishes.sides.0[hand.arm.side] { palm.1 } else { 1.0 });
-            hand.pose(&mut poser, shown, palm, wishes)
+            on_holds = on_holds.min(if settings.sides.0[hand.arm.side] { palm.1 } else { 1.0 });
+            hand.pose(&mut poser, shown, palm, settings)
         });
-        wishes.move_gun(&mut poser, on_holds);
+        settings.move_gun(&mut poser, on_holds);
         (poser, short)
     };
     let (posers, short): (Vec<_>, Vec<_>) = (0..clip.frames.len()).into_par_iter().map(of_frame).unzip();

@@ -3,7 +3,7 @@
 //! Hands are placed against the weapon as it lies in the hold. One that is away follows the source's path,
 //! moved so that it leaves from its hold, meets the like part of this weapon, and comes back.
 
-use super::Wishes;
+use super::Settings;
 use super::fingers::{Fingers, digit_turns, set_digit_turns};
 use super::parts::PartPair;
 use super::spans::{Holding, fades};
@@ -66,7 +66,7 @@ impl<'a> Hand<'a> {
         clip: &'a Clip,
         side: Side,
         parts: &[PartPair],
-        wishes: &Wishes,
+        settings: &Settings,
     ) -> Self {
         let Stage { rig, source, .. } = *stage;
         let (from, fingers) =
@@ -77,13 +77,19 @@ impl<'a> Hand<'a> {
             Palm { centre, turn: rotation_of(undo.matrix3 * pose.nodes[from.hand].matrix3) * fingers.hand }
         };
         // A span to keep is not about the hand that carries the weapon, unless that alone is asked for.
-        let carries = source.firing_side(&source.idle) == Some(side) && wishes.sides.iter().count() > 1;
-        let mut holding =
-            Holding::find(source, clip, side, stage.mover, wishes.keep.filter(|_| !carries), wishes.blend_s);
+        let carries = source.firing_side(&source.idle) == Some(side) && settings.sides.iter().count() > 1;
+        let mut holding = Holding::find(
+            source,
+            clip,
+            side,
+            stage.mover,
+            settings.keep.filter(|_| !carries),
+            settings.blend_s,
+        );
         let has_hold = source.weapon.is_none() || source.is_at_weapon(holding.usual, side);
         if !(has_hold
-            && wishes.sides.0[side]
-            && (rig.is_at_weapon(stage.hold, side) || wishes.mark.is_some()))
+            && settings.sides.0[side]
+            && (rig.is_at_weapon(stage.hold, side) || settings.mark.is_some()))
         {
             holding.is_on.fill(false);
         }
@@ -102,7 +108,7 @@ impl<'a> Hand<'a> {
         let mut anchors: Vec<_> = frames
             .map(|(frame, &is_on)| if is_on { Some(Anchor::Hold) } else { grasped(&frame.pose) })
             .collect();
-        leave_time_to_travel(&mut anchors, (wishes.blend_s * clip.fps).round() as usize);
+        leave_time_to_travel(&mut anchors, (settings.blend_s * clip.fps).round() as usize);
         let path = clip.frames.iter().map(|frame| palm(&frame.pose)).collect();
         Self {
             stage,
@@ -155,9 +161,9 @@ impl<'a> Hand<'a> {
         })
     }
 
-    fn in_hold(&self, wishes: &Wishes) -> Palm {
+    fn in_hold(&self, settings: &Settings) -> Palm {
         let (hold, arm) = (self.stage.hold, self.arm);
-        let to_mark = wishes
+        let to_mark = settings
             .mark
             .as_ref()
             .map_or(Vec3::ZERO, |mark| mark.at(&self.stage.rig.posed(hold)) - hold.at(arm.hand));
@@ -171,9 +177,9 @@ impl<'a> Hand<'a> {
     ///
     /// The hand takes the source's turn and shape as soon as it has left. The way between two anchors may be
     /// much longer on this weapon, so that is spread over all the time there is.
-    pub fn palms(&self, clip: &Clip, parts: &[PartPair], wishes: &Wishes) -> Vec<(Palm, f32)> {
+    pub fn palms(&self, clip: &Clip, parts: &[PartPair], settings: &Settings) -> Vec<(Palm, f32)> {
         let (held, is_anchored) =
-            (self.in_hold(wishes), self.anchors.iter().map(Option::is_some).collect::<Vec<_>>());
+            (self.in_hold(settings), self.anchors.iter().map(Option::is_some).collect::<Vec<_>>());
         let (ridden, undo_hold) = (self.ridden(clip, parts), self.stage.undo_hold());
         let on_hold = |pose: &Pose| {
             let motion =
@@ -187,7 +193,8 @@ impl<'a> Hand<'a> {
         let places = Vec::from_iter(places.map(|(palm, frame)| palm.unwrap_or_else(|| on_hold(&frame.pose))));
         let shift =
             |&(anchor, share): &(usize, f32)| (places[anchor].centre - self.path[anchor].centre) * share;
-        let [quick, slow] = [wishes.blend_s, f64::INFINITY].map(|seconds| fades(clip, &is_anchored, seconds));
+        let [quick, slow] =
+            [settings.blend_s, f64::INFINITY].map(|seconds| fades(clip, &is_anchored, seconds));
         let palm = |(frame, own): (usize, &Palm)| {
             let holds =
                 || quick[frame].iter().filter(|(anchor, _)| self.anchors[*anchor] == Some(Anchor::Hold));
@@ -237,7 +244,7 @@ impl<'a> Hand<'a> {
         poser: &mut Poser,
         shown: &Pose,
         (palm, of_hold): (Palm, f32),
-        wishes: &Wishes,
+        settings: &Settings,
     ) -> f32 {
         let (Stage { rig, hold, .. }, arm) = (*self.stage, self.arm);
         let home = arm.joints(hold);
@@ -252,10 +259,10 @@ impl<'a> Hand<'a> {
         if let Some(root) = self.slides {
             poser.carry_alone(root, Affine3A::from_translation(shoulder - poser.pose.at(arm.root())));
         }
-        let stated = wishes
+        let stated = settings
             .pole
             .as_ref()
-            .filter(|_| wishes.sides.0[arm.side])
+            .filter(|_| settings.sides.0[arm.side])
             .map(|pole| pole.at(&rig.posed(&poser.pose)));
         let short = poser.place_arm_alone(
             arm.side,

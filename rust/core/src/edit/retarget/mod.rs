@@ -81,7 +81,7 @@ pub struct RetargetArgs {
 }
 
 /// The arguments, checked against the rig and the clip.
-struct Wishes {
+struct Settings {
     sides: Sides,
     mark: Option<Point>,
     pole: Option<Point>,
@@ -90,7 +90,7 @@ struct Wishes {
     blend_s: f64,
 }
 
-impl Wishes {
+impl Settings {
     fn new(rig: &Rig, clip: &Clip, args: &RetargetArgs) -> Result<Self> {
         let point =
             |given: &Option<PointRef>| given.as_ref().map(|given| rig.point(given, args.frame)).transpose();
@@ -160,14 +160,14 @@ pub fn retarget(
         }
         return clips
             .iter()
-            .map(|clip| eased(pin::pin(rig, clip, hold, &Wishes::new(rig, clip, &args)?)?, clip))
+            .map(|clip| eased(pin::pin(rig, clip, hold, &Settings::new(rig, clip, &args)?)?, clip))
             .collect();
     };
     let mut guessed = Guesses::default();
     let parts = parts::pair_parts(source, rig, &args.part_map, &mut guessed)?;
     let mut guesses = Vec::new();
     for clip in clips {
-        let mut guess = carry::carry(rig, source, clip, hold, &Wishes::new(rig, clip, &args)?, &parts)?;
+        let mut guess = carry::carry(rig, source, clip, hold, &Settings::new(rig, clip, &args)?, &parts)?;
         guess.made.reply.doubts = Some(guessed.doubts.clone());
         guesses.push(guess);
     }

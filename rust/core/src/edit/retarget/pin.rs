@@ -2,7 +2,7 @@
 
 use super::fingers::{digit_turns, set_digit_turns};
 use super::spans::{Holding, fades};
-use super::{Wishes, out_of_reach};
+use super::{Settings, out_of_reach};
 use crate::Result;
 use crate::bake::Reworked;
 use crate::math::{rotation_of, shortest};
@@ -20,23 +20,24 @@ struct Change {
     digits: Vec<Vec3>,
 }
 
-pub fn pin(rig: &Rig, clip: &Clip, hold: &Pose, wishes: &Wishes) -> Result<Reworked<super::Reply>> {
-    let holding = |side| (side, Holding::find(rig, clip, side, rig.gun, wishes.keep, wishes.blend_s));
-    let hands: Vec<_> = wishes.sides.iter().map(holding).collect();
+pub fn pin(rig: &Rig, clip: &Clip, hold: &Pose, settings: &Settings) -> Result<Reworked<super::Reply>> {
+    let holding = |side| (side, Holding::find(rig, clip, side, rig.gun, settings.keep, settings.blend_s));
+    let hands: Vec<_> = settings.sides.iter().map(holding).collect();
     let mut posers: Vec<Poser> = clip.frames.iter().map(|frame| Poser::new(rig, &frame.pose)).collect();
     let all_on: Vec<bool> =
         (0..posers.len()).map(|frame| hands.iter().all(|(_, hand)| hand.is_on[frame])).collect();
-    posers.par_iter_mut().zip(fades(clip, &all_on, wishes.blend_s)).for_each(|(poser, shares)| {
-        wishes.move_gun(poser, shares.iter().map(|share| share.1).sum());
+    posers.par_iter_mut().zip(fades(clip, &all_on, settings.blend_s)).for_each(|(poser, shares)| {
+        settings.move_gun(poser, shares.iter().map(|share| share.1).sum());
     });
     let (mut kept, mut unreached) = (IndexMap::new(), Vec::new());
     for (side, holding) in hands {
-        let changes: Vec<Change> = posers.par_iter().map(|poser| change(poser, side, hold, wishes)).collect();
-        let shares = fades(clip, &holding.is_on, wishes.blend_s);
+        let changes: Vec<Change> =
+            posers.par_iter().map(|poser| change(poser, side, hold, settings)).collect();
+        let shares = fades(clip, &holding.is_on, settings.blend_s);
         let apply = |(poser, shares): (&mut Poser, Vec<_>)| apply(poser, side, &changes, &shares);
         let short: Vec<f32> = posers.par_iter_mut().zip(shares).map(apply).collect();
         unreached.extend(out_of_reach(clip, side, &short));
-        kept.insert(side, wishes.keep.map_or_else(|| holding.kept_seconds(clip), |span| vec![span]));
+        kept.insert(side, settings.keep.map_or_else(|| holding.kept_seconds(clip), |span| vec![span]));
     }
     Reworked::like(
         clip,
@@ -45,15 +46,15 @@ pub fn pin(rig: &Rig, clip: &Clip, hold: &Pose, wishes: &Wishes) -> Result<Rewor
     )
 }
 
-fn change(poser: &Poser, side: Side, hold: &Pose, wishes: &Wishes) -> Change {
+fn change(poser: &Poser, side: Side, hold: &Pose, settings: &Settings) -> Change {
     let (rig, posed) = (poser.rig, poser.rig.posed(&poser.pose));
     let (arm, now) = (&rig.arms[side], &poser.pose);
     let (undo, undo_hold) = (posed.carried(rig.gun).inverse(), rig.posed(hold).carried(rig.gun).inverse());
     let (from, to) = (undo * now.nodes[arm.hand], undo_hold * hold.nodes[arm.hand]);
     let wrist =
-        wishes.mark.as_ref().map_or(to.translation.into(), |mark| undo.transform_point3(mark.at(&posed)));
+        settings.mark.as_ref().map_or(to.translation.into(), |mark| undo.transform_point3(mark.at(&posed)));
     let lower = arm.lower.unwrap_or(arm.hand);
-    let elbow = match &wishes.pole {
+    let elbow = match &settings.pole {
         Some(pole) => undo.transform_vector3(pole.at(&posed) - now.at(lower)),
         None => undo_hold.transform_point3(hold.at(lower)) - rig.idle.at(lower),
     };

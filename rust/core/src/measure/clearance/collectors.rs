@@ -1,14 +1,14 @@
-//! What a search for dents keeps.
+//! What a search for penetrations keeps.
 
-use super::{Dent, Dents, Overlap};
+use super::{Overlap, Penetration, Penetrations};
 use crate::model::Segment;
 
-/// Takes the dents that a search finds, and tells it which are no longer worth finding.
+/// Takes the penetrations that a search finds, and tells it which are no longer worth finding.
 pub trait Collector {
-    /// A dent on any segment must be deeper than this to matter.
+    /// A penetration on any segment must be deeper than this to matter.
     fn floor(&self) -> f32;
     fn floor_for(&self, overlap: Overlap, segment: Segment, on_pad: bool) -> f32;
-    fn take(&mut self, dent: Dent);
+    fn take(&mut self, penetration: Penetration);
 }
 
 /// Keeps the one greatest depth.
@@ -23,22 +23,22 @@ impl Collector for Worst {
         self.0
     }
 
-    fn take(&mut self, dent: Dent) {
-        self.0 = self.0.max(dent.depth);
+    fn take(&mut self, penetration: Penetration) {
+        self.0 = self.0.max(penetration.depth);
     }
 }
 
-/// Keeps the deepest dents of each segment.
+/// Keeps the deepest penetrations of each segment.
 /// The pad has its own, as a press there may be allowed where less is not on the back.
 pub struct BySegment {
-    pub dents: Dents,
+    pub penetrations: Penetrations,
     floor: f32,
     deepest: [[[f32; 2]; Segment::COUNT]; 3],
 }
 
 impl BySegment {
     pub fn deeper_than(floor: f32) -> Self {
-        Self { dents: Dents::default(), floor, deepest: [[[floor; 2]; Segment::COUNT]; 3] }
+        Self { penetrations: Penetrations::default(), floor, deepest: [[[floor; 2]; Segment::COUNT]; 3] }
     }
 }
 
@@ -51,10 +51,10 @@ impl Collector for BySegment {
         self.deepest[overlap as usize][segment.index()][usize::from(on_pad)]
     }
 
-    fn take(&mut self, dent: Dent) {
-        let deepest =
-            &mut self.deepest[dent.overlap as usize][dent.segment.index()][usize::from(dent.on_pad)];
-        *deepest = deepest.max(dent.depth);
-        self.dents.add(dent);
+    fn take(&mut self, penetration: Penetration) {
+        let deepest = &mut self.deepest[penetration.overlap as usize][penetration.segment.index()]
+            [usize::from(penetration.on_pad)];
+        *deepest = deepest.max(penetration.depth);
+        self.penetrations.add(penetration);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::collectors::Collector;
 use super::skin::weapon_in_skin;
-use super::{Dent, Overlap};
+use super::{Overlap, Penetration};
 use crate::geometry::Touch;
 use crate::math::least_by;
 use crate::model::{Posed, PosedSkin, Segment, Segments};
@@ -19,14 +19,16 @@ pub fn skin_depths(posed: &Posed, margin: f32) -> Vec<f32> {
         let mut own = vec![0.0; skin.points.len()];
         sink(skin, &mut own, |point, reach| posed.weapon().touch(point, reach));
 
-        let mut unshown = Unshown { margin, shown: [0.0; Segment::COUNT], dents: [None; Segment::COUNT] };
+        let mut unshown =
+            Unshown { margin, shown: [0.0; Segment::COUNT], penetrations: [None; Segment::COUNT] };
         for (segment, &depth) in skin.arm.segments.iter().zip(&own) {
             unshown.shown[segment.index()] = unshown.shown[segment.index()].max(depth);
         }
         weapon_in_skin(posed, side, Segments::ALL, &mut unshown);
-        for dent in unshown.dents.iter().flatten() {
-            let nearest = least_by(0..own.len(), |&at| skin.points[at].distance_squared(dent.body_point));
-            nearest.into_iter().for_each(|at| own[at] = own[at].max(dent.depth));
+        for penetration in unshown.penetrations.iter().flatten() {
+            let nearest =
+                least_by(0..own.len(), |&at| skin.points[at].distance_squared(penetration.body_point));
+            nearest.into_iter().for_each(|at| own[at] = own[at].max(penetration.depth));
         }
 
         sink(skin, &mut own, |point, reach| other?.touch(point, reach));
@@ -49,11 +51,11 @@ fn sink(skin: &PosedSkin, depths: &mut [f32], touch: impl Fn(Vec3, f32) -> Optio
     }
 }
 
-/// Keeps each segment's deepest dent, if its vertices do not show as much.
+/// Keeps each segment's deepest penetration, if its vertices do not show as much.
 struct Unshown {
     margin: f32,
     shown: [f32; Segment::COUNT],
-    dents: [Option<Dent>; Segment::COUNT],
+    penetrations: [Option<Penetration>; Segment::COUNT],
 }
 
 impl Collector for Unshown {
@@ -65,8 +67,8 @@ impl Collector for Unshown {
         self.shown[segment.index()] + self.margin
     }
 
-    fn take(&mut self, dent: Dent) {
-        self.shown[dent.segment.index()] = dent.depth;
-        self.dents[dent.segment.index()] = Some(dent);
+    fn take(&mut self, penetration: Penetration) {
+        self.shown[penetration.segment.index()] = penetration.depth;
+        self.penetrations[penetration.segment.index()] = Some(penetration);
     }
 }

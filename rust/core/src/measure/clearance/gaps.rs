@@ -2,7 +2,7 @@
 
 use super::collectors::Collector;
 use super::skin::weapon_in_skin;
-use super::{Dent, Overlap, is_on_pad};
+use super::{Overlap, Penetration, is_on_pad};
 use crate::geometry::{Bounds, Touch};
 use crate::math::{least_by, unit};
 use crate::model::{Patch, Posed, Segment, Segments, Side};
@@ -99,29 +99,31 @@ pub fn least_gap(
 
 /// The deepest few places where a prop is further than `floor` inside the skin, as it can be between vertices.
 pub fn intrusions(posed: &Posed, side: Side, segments: Segments, floor: f32) -> Vec<Gap> {
-    let mut found = NearDeepest { floor, deepest: [[0.0; 2]; Segment::COUNT], dents: IndexMap::new() };
+    let mut found = NearDeepest { floor, deepest: [[0.0; 2]; Segment::COUNT], penetrations: IndexMap::new() };
     weapon_in_skin(posed, side, segments, &mut found);
-    let gap = |dent: &Dent| {
-        let touch = posed.skin(side).volume().exit(dent.other_point)?;
+    let gap = |penetration: &Penetration| {
+        let touch = posed.skin(side).volume().exit(penetration.other_point)?;
         Some(Gap {
-            segment: dent.segment,
-            cm: -dent.depth,
-            point: dent.body_point,
-            outward: unit(dent.other_point - dent.body_point),
+            segment: penetration.segment,
+            cm: -penetration.depth,
+            point: penetration.body_point,
+            outward: unit(penetration.other_point - penetration.body_point),
             vertex: posed.skin(side).vertex_at(&touch),
             other_vertex: None,
-            on_pad: dent.on_pad,
+            on_pad: penetration.on_pad,
         })
     };
-    let is_kept = |dent: &&Dent| dent.depth > found.floor_for(dent.overlap, dent.segment, dent.on_pad);
-    found.dents.values().filter(is_kept).filter_map(gap).collect()
+    let is_kept = |penetration: &&Penetration| {
+        penetration.depth > found.floor_for(penetration.overlap, penetration.segment, penetration.on_pad)
+    };
+    found.penetrations.values().filter(is_kept).filter_map(gap).collect()
 }
 
-/// Keeps one dent for each cubic cm, of those that are nearly the deepest of their segment.
+/// Keeps one penetration for each cubic cm, of those that are nearly the deepest of their segment.
 struct NearDeepest {
     floor: f32,
     deepest: [[f32; 2]; Segment::COUNT],
-    dents: IndexMap<(Segment, bool, IVec3), Dent>,
+    penetrations: IndexMap<(Segment, bool, IVec3), Penetration>,
 }
 
 impl Collector for NearDeepest {
@@ -134,15 +136,15 @@ impl Collector for NearDeepest {
         self.floor.max(self.deepest[segment.index()][usize::from(on_pad)] - NEARLY_CM)
     }
 
-    fn take(&mut self, dent: Dent) {
-        let deepest = &mut self.deepest[dent.segment.index()][usize::from(dent.on_pad)];
-        *deepest = deepest.max(dent.depth);
+    fn take(&mut self, penetration: Penetration) {
+        let deepest = &mut self.deepest[penetration.segment.index()][usize::from(penetration.on_pad)];
+        *deepest = deepest.max(penetration.depth);
         let kept = self
-            .dents
-            .entry((dent.segment, dent.on_pad, dent.other_point.floor().as_ivec3()))
-            .or_insert(dent);
-        if kept.depth < dent.depth {
-            *kept = dent;
+            .penetrations
+            .entry((penetration.segment, penetration.on_pad, penetration.other_point.floor().as_ivec3()))
+            .or_insert(penetration);
+        if kept.depth < penetration.depth {
+            *kept = penetration;
         }
     }
 }

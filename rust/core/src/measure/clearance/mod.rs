@@ -32,7 +32,7 @@ impl Overlap {
 
 /// The deepest point of one overlap.
 #[derive(Debug, Clone, Copy)]
-pub struct Dent {
+pub struct Penetration {
     pub overlap: Overlap,
     pub segment: Segment,
     pub depth: f32,
@@ -45,27 +45,29 @@ pub struct Dent {
     pub on_pad: bool,
 }
 
-/// For each kind of overlap and each segment, the deepest dent on the pad side and off it.
+/// For each kind of overlap and each segment, the deepest penetration on the pad side and off it.
 #[derive(Debug, Clone, Default)]
-pub struct Dents(pub Vec<Dent>);
+pub struct Penetrations(pub Vec<Penetration>);
 
-impl Dents {
+impl Penetrations {
     /// The arms against the weapon, for these segments, wherever that is deeper than `floor`.
     pub fn with_weapon(posed: &Posed, body: Body, segments: Segments, floor: f32) -> Self {
         if body == Body::Capsules {
-            return Self(segments.iter().filter_map(|segment| capsule_dent(posed, segment, floor)).collect());
+            return Self(
+                segments.iter().filter_map(|segment| capsule_penetration(posed, segment, floor)).collect(),
+            );
         }
         let mut found = BySegment::deeper_than(floor);
         for side in sides_in(posed, segments) {
             skin_in_weapon(posed, side, segments, &mut found);
             weapon_in_skin(posed, side, segments, &mut found);
         }
-        found.dents
+        found.penetrations
     }
 
     /// At least the `count` capsules that are deepest in the weapon. What cannot be among them is passed over.
     pub fn deepest_capsules(posed: &Posed, segments: Segments, count: usize) -> Self {
-        let mut dents: Vec<Dent> = Vec::new();
+        let mut penetrations: Vec<Penetration> = Vec::new();
         // The deepest go first, judged by their middles, so that the floor rises early.
         let at_middle = |segment: Segment| {
             let ([from, to], radius) = (posed.axis(segment)?, capsule_radius(segment.limb)?);
@@ -75,19 +77,22 @@ impl Dents {
         let mut near: Vec<_> = segments.iter().filter_map(at_middle).collect();
         near.sort_by(|a, b| b.1.total_cmp(&a.1));
         for (segment, depth, half_length) in near {
-            let floor = dents.get(count.max(1) - 1).map_or(0.0, |last| last.depth);
-            if let Some(dent) =
-                (depth + half_length > floor).then(|| capsule_dent(posed, segment, floor)).flatten()
+            let floor = penetrations.get(count.max(1) - 1).map_or(0.0, |last| last.depth);
+            if let Some(penetration) =
+                (depth + half_length > floor).then(|| capsule_penetration(posed, segment, floor)).flatten()
             {
-                dents.insert(dents.partition_point(|other| other.depth >= dent.depth), dent);
+                penetrations.insert(
+                    penetrations.partition_point(|other| other.depth >= penetration.depth),
+                    penetration,
+                );
             }
         }
-        Self(dents)
+        Self(penetrations)
     }
 
     /// The skin of these segments inside the other arm.
     pub fn between_arms(posed: &Posed, segments: Segments) -> Self {
-        let mut dents = Self::default();
+        let mut penetrations = Self::default();
         for side in sides_in(posed, segments).filter(|&side| posed.other(side).is_some()) {
             let (other, hand) = (posed.skin(side.other()), &posed.joints[side]);
             let own = posed.skin(side);
@@ -103,7 +108,7 @@ impl Dents {
                     let on_pad = is_on_pad(hand, segment.limb, point)
                         || is_on_pad(&posed.joints[under.side], under.limb, exit.point);
                     let (overlap, depth) = (Overlap::HandInHand, -exit.distance);
-                    dents.add(Dent {
+                    penetrations.add(Penetration {
                         overlap,
                         segment,
                         depth,
@@ -115,44 +120,50 @@ impl Dents {
                 }
             }
         }
-        dents
+        penetrations
     }
 
     /// 0 if nothing overlaps.
     pub fn worst(&self) -> f32 {
-        self.0.iter().map(|dent| dent.depth).fold(0.0, f32::max)
+        self.0.iter().map(|penetration| penetration.depth).fold(0.0, f32::max)
     }
 
     pub fn worst_of(&self, overlap: Overlap) -> f32 {
-        self.0.iter().filter(|dent| dent.overlap == overlap).map(|dent| dent.depth).fold(0.0, f32::max)
+        self.0
+            .iter()
+            .filter(|penetration| penetration.overlap == overlap)
+            .map(|penetration| penetration.depth)
+            .fold(0.0, f32::max)
     }
 
-    /// One dent for each kind of overlap and segment, deepest first.
-    pub fn ranked(&self) -> Vec<Dent> {
-        let mut dents = self.0.clone();
-        dents.sort_by(|a, b| b.depth.total_cmp(&a.depth));
+    /// One penetration for each kind of overlap and segment, deepest first.
+    pub fn ranked(&self) -> Vec<Penetration> {
+        let mut penetrations = self.0.clone();
+        penetrations.sort_by(|a, b| b.depth.total_cmp(&a.depth));
         let mut seen = std::collections::BTreeSet::new();
-        dents.retain(|dent| seen.insert((dent.overlap as usize, dent.segment)));
-        dents
+        penetrations.retain(|penetration| seen.insert((penetration.overlap as usize, penetration.segment)));
+        penetrations
     }
 
-    fn add(&mut self, dent: Dent) {
-        let is_same = |other: &&mut Dent| {
-            (other.overlap, other.segment, other.on_pad) == (dent.overlap, dent.segment, dent.on_pad)
+    fn add(&mut self, penetration: Penetration) {
+        let is_same = |other: &&mut Penetration| {
+            (other.overlap, other.segment, other.on_pad)
+                == (penetration.overlap, penetration.segment, penetration.on_pad)
         };
         match self.0.iter_mut().rev().find(is_same) {
-            Some(other) if other.depth < dent.depth => *other = dent,
+            Some(other) if other.depth < penetration.depth => *other = penetration,
             Some(_) => {}
-            None => self.0.push(dent),
+            None => self.0.push(penetration),
         }
     }
 }
 
-/// The greatest depth of [`Dents::with_weapon`]. Whatever cannot beat the deepest so far is passed over.
+/// The greatest depth of [`Penetrations::with_weapon`]. Whatever cannot beat the deepest so far is passed over.
 pub fn worst_with_weapon(posed: &Posed, body: Body, segments: Segments) -> f32 {
     if body == Body::Capsules {
-        let deeper =
-            |worst: f32, segment| capsule_dent(posed, segment, worst).map_or(worst, |dent| dent.depth);
+        let deeper = |worst: f32, segment| {
+            capsule_penetration(posed, segment, worst).map_or(worst, |penetration| penetration.depth)
+        };
         return segments.iter().fold(0.0, deeper);
     }
     let mut worst = Worst(0.0);
@@ -165,13 +176,13 @@ fn sides_in(posed: &Posed, segments: Segments) -> impl Iterator<Item = Side> + u
     posed.sides().filter(move |&side| !(segments & Segments::of_side(side)).is_empty())
 }
 
-fn capsule_dent(posed: &Posed, segment: Segment, floor: f32) -> Option<Dent> {
+fn capsule_penetration(posed: &Posed, segment: Segment, floor: f32) -> Option<Penetration> {
     let ([from, to], radius, weapon) = (posed.axis(segment)?, capsule_radius(segment.limb)?, posed.weapon());
     let (point, contact) = weapon.contact_along([from, to], radius - floor)?;
     let on_pad =
         is_on_pad(&posed.joints[segment.side], segment.limb, point - contact.touch.outward(point) * radius);
     let (depth, other_point) = (radius - contact.touch.distance, contact.touch.point);
-    Some(Dent {
+    Some(Penetration {
         overlap: Overlap::SkinInWeapon,
         segment,
         depth,

@@ -1,7 +1,7 @@
 //! The searches for skin inside the weapon, and for the weapon inside the skin.
 
 use super::collectors::Collector;
-use super::{Dent, Overlap, is_on_pad};
+use super::{Overlap, Penetration, is_on_pad};
 use crate::geometry::{Bounds, Nearest, Touch};
 use crate::math::{distance_to_segment, least_by};
 use crate::model::{LIMBS, Limb, PlacedPiece, Posed, Segment, Segments, Side};
@@ -22,7 +22,7 @@ pub fn skin_in_weapon(posed: &Posed, side: Side, segments: Segments, found: &mut
                 continue;
             }
             if let Some(contact) = weapon.contact(point, 0.0).filter(|c| -c.touch.distance > found.floor()) {
-                found.take(Dent {
+                found.take(Penetration {
                     overlap: Overlap::SkinInWeapon,
                     segment,
                     depth: -contact.touch.distance,
@@ -85,10 +85,10 @@ pub fn weapon_in_skin(posed: &Posed, side: Side, segments: Segments, found: &mut
         let depth = if is_inside { nearest.distance } else { -nearest.distance };
         if depth > found.floor_for(overlap, segment, on_pad) && segments.contains(segment) {
             let (other_point, body_point, part) = (point, nearest.point, piece.part);
-            found.take(Dent { overlap, segment, depth, other_point, body_point, part, on_pad });
+            found.take(Penetration { overlap, segment, depth, other_point, body_point, part, on_pad });
         }
         let floor = found.floor_for(overlap, segment, on_pad);
-        // A dent lies no further from its segment's skin than it is deep.
+        // A penetration lies no further from its segment's skin than it is deep.
         let may_matter = depth + radius > floor + TOLERANCE_CM
             && wanted.distance(upright * point) - radius <= depth + radius;
         may_matter.then_some(Some(Sounding { point, nearest, is_inside, floor }))

@@ -44,14 +44,14 @@ impl Widening {
         let ([least, most], step) = self.steps();
         let first_spoilt = |frame: &ClipSample, ceiling: u32| {
             let mut posed = rig.posed(&frame.pose);
-            let mut spoiler_at = |steps: u32| {
+            let mut artefact_at = |steps: u32| {
                 posed.stretch = self.stretch(&rig.eye.at_idle, steps as f32 * step);
-                spoiler(&posed)
+                artefact(&posed)
             };
-            let (mut clean, mut spoilt, mut found) = (least - 1, ceiling, spoiler_at(ceiling)?);
+            let (mut clean, mut spoilt, mut found) = (least - 1, ceiling, artefact_at(ceiling)?);
             while clean + 1 < spoilt {
                 let middle = clean.midpoint(spoilt);
-                match spoiler_at(middle) {
+                match artefact_at(middle) {
                     Some(nearer) => (spoilt, found) = (middle, nearer),
                     None => clean = middle,
                 }
@@ -77,7 +77,7 @@ impl Widening {
     }
 }
 
-fn spoiler(posed: &Posed) -> Option<(&'static str, String)> {
+fn artefact(posed: &Posed) -> Option<(&'static str, String)> {
     let has_sleeve = |&side: &_| posed.rig.arms[side].lower.is_some();
     let sleeve = posed.sides().filter(has_sleeve).find(|&side| sleeve_end_seen(posed, side).is_some());
     sleeve.map(|side| ("sleeve_end", format!("upperarm_{side}"))).or_else(|| {

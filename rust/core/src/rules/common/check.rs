@@ -36,7 +36,7 @@ pub trait Check: Sync {
     }
 
     /// For a check of speed: slows these frames down, and says that it is one.
-    fn calm(&self, _frames: Range<usize>, _: &mut Draft) -> bool {
+    fn remove_pops(&self, _frames: Range<usize>, _: &mut Draft) -> bool {
         false
     }
 }

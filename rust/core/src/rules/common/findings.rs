@@ -54,7 +54,7 @@ pub fn faults_in(inspection: &Inspection) -> Vec<Fault> {
 }
 
 /// Checks one version of a clip after another, and keeps the faults of each frame and the step after it.
-#[derive(Default)]
+#[derive(Default, Clone)]
 pub struct Inspector(Vec<Vec<Fault>>);
 
 impl Inspector {

@@ -1,6 +1,6 @@
 //! Nothing jumps from one frame to the next.
 
-mod calming;
+mod removal;
 
 use super::*;
 use crate::contacts::{Placement, STILL_CM};
@@ -108,8 +108,8 @@ impl Check for Pop<'_> {
         Grain::Frame
     }
 
-    fn calm(&self, frames: Range<usize>, draft: &mut Draft) -> bool {
-        self.nodes.iter().for_each(|&node| calming::slow_down(draft, node, self.limit, frames.clone()));
+    fn remove_pops(&self, frames: Range<usize>, draft: &mut Draft) -> bool {
+        self.nodes.iter().for_each(|&node| removal::slow_down(draft, node, self.limit, frames.clone()));
         true
     }
 }
@@ -262,7 +262,7 @@ fn faults(survey: &Survey) -> Vec<Fault> {
             excess: (1.0 + (size / least).log2()).min(4.0),
             what: format!("{} {jump} on the way to frame {number}.", mover.phrase),
             advice: "Look there for a stray key, a flipped quaternion or a constraint that switches.".into(),
-            first_guess: Some((Precedence::Pop, calming::first_guess)),
+            first_guess: Some((Precedence::Pop, removal::first_guess)),
             ..if before.on_screen && !after.on_screen { before } else { after }
         };
         // A prop's part is parked and fetched out of sight on purpose.

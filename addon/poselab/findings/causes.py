@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 Located = tuple[str, Reply]
 """A clip's name, and a finding in it."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from poselab.errors import PoseLabError
-from poselab.plain import Reply, is_finite_number
+from poselab.support.plain import Reply, is_finite_number
 
 POSE = "(pose)"
 """What stands for a clip's name where one pose was checked."""

@@ -1,7 +1,7 @@
 """The research behind the joint limits."""
 
 from poselab import _core
-from poselab.plain import Reply
+from poselab.support.plain import Reply
 
 _SOURCES = [
     "AAOS. Joint Motion: Method of Measuring and Recording. 1965.",

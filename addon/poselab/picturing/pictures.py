@@ -6,10 +6,11 @@ from pathlib import Path
 
 import numpy as np
 
-from poselab import _core, causes, sheets
-from poselab.plain import Floats, Indices, Reply, plural
+from poselab import _core, sheets
+from poselab.findings import causes
+from poselab.findings.stored_findings import POSE
 from poselab.scene.live_rig import LiveRig
-from poselab.stored_findings import POSE
+from poselab.support.plain import Floats, Indices, Reply, plural
 
 # How much of the rig a close-up shows round a finding, in cm, by the start of its subject.
 _SIZES = {

@@ -6,14 +6,16 @@ from pathlib import Path
 
 import numpy as np
 
-from poselab import _core, causes, work
+from poselab import _core
 from poselab.animation.catalogue import ClipSource
-from poselab.files import scratch_folder
-from poselab.pictures import Checked, size_of
-from poselab.plain import Reply, to_json
+from poselab.findings import causes
+from poselab.picturing.pictures import Checked, size_of
 from poselab.scene.live_rig import LiveRig
 from poselab.sheets import Eye, film
 from poselab.sheets.encoder import encode
+from poselab.support import work
+from poselab.support.files import scratch_folder
+from poselab.support.plain import Reply, to_json
 
 _MOST_FPS = 60
 # An error of one frame would be gone before it is seen.

@@ -8,20 +8,21 @@ from typing import Any
 
 import bpy
 
-from poselab import stored_findings, work
 from poselab.animation import trials
 from poselab.animation.catalogue import resolve_name, scene_fps
 from poselab.animation.owners import Ref
 from poselab.animation.playback import set_frame
 from poselab.errors import PoseLabError
 from poselab.exporting.drop_in import is_pack
+from poselab.findings import stored_findings
 from poselab.lab import Lab
-from poselab.live import Ghost
 from poselab.loading import origin
-from poselab.plain import Point, Reply
 from poselab.scene import lost_names, stored_setup
 from poselab.scene.differences import changes_between
+from poselab.scene.live import Ghost
 from poselab.scene.recording import Recording
+from poselab.support import work
+from poselab.support.plain import Point, Reply
 from poselab.ui import kept_results, preferences
 from poselab.ui.check_types import title_of
 from poselab.ui.results import OWN, Result, failing_spans
@@ -31,8 +32,8 @@ _ASIDE = ("title", "styled", "accepted", "goals", "mended_from", "grips")
 _PARTS_OF_A_TAKE = ("range", "markers", "strip", "unity")
 
 
-class Bench:
-    def __init__(self, armature: Any, lab: Lab | None = None, earlier: "Bench | None" = None) -> None:
+class PanelState:
+    def __init__(self, armature: Any, lab: Lab | None = None, earlier: "PanelState | None" = None) -> None:
         """`lab` is one that has this rig already."""
         self.armature = Ref.to(armature)
         self.lab = lab or Lab()

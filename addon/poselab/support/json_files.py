@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from poselab.errors import PoseLabError
-from poselab.files import read_limited
+from poselab.support.files import read_limited
 
 MAX_JSON_DEPTH = 64
 

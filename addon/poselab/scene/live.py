@@ -7,9 +7,9 @@ import numpy as np
 from poselab import _core
 from poselab.animation.catalogue import ClipSource
 from poselab.errors import PoseLabError
-from poselab.plain import Floats, Point, Reply, to_json
 from poselab.scene import changes
 from poselab.scene.live_rig import LiveRig
+from poselab.support.plain import Floats, Point, Reply, to_json
 
 _GHOST_FROM_CM = 0.2
 

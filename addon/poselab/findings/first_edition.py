@@ -8,8 +8,8 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from poselab.animation.catalogue import ClipSource
-from poselab.plain import Reply
-from poselab.stored_findings import is_of_clip, matches
+from poselab.findings.stored_findings import is_of_clip, matches
+from poselab.support.plain import Reply
 
 _LATER_RULES = ("floating", "sunken", "loop", "ends")
 _FASTEST_THEN = {"cm/s": 300, "deg/s": 1500}

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 const NOTICEABLE_WEIGHT: f32 = 0.05;
 const STRAY_VERTICES: u32 = 2;
 
-pub struct Flesh {
+pub struct SkinWeights {
     /// The bone carries some vertex, itself or through an object parented to it.
     pub weighted: Vec<bool>,
     /// Some of what it carries is not hidden.
@@ -29,7 +29,7 @@ pub struct Partner {
     pub seam: Vec3,
 }
 
-impl Flesh {
+impl SkinWeights {
     pub fn new(scene: &Scene) -> Self {
         let Scene { skeleton, meshes, .. } = scene;
         let count = skeleton.nodes.len();

@@ -14,7 +14,7 @@ pub const EXACT: f64 = 0.01;
 const EXACT_SCALE: f64 = 1e-4;
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Landing {
+pub struct BoneError {
     bone: String,
     kind: &'static str,
     worst: f64,
@@ -52,7 +52,7 @@ impl Retarget {
     }
 
     /// Each bone's worst miss, and a refusal for each that is over `degrees`.
-    pub fn land(&self, posed: &[DAffine3], degrees: f64) -> Result<(Vec<Landing>, Vec<Refusal>)> {
+    pub fn verify(&self, posed: &[DAffine3], degrees: f64) -> Result<(Vec<BoneError>, Vec<Refusal>)> {
         let misses = self.misses(posed)?;
         if let Some(index) = posed.iter().position(|matrix| !matrix.is_finite()) {
             let watched = &self.binding.watched;
@@ -80,7 +80,13 @@ impl Retarget {
                     "'{name}' is {worst:.3}{unit} off on frame {frame}. {cause}"
                 ));
             }
-            landings.push(Landing { bone: name.to_owned(), kind, worst: round(worst, 6), frame, tolerance });
+            landings.push(BoneError {
+                bone: name.to_owned(),
+                kind,
+                worst: round(worst, 6),
+                frame,
+                tolerance,
+            });
         };
         for (track, misses) in self.tracks.iter().zip(&misses) {
             judge(track.link.bone, "angle", degrees, &|key| misses[key].abs());

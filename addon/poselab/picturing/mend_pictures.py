@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from poselab import causes, pictures, sheets, stored_findings
-from poselab.pictures import Checked
-from poselab.plain import Reply
+from poselab import sheets
+from poselab.findings import causes, stored_findings
+from poselab.picturing import pictures
+from poselab.picturing.pictures import Checked
 from poselab.scene.live_rig import LiveRig
+from poselab.support.plain import Reply
 
 
 def before_and_after(

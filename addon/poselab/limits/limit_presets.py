@@ -1,7 +1,7 @@
 """Sets of joint limits to start from."""
 
 from poselab import _core
-from poselab.plain import Reply, unknown
+from poselab.support.plain import Reply, unknown
 
 TABLES = ("limits", "finger_limits", "thumb_limits")
 

@@ -18,15 +18,15 @@ pub fn first_guess(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Gue
         pop.mover.subject == finding.worst.subject && finding.meets(survey.clip, &pop.at.frames)
     }) {
         let nodes = pop.mover.nodes(survey.rig);
-        let calming =
-            Calming { nodes: &nodes, leaves_props: matches!(pop.mover.kind, Kind::Hand | Kind::Arm) };
+        let removal =
+            PopRemoval { nodes: &nodes, leaves_props: matches!(pop.mover.kind, Kind::Hand | Kind::Arm) };
         match pop.at.frames {
             frames if pop.is_between => unflip(draft, frames.start - 1),
             frames if frames.is_empty() && !finding.worst.on_screen => return Err(UNSEEN),
             frames if frames.is_empty() => {
-                calming.spread(draft, frames.start, 1.0, draft.spread_frames.max(2))
+                removal.spread(draft, frames.start, 1.0, draft.spread_frames.max(2))
             }
-            frames => calming.bridge(draft, frames),
+            frames => removal.bridge(draft, frames),
         }
     }
     Ok(())
@@ -47,15 +47,15 @@ pub fn slow_down(draft: &mut Draft, node: NodeId, limit: Speed, frames: Range<us
         let side = rig.arms.iter().find(|arm| rig.skeleton.hangs_from(node, arm.root())).map(|arm| arm.side);
         rig.weapon_nodes().contains(&node) || side.is_some_and(|side| kept_on(rig, side, poses).is_some())
     };
-    let calm = |draft: &mut Draft, frame: usize, work: &dyn Fn(&Calming, &mut Draft)| {
+    let remove = |draft: &mut Draft, frame: usize, work: &dyn Fn(&PopRemoval, &mut Draft)| {
         let leaves_props = !is_on_weapon(draft, frame);
         let along = rig.arms.iter().map(|arm| arm.hand).chain(rig.gun).filter(|_| !leaves_props);
-        work(&Calming { nodes: &moving_nodes(rig, along.chain([node])), leaves_props }, draft);
+        work(&PopRemoval { nodes: &moving_nodes(rig, along.chain([node])), leaves_props }, draft);
     };
     let path = Vec::from_iter(draft.clip.frames.iter().map(|frame| frame.pose.at(node)));
     for stray in breaks(&path, 1.0).into_iter().map(|each| each.frames).filter(|stray| !stray.is_empty()) {
         if (stray.start..=stray.end).any(|frame| frames.contains(&frame) && over(draft, frame, false) > 1.0) {
-            calm(draft, stray.start, &|calming, draft| calming.bridge(draft, stray.clone()));
+            remove(draft, stray.start, &|removal, draft| removal.bridge(draft, stray.clone()));
         }
     }
     let mut tries = vec![0; path.len()];
@@ -77,7 +77,7 @@ pub fn slow_down(draft: &mut Draft, node: NodeId, limit: Speed, frames: Range<us
         let is_jump =
             breaks(&path, 1.0).iter().any(|each| each.frames == (frame..frame)) && tries[frame] == 0;
         let share = if is_jump { 1.0 } else { 1.0 - CALM / over };
-        calm(draft, frame, &|calming, draft| calming.spread(draft, frame, share, width));
+        remove(draft, frame, &|removal, draft| removal.spread(draft, frame, share, width));
         tries[frame] += 1;
     }
 }
@@ -96,12 +96,12 @@ fn unflip(draft: &mut Draft, frame: usize) {
     draft.rekeyed.extend(nodes);
 }
 
-struct Calming<'a> {
+struct PopRemoval<'a> {
     nodes: &'a [NodeId],
     leaves_props: bool,
 }
 
-impl Calming<'_> {
+impl PopRemoval<'_> {
     fn bridge(&self, draft: &mut Draft, gap: Range<usize>) {
         let (rig, last) = (draft.rig, draft.last() as isize);
         let of_frame = |frame: usize| {

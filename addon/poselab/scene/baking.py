@@ -8,11 +8,11 @@ import numpy as np
 from poselab import _core
 from poselab.animation.writing import transform_properties
 from poselab.errors import PoseLabError
-from poselab.plain import Floats, to_json
 from poselab.scene import changes, controls
 from poselab.scene.control_plan import ControlPlan
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.transforms import Overwritten, channels_of
+from poselab.support.plain import Floats, to_json
 
 # How near a write must land, in cm and degrees: directly, and through Blender's own IK.
 EXACT = (0.01, 0.01)
@@ -30,13 +30,13 @@ Miss = tuple[int, float, float, int, float]
 """A node; its cm and degrees off; the frame; and that as a share of the tolerance."""
 
 
-def land(rig: LiveRig, pose: _core.Pose, placed: list[int]) -> None:
+def bake_pose(rig: LiveRig, pose: _core.Pose, placed: list[int]) -> None:
     """Moves the placed nodes onto the pose. If any does not get there, the scene is left as it was."""
     with changes.own_work(), rig.shots.revealing():
         plan, overwritten = ControlPlan(rig, placed), Overwritten()
         try:
             if misses := _settle(rig, plan, pose, overwritten):
-                raise not_landed(rig, "The pose", misses, lambda _: "")
+                raise not_verified(rig, "The pose", misses, lambda _: "")
         except BaseException:
             overwritten.values.write()
             raise
@@ -75,12 +75,12 @@ class Rounds:
         self._rig, self._uses_ik, self._worsts = rig, plan.uses_ik, list[float]()
         cm, degrees = np.maximum(tolerance, _THROUGH_IK if plan.uses_ik else EXACT).tolist()
         limits = {"cm": cm, "degrees": degrees, "key_cm": tolerance[0], "key_degrees": tolerance[1]}
-        self.core = _core.Landing(rig.core, to_json(plan.for_core() | limits), wanted, start, channels)
+        self.core = _core.Baker(rig.core, to_json(plan.for_core() | limits), wanted, start, channels)
         self.tolerances = np.array(self.core.tolerances(rig.core))
         self._enough = _SETTLED if plan.uses_ik and tolerance == EXACT else 1.0
 
     def judge(self, shown: _core.Clip, channels: Floats) -> list[Miss] | None:
-        """What has not landed, or None if there is to be another round."""
+        """What is still off, or None if there is to be another round."""
         misses, worsts = self.core.misses(shown), self._worsts
         worsts.append(worst := misses[0][4])
         patience = 1 if worst <= 1 else 4
@@ -93,7 +93,7 @@ class Rounds:
         return None
 
 
-def not_landed(rig: LiveRig, what: str, misses: list[Miss], when: Callable[[int], str]) -> PoseLabError:
+def not_verified(rig: LiveRig, what: str, misses: list[Miss], when: Callable[[int], str]) -> PoseLabError:
     reasons = "; ".join(_reasons(rig, misses, when))
     return PoseLabError(f"{what} did not land, so nothing was changed: {reasons}. {_WAY_OUT}")
 

@@ -4,13 +4,13 @@ import json
 import shlex
 from collections.abc import Iterator, Sequence
 
-from poselab import causes, first_edition, stored_findings
 from poselab.animation.catalogue import resolve_name
 from poselab.errors import PoseLabError
 from poselab.exporting.proof import worst_drift
+from poselab.findings import causes, first_edition, stored_findings
+from poselab.findings.stored_findings import POSE
 from poselab.lab import Lab
-from poselab.plain import Reply, plural
-from poselab.stored_findings import POSE
+from poselab.support.plain import Reply, plural
 
 SPEC = "poselab-report/1"
 # A clip's lists of findings that fail nothing.

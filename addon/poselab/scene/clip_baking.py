@@ -12,16 +12,16 @@ from poselab.animation.owners import Ref
 from poselab.animation.playback import keyed_paths
 from poselab.animation.writing import transform_properties
 from poselab.errors import PoseLabError
-from poselab.plain import Floats
 from poselab.scene import changes
+from poselab.scene.baking import EXACT, Miss, Rounds, not_verified
 from poselab.scene.control_plan import ControlPlan
-from poselab.scene.landing import EXACT, Miss, Rounds, not_landed
 from poselab.scene.live_rig import LiveRig, Reading
+from poselab.support.plain import Floats
 
 _UNTURNED = {"QUATERNION": (1, 0, 0, 0), "AXIS_ANGLE": (0, 0, 1, 0)}
 
 
-async def land_clip(
+async def bake_clip(
     rig: LiveRig,
     clip: _core.Clip,
     placed: Sequence[int],
@@ -46,11 +46,11 @@ async def land_clip(
         frames = (base.scene_frame(0) if base else 0) + seconds * scene_fps()
         draft = Draft(name, frames.astype(np.float32), clip.fps, origin, base)
         try:
-            misses = await _Landing(rig, clip, placed, base, additive, tolerance or EXACT).settle(
+            misses = await _ClipBaker(rig, clip, placed, base, additive, tolerance or EXACT).settle(
                 draft, is_checked_next
             )
             if misses:
-                raise not_landed(rig, f"The clip '{name}'", misses, lambda at: f" on frame {frames[at]:g}")
+                raise not_verified(rig, f"The clip '{name}'", misses, lambda at: f" on frame {frames[at]:g}")
             if rest_mismatch_cm is not None:
                 draft.note_mismatch(rest_mismatch_cm)
                 rig.player.refresh()
@@ -61,7 +61,7 @@ async def land_clip(
     return rig.player.playable[name]
 
 
-class _Landing:
+class _ClipBaker:
     def __init__(
         self,
         rig: LiveRig,
@@ -89,7 +89,7 @@ class _Landing:
         self._rounds = Rounds(rig, self._plan, clip, start.clip, self._start, tolerance)
 
     async def settle(self, draft: Draft, is_checked_next: bool) -> list[Miss]:
-        """Keys, reads back and corrects until the clip has landed. Returns what has not."""
+        """Keys, reads back and corrects until the clip is verified. Returns what has not."""
         rig = self._rig
         while True:
             (draft.write_layer if self._additive else draft.write)(self._changed())

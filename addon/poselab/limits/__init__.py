@@ -1,0 +1,1 @@
+"""Joint limits: the presets, and the research behind them."""

@@ -1,0 +1,1 @@
+"""From a rig and its findings to what sheets and movies draw."""

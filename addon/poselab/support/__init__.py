@@ -1,0 +1,1 @@
+"""What every other folder uses: files, JSON, plain data and long work."""
