@@ -50,6 +50,19 @@ def test_each_folder_of_the_core_uses_only_those_before_it():
         assert used <= set(order[: place + 1]), folder
 
 
+def test_each_python_folder_uses_only_those_before_it():
+    table = (ROOT / "docs/architecture.md").read_text().split("| `addon/")[1]
+    order = re.findall(r"^\| `(\w+)/` \|", table, re.MULTILINE)
+    assert sorted(order) == sorted(path.parent.name for path in PACKAGE.glob("*/__init__.py"))
+    assert {path.stem for path in PACKAGE.glob("*.py")} == {"__init__", "__main__", "errors"}
+    for place, folder in enumerate(order):
+        nodes = [node for _, node in syntax((PACKAGE / folder).rglob("*.py"))]
+        imports = [node for node in nodes if isinstance(node, ast.ImportFrom)]
+        names = [f"{node.module}.{alias.name}" for node in imports for alias in node.names]
+        used = {name.split(".")[1] for name in names if name.startswith("poselab.")}
+        assert used & set(order) <= set(order[: place + 1]), folder
+
+
 def test_the_core_knows_json_only_where_requests_and_settings_come_in():
     users = {path.relative_to(CORE) for path in CORE.rglob("*.rs") if "serde_json" in path.read_text("utf-8")}
     outside = {path.as_posix() for path in users if path.parts[0] != "api"}

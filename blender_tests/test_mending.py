@@ -273,5 +273,5 @@ def test_the_command_writes_the_rig_and_a_sheet(lab, tmp_path):
     assert cli.main(["mend", "sample", "--clip", "faulty", "--out", str(out), "--json", str(report)]) == 0
     assert json.loads(report.read_text())["spec"].startswith("poselab-")
     assert (tmp_path / "mended_mend.png").read_bytes()[:4] == b"\x89PNG"
-    assert list(lab.load_rig(out)["clips"]) == ["faulty"]
+    assert list(lab.load_rig(out)["clips"]) == ["faulty", "fire", "idle", "reload"]
     assert [finding for finding in lab.findings("faulty") if finding["check"] in ("pop", "hold")] == []

@@ -53,10 +53,10 @@ def test_errors_are_marked_while_they_happen_and_not_after_the_mend(sample, tmp_
     assert share_of(left, theme.MARK) > 1e-4 > share_of(right, theme.MARK)
     assert share_of(decoded(reply["path"], 0, tmp_path)[1][:540], theme.MARK) < 1e-4
 
-    # The knuckle is where the eye's own measure has it, on skin and not on the backdrop.
+    # The wrist is where the eye's own measure has it, on skin and not on the backdrop.
     sample.pose_clip("bend", error["worst_at_s"])
-    knuckle = sample.screen("middle_01_l")
-    red, _, blue = left[round((1 - knuckle["y"]) * 270), round((1 + knuckle["x"]) * 480)]
+    wrist = sample.screen("hand_l")
+    red, _, blue = left[round((1 - wrist["y"]) * 270), round((1 + wrist["x"]) * 480)]
     assert red > blue + 0.1
 
 
