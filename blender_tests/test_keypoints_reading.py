@@ -80,6 +80,15 @@ def test_a_joint_that_python_saved_as_nan_is_missing(tmp_path):
         assert sequence.positions == pytest.approx(joints, abs=0.006, nan_ok=True), name
 
 
+def test_one_bad_landmark_is_missing_or_named():
+    frames = [[{"x": 0.5, "y": 0.25 + row / 100} for row in range(33)] for _ in range(3)]
+    frames[1][0]["x"] = None
+    assert at(keypoints.read(frames, **VIDEO).scores, "nose").tolist() == [1, 0, 1]
+    frames[1][0]["x"] = "N/A"
+    with refused("1: a person's keypoints are not"):
+        keypoints.read(frames, **VIDEO)
+
+
 def test_what_a_source_lacks_is_asked_for(tmp_path):
     with refused("'fps'.*'size'"):
         keypoints.read(openpose(tmp_path / "frames", JOINTS))

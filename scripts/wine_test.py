@@ -36,6 +36,10 @@ def windows_python() -> Path:
         subprocess.run([*install, *wheels, f"bpy=={version('bpy')}", "numpy<2"], check=True)
     if not (KEPT / "prefix").exists():
         subprocess.run(["wine", "winecfg", "-v", "win10"], env=WINE, check=True)
+    library = KEPT / "prefix" / "drive_c" / "windows" / "system32" / "bcryptprimitives.dll"
+    if not library.exists():
+        source = JOBS.with_name("bcryptprimitives.c")
+        subprocess.run(["x86_64-w64-mingw32-gcc", "-shared", "-o", library, source], check=True)
     return folder / "python.exe"
 
 

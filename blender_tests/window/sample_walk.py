@@ -98,11 +98,14 @@ def renamed_settings():
     arms().data.bones["hand_l"].name, bpy.data.actions["idle"].name = "Wrist.L", "rest"
     yield from user.settle(8)
     yield from shot("renamed")
-    yield from user.push("restate", "hand_l")
+    x, y = yield from user.find("restate", "hand_l")
+    yield from press("LEFTMOUSE")
+    # The dialog opens with its field under the mouse, and OK below that.
+    yield from user.click(x, y)
     yield from user.write("Wrist.L")
-    for _ in range(4):
-        if "Wrist.L" not in arms()["poselab"]:
-            yield from press("RET")
+    yield from shot("chosen-again")
+    yield from press("RET")
+    yield from user.click(x, y - 1.6 * user.ROW)
     yield from user.push("forget_names")
     setup = json.loads(arms()["poselab"])["setup"]
     assert (setup["bones"], "idle_clip" in setup) == ({"hand_l": "Wrist.L", "hand_r": "hand_r"}, False)
@@ -142,6 +145,7 @@ def own_words():
     state().active = next(at for at, row in enumerate(state().findings) if "shoulder_cm" in row.reason)
     assert not any("_cm" in row.message for row in state().findings)
     yield from user.fold("Set")
+    yield from user.fold("Doubts")
     yield from shot("remedy")
     yield from user.push("poselab.allow(", "shoulder")
     yield from finish()

@@ -153,8 +153,14 @@ def find(*words, across=(0.3, 0.65)):
     for share in across:
         for y in range(sidebar.y + sidebar.height - ROW, sidebar.y, -(ROW - 4)):
             yield from move(sidebar.x + share * sidebar.width, y)
-            if all(word in under_mouse() for word in words):
-                return tuple(_mouse)
+            if not all(word in under_mouse() for word in words):
+                continue
+            # Blender may still be naming the button that the mouse has just left.
+            for above in (0, ROW - 4):
+                yield from move(_mouse[0], y + above)
+                yield from settle()
+                if all(word in under_mouse() for word in words):
+                    return tuple(_mouse)
     raise AssertionError(f"The sidebar has no button for {words}")
 
 

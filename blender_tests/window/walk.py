@@ -12,7 +12,7 @@ STEPS = (*set_walk.STEPS, *clip_walk.STEPS, *sample_walk.STEPS)
 
 def steps():
     only = os.environ.get("POSELAB_WALKS")
-    for step in (step for step in STEPS if not only or step.__module__ in only.split()):
+    for step in (step for step in STEPS if not only or {step.__module__, step.__name__} & set(only.split())):
         print("Step:", step.__module__, step.__name__, flush=True)
         yield from step()
 

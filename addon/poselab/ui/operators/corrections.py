@@ -59,7 +59,6 @@ class POSELAB_OT_restate(AsksFirst, RigOperator):
 
     bl_idname = "poselab.restate"
     bl_label = "Choose Again"
-    bl_property = "now"
     bl_options = {"UNDO"}
 
     if not TYPE_CHECKING:

@@ -130,27 +130,38 @@ fn landmark_frames(file: &Value) -> Option<Vec<&[Value]>> {
         let held = ["pose_landmarks", "landmarks"].iter().find_map(|&key| frame.get(key)).unwrap_or(frame);
         match held {
             Value::Null => Some(&[]),
-            _ if landmarks(held).is_some() => Some(std::slice::from_ref(held)),
+            _ if are_landmarks(held) => Some(std::slice::from_ref(held)),
             _ => held
                 .as_array()
                 .map(Vec::as_slice)
-                .filter(|people| people.iter().all(|one| landmarks(one).is_some())),
+                .filter(|people| people.iter().all(are_landmarks)),
         }
     }
     let frames: Option<Vec<_>> = match file.as_array() {
-        Some(frames) if landmarks(file).is_none() => frames.iter().map(people).collect(),
+        Some(frames) if !are_landmarks(file) => frames.iter().map(people).collect(),
         _ => people(file).map(|people| vec![people]),
     };
     frames.filter(|frames| file.is_object() || frames.iter().any(|people| !people.is_empty()))
 }
 
+fn field<'a>(mark: &'a Value, key: &str, column: usize) -> Option<&'a Value> {
+    mark.get(key).or(mark.get(column))
+}
+
+/// By their shape alone, so that one bad number does not make the file another kind.
+fn are_landmarks(person: &Value) -> bool {
+    let is_mark = |mark: &Value| field(mark, "x", 0).is_some_and(|x| !x.is_array() && !x.is_object());
+    person.as_array().is_some_and(|marks| marks.len() == LANDMARKS && marks.iter().all(is_mark))
+}
+
 /// x, y and score of each. The third number is depth, and the fourth visibility.
 fn landmarks(person: &Value) -> Option<Vec<f64>> {
     let row = |mark: &Value| {
-        let number = |key: &str, column: usize| mark.get(key).or(mark.get(column)).and_then(Value::as_f64);
-        Some([number("x", 0)?, number("y", 1)?, number("visibility", 3).unwrap_or(1.0)])
+        let number = |key: &str, column: usize| numbers(field(mark, key, column)?)?.pop();
+        let score = field(mark, "visibility", 3).and_then(Value::as_f64).unwrap_or(1.0);
+        Some([number("x", 0)?, number("y", 1)?, score])
     };
-    let marks = person.as_array().filter(|marks| marks.len() == LANDMARKS)?;
+    let marks = person.as_array().filter(|_| are_landmarks(person))?;
     Some(marks.iter().map(row).collect::<Option<Vec<_>>>()?.concat())
 }
 
