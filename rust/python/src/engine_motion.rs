@@ -6,6 +6,9 @@ use poselab_core::bake::engine_motion::{self, Drift};
 use poselab_core::model::{Channels, Pose};
 use pyo3::prelude::*;
 
+/// The channels, and whether each node's location, rotation and scale has changed.
+type Patched<'py> = (Bound<'py, PyArrayDyn<f32>>, Vec<[bool; 3]>);
+
 #[pyclass(frozen, module = "poselab._core")]
 pub struct Tree(engine_motion::Tree);
 
@@ -28,7 +31,7 @@ impl Tree {
         channels: Floats,
         worlds: Floats,
         tolerance: [f32; 3],
-    ) -> PyResult<(Bound<'py, PyArrayDyn<f32>>, Vec<[bool; 3]>)> {
+    ) -> PyResult<Patched<'py>> {
         let (mut rows, worlds) = (Channels::list(channels.as_slice()?), pose(&worlds)?.nodes);
         let changed = run(py, || Ok(self.0.patch(&mut rows, &worlds, tolerance)))?;
         Ok((array(py, rows.iter().flat_map(Channels::values).collect(), &[Channels::WIDTH])?, changed))

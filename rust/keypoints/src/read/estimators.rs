@@ -131,10 +131,7 @@ fn landmark_frames(file: &Value) -> Option<Vec<&[Value]>> {
         match held {
             Value::Null => Some(&[]),
             _ if are_landmarks(held) => Some(std::slice::from_ref(held)),
-            _ => held
-                .as_array()
-                .map(Vec::as_slice)
-                .filter(|people| people.iter().all(are_landmarks)),
+            _ => held.as_array().map(Vec::as_slice).filter(|people| people.iter().all(are_landmarks)),
         }
     }
     let frames: Option<Vec<_>> = match file.as_array() {
