@@ -83,7 +83,11 @@ def test_a_joint_that_python_saved_as_nan_is_missing(tmp_path):
 def test_one_bad_landmark_is_missing_or_named():
     frames = [[{"x": 0.5, "y": 0.25 + row / 100} for row in range(33)] for _ in range(3)]
     frames[1][0]["x"] = None
-    assert at(keypoints.read(frames, **VIDEO).scores, "nose").tolist() == [1, 0, 1]
+    assert np.isnan(at(keypoints.read(frames, **VIDEO).positions, "nose")[:, 0]).tolist() == [
+        False,
+        True,
+        False,
+    ]
     frames[1][0]["x"] = "N/A"
     with refused("1: a person's keypoints are not"):
         keypoints.read(frames, **VIDEO)
