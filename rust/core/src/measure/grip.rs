@@ -3,7 +3,7 @@
 use super::clearance::is_on_pad;
 use super::{Body, capsule_radius};
 use crate::math::{angle, as_printed, least_by, most_by, unit};
-use crate::model::{Contact, Digit, Limb, Patch, Posed, Rig, Segment, Segments, Side, Sides};
+use crate::model::{Contact, Digit, Limb, Posed, Rig, Segment, Segments, Side, Sides};
 use glam::Vec3;
 use serde::Deserialize;
 use std::cell::LazyCell;
@@ -275,15 +275,15 @@ fn by_skin(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> Surve
     let listed =
         if furthest.is_finite() { rules.contact_cm } else { rules.hold_within_cm.max(rules.contact_cm) };
     let near = listed.max(0.0) + 0.01;
-    let is_near = |patch: &Patch| {
-        let (centre, reach) = (patch.centre(), patch.radius() + near);
-        patch.segment.is_hand()
-            && (weapon.touch(centre, reach).is_some()
-                || other_hand.is_some_and(|other| other.touch(centre, reach).is_some()))
-    };
     let mut probes = Vec::new();
-    for patch in posed.skin(side).patches().filter(is_near) {
-        probes.extend(patch.points().filter_map(|point| probe(patch.segment, point, near)));
+    for patch in posed.skin(side).patches().filter(|patch| patch.segment.is_hand()) {
+        let (centre, reach) = (patch.centre(), patch.radius() + near);
+        let touches = [weapon.touch(centre, reach), other_hand.and_then(|other| other.touch(centre, reach))];
+        let Some(gap) = touches.into_iter().flatten().map(|touch| touch.distance).reduce(f32::min) else {
+            continue;
+        };
+        let may_touch = |point: &Vec3| gap - point.distance(centre) <= near;
+        probes.extend(patch.points().filter(may_touch).filter_map(|point| probe(patch.segment, point, near)));
     }
 
     let nearest_of = |points: &mut dyn Iterator<Item = (Segment, Vec3)>| {

@@ -5,7 +5,7 @@ use crate::math::{as_printed, least_by, mean, most_by, unit};
 use crate::measure::Body;
 use crate::measure::clearance::{Obstacle, Penetration, Penetrations, gaps, intrusions, worst_with_weapon};
 use crate::measure::timeline::{Grain, Moment};
-use crate::measure::view::{Buried, GIVE_CM, seen_clipping};
+use crate::measure::view::{Buried, GIVE_CM, Picture, seen_clipping};
 use crate::model::{Limb, NO_WEAPON, Names, Posed, Segments, Sides};
 use crate::posing::Linearised;
 use indexmap::IndexMap;
@@ -132,7 +132,7 @@ fn of_capsules(
 
 /// A pad may go on pressing, unless it is seen to be swallowed.
 fn goal(&Fault { segments, excess, .. }: &Fault) -> Goal<'static> {
-    let most = if excess >= 0.8 { GIVE_CM } else { PRESS_CM };
+    let most = if excess >= NEARLY_PLAIN { GIVE_CM } else { PRESS_CM };
     Goal::new(segments, move |each| (each.key.rule == CLIPPING).then_some(each.limit.min(most))).moving_hand()
 }
 
@@ -152,32 +152,72 @@ fn is_swallowed(skin: &Buried) -> bool {
     skin.alignment > 0.3 && is_under_near_side && !(skin.on_pad && skin.segment.limb == Limb::Palm)
 }
 
-/// 1 where a player would notice.
-fn plainness(inspection: &Inspection, part: BodyPart, swallowed_cm2: f32) -> f32 {
-    let (posed, by_area) = (inspection.posed, swallowed_cm2 / NOTICED_CM2);
+/// What the eye sees of one body part's overlap.
+#[derive(Default)]
+struct Look {
+    buried: Vec<Buried>,
+    /// 1 where a player would notice.
+    plainness: f32,
+}
+
+/// From here on, a pad may press no deeper than any other skin.
+const NEARLY_PLAIN: f32 = 0.8;
+
+fn plainness(posed: &Posed, picture: &Picture, part: BodyPart, buried: &[Buried]) -> f32 {
+    let swallowed_cm2: f32 = buried.iter().filter(|skin| is_swallowed(skin)).map(|skin| skin.area_cm2).sum();
+    let by_area = swallowed_cm2 / NOTICED_CM2;
     let bones = part.segments().iter().filter(|segment| by_area > 0.0 && segment.limb > Limb::Palm);
     let axes = bones.filter_map(|segment| posed.axis(segment));
     let points = axes.flat_map(|[from, to]| (0..8).map(move |step| from.lerp(to, (step as f32 + 0.5) / 8.0)));
     let exits = points.filter_map(|point| posed.weapon().touch(point, 0.0));
-    let seen = exits.filter(|exit| inspection.picture().shows(exit.point, 1.5));
+    let seen = exits.filter(|exit| picture.shows(exit.point, 1.5));
     let bone_depth = seen.map(|exit| -exit.distance).fold(0.0, f32::max);
     (by_area * (5.0 * bone_depth / BONE_DEPTH_CM).max(1.0)).sqrt()
 }
 
+fn looks(posed: &Posed, segments: Segments) -> IndexMap<BodyPart, Look> {
+    let skin =
+        posed.sides().flat_map(|side| posed.skin(side).points_round(segments & Segments::of_side(side)));
+    let picture = Picture::round(posed, skin);
+    let mut looks: IndexMap<BodyPart, Look> = IndexMap::new();
+    for skin in picture.buried(posed, segments) {
+        looks.entry(BodyPart::of(skin.segment)).or_default().buried.push(skin);
+    }
+    looks
+        .iter_mut()
+        .for_each(|(&part, look)| look.plainness = plainness(posed, &picture, part, &look.buried));
+    looks
+}
+
+/// A press within a pad's allowance is slow to measure. It matters only where it shows, or excuses a digit's back.
+fn on_skin(posed: &Posed, moment: &Moment) -> (Vec<Penetration>, IndexMap<BodyPart, Look>) {
+    let mut all = Penetrations::of_skin(posed, moment.moving, [GIVE_CM, PRESS_CM]).0;
+    let sunk = all.iter().fold(Segments::ALL.filter(|segment| segment.is_hand()), |sunk, each| {
+        sunk | BodyPart::of(each.segment).segments()
+    });
+    let looks = if moment.grain == Grain::Frame { looks(posed, sunk) } else { IndexMap::new() };
+    let backs = all.iter().filter(|each| !each.on_pad && each.segment.limb > Limb::Palm);
+    let plain = looks.iter().filter(|(_, look)| look.plainness >= NEARLY_PLAIN);
+    let pressing = Segments::from_iter(
+        backs.map(|each| each.segment).chain(plain.flat_map(|(part, _)| part.segments().iter())),
+    );
+    all.extend(Penetrations::of_skin(posed, pressing & moment.moving, [GIVE_CM; 2]).0);
+    (all, looks)
+}
+
 fn faults(inspection: &Inspection) -> Vec<Fault> {
-    let (posed, body) = (inspection.posed, Body::of(inspection.posed.rig));
+    let &Inspection { posed, moment, .. } = inspection;
+    let (penetrations, looks) = match Body::of(posed.rig) {
+        _ if posed.rig.weapon.is_none() => return Vec::new(),
+        Body::Skin => on_skin(posed, moment),
+        body => (Penetrations::with_weapon(posed, body, moment.moving, GIVE_CM).0, IndexMap::new()),
+    };
     let mut by_part: IndexMap<BodyPart, Vec<Penetration>> = IndexMap::new();
-    let segments = if posed.rig.weapon.is_some() { inspection.moment.moving } else { Segments::NONE };
-    for penetration in Penetrations::with_weapon(posed, body, segments, GIVE_CM).0 {
+    for penetration in penetrations {
         by_part.entry(BodyPart::of(penetration.segment)).or_default().push(penetration);
     }
-    let sunk = Segments::from_iter(by_part.keys().flat_map(|part| part.segments().iter()));
-    let is_drawn = body == Body::Skin && inspection.moment.grain == Grain::Frame && !sunk.is_empty();
-    let buried = if is_drawn { inspection.picture().buried(posed, sunk) } else { Vec::new() };
     let fault = |(part, penetrations): (BodyPart, Vec<Penetration>)| {
-        let own =
-            Vec::from_iter(buried.iter().filter(|skin| part.segments().contains(skin.segment)).copied());
-        fault(inspection, part, &penetrations, &own)
+        fault(inspection, part, &penetrations, looks.get(&part).unwrap_or(&Look::default()))
     };
     by_part.into_iter().filter_map(fault).collect()
 }
@@ -186,14 +226,13 @@ fn fault(
     inspection: &Inspection,
     part: BodyPart,
     penetrations: &[Penetration],
-    buried: &[Buried],
+    &Look { ref buried, plainness }: &Look,
 ) -> Option<Fault> {
     let (posed, weapon) = (inspection.posed, inspection.posed.rig.weapon.as_ref()?);
     let swallowed = Vec::from_iter(buried.iter().filter(|skin| is_swallowed(skin)));
-    let plainness = plainness(inspection, part, swallowed.iter().map(|skin| skin.area_cm2).sum());
     let limit = |penetration: &Penetration| {
         let pads = penetrations.iter().filter(|other| other.on_pad && other.segment == penetration.segment);
-        match (plainness < 0.8, penetration.on_pad) {
+        match (plainness < NEARLY_PLAIN, penetration.on_pad) {
             (true, true) => PRESS_CM,
             (true, false) => {
                 limit_of_back(penetration.segment.limb, pads.map(|pad| pad.depth).fold(0.0, f32::max))
@@ -213,9 +252,8 @@ fn fault(
     let middle = mean(shown.iter().map(|skin| skin.seen_point)).unwrap_or_default();
     let seen = least_by(shown.iter().map(|skin| skin.seen_point), |point| point.distance(middle));
     let has_skin = posed.rig.skin.is_measurable();
-    let seen = seen
-        .or(Some(penetration.other_point)
-            .filter(|&point| !has_skin && inspection.picture().shows(point, 0.5)));
+    let seen =
+        seen.or(Some(penetration.other_point).filter(|&point| !has_skin && inspection.shows(point, 0.5)));
     let over = penetration.depth - limit(penetration);
     let arm = &posed.rig.arms[penetration.segment.side];
     Some(Fault {
@@ -227,7 +265,7 @@ fn fault(
         value: penetration.depth,
         limit: limit(penetration),
         unit: "cm",
-        excess: plainness.max(0.8 * over / (over + 1.0)).min(4.0),
+        excess: plainness.max(NEARLY_PLAIN * over / (over + 1.0)).min(4.0),
         on_screen: seen.is_some(),
         what: format!(
             "The {} overlaps {} by {:.2} cm",

@@ -40,7 +40,7 @@ fn fault(inspection: &Inspection) -> Option<Fault> {
         .0
         .iter()
         .filter(|penetration| as_printed(penetration.depth, 2) > limit(penetration.on_pad));
-    let is_seen = |penetration: &Penetration| inspection.picture().shows(penetration.other_point, 0.5);
+    let is_seen = |penetration: &Penetration| inspection.shows(penetration.other_point, 0.5);
     let penetration = most_by(too_deep, |penetration| penetration.depth)?;
     let (part, arm) = (BodyPart::of(penetration.segment), &posed.rig.arms[penetration.segment.side]);
     Some(Fault {

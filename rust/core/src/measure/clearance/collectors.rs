@@ -8,6 +8,8 @@ pub trait Collector {
     /// A penetration on any segment must be deeper than this to matter.
     fn floor(&self) -> f32;
     fn floor_for(&self, overlap: Overlap, segment: Segment, on_pad: bool) -> f32;
+    /// Raises its own segment's floor. One that was not asked for does so too, or all round it would be searched.
+    fn note(&mut self, _: &Penetration) {}
     fn take(&mut self, penetration: Penetration);
 }
 
@@ -37,8 +39,10 @@ pub struct BySegment {
 }
 
 impl BySegment {
-    pub fn deeper_than(floor: f32) -> Self {
-        Self { penetrations: Penetrations::default(), floor, deepest: [[[floor; 2]; Segment::COUNT]; 3] }
+    /// `floors` are for the back and the pad.
+    pub fn deeper_than(floors: [f32; 2]) -> Self {
+        let floor = floors[0].min(floors[1]);
+        Self { penetrations: Penetrations::default(), floor, deepest: [[floors; Segment::COUNT]; 3] }
     }
 }
 
@@ -51,10 +55,14 @@ impl Collector for BySegment {
         self.deepest[overlap as usize][segment.index()][usize::from(on_pad)]
     }
 
-    fn take(&mut self, penetration: Penetration) {
+    fn note(&mut self, penetration: &Penetration) {
         let deepest = &mut self.deepest[penetration.overlap as usize][penetration.segment.index()]
             [usize::from(penetration.on_pad)];
         *deepest = deepest.max(penetration.depth);
+    }
+
+    fn take(&mut self, penetration: Penetration) {
+        self.note(&penetration);
         self.penetrations.add(penetration);
     }
 }

@@ -57,7 +57,12 @@ impl Penetrations {
                 segments.iter().filter_map(|segment| capsule_penetration(posed, segment, floor)).collect(),
             );
         }
-        let mut found = BySegment::deeper_than(floor);
+        Self::of_skin(posed, segments, [floor; 2])
+    }
+
+    /// The same on the skin, with one floor for the back and one for the pad.
+    pub fn of_skin(posed: &Posed, segments: Segments, floors: [f32; 2]) -> Self {
+        let mut found = BySegment::deeper_than(floors);
         for side in sides_in(posed, segments) {
             skin_in_weapon(posed, side, segments, &mut found);
             weapon_in_skin(posed, side, segments, &mut found);

@@ -4,7 +4,7 @@ use super::collectors::Collector;
 use super::{Overlap, Penetration, is_on_pad};
 use crate::geometry::{Bounds, Nearest, Touch};
 use crate::math::{distance_to_segment, least_by};
-use crate::model::{LIMBS, Limb, PlacedPiece, Posed, Segment, Segments, Side};
+use crate::model::{Contact, LIMBS, Limb, PlacedPiece, Posed, Segment, Segments, Side};
 use glam::{Mat3A, Quat, Vec3, Vec3A};
 use std::cell::LazyCell;
 
@@ -12,25 +12,22 @@ use std::cell::LazyCell;
 const TOLERANCE_CM: f32 = 0.05;
 
 pub fn skin_in_weapon(posed: &Posed, side: Side, segments: Segments, found: &mut impl Collector) {
-    let (skin, weapon) = (posed.skin(side), posed.weapon());
+    let (skin, weapon, overlap) = (posed.skin(side), posed.weapon(), Overlap::SkinInWeapon);
     for patch in skin.patches().filter(|patch| segments.contains(patch.segment)) {
         let (segment, centre, radius) = (patch.segment, patch.centre(), patch.radius());
         // No point is deeper than the centre by more than its distance from it.
         let Some(at_centre) = weapon.touch(centre, radius - found.floor()) else { continue };
         for point in patch.points() {
-            if point.distance(centre) - at_centre.distance <= found.floor() {
+            let most = point.distance(centre) - at_centre.distance;
+            if most <= found.floor() {
                 continue;
             }
-            if let Some(contact) = weapon.contact(point, 0.0).filter(|c| -c.touch.distance > found.floor()) {
-                found.take(Penetration {
-                    overlap: Overlap::SkinInWeapon,
-                    segment,
-                    depth: -contact.touch.distance,
-                    other_point: contact.touch.point,
-                    body_point: point,
-                    part: contact.part,
-                    on_pad: is_on_pad(&posed.joints[side], segment.limb, point),
-                });
+            let on_pad = is_on_pad(&posed.joints[side], segment.limb, point);
+            let floor = found.floor_for(overlap, segment, on_pad);
+            let contact = (most > floor).then(|| weapon.contact(point, 0.0)).flatten();
+            if let Some(Contact { touch, part }) = contact.filter(|contact| -contact.touch.distance > floor) {
+                let (depth, other_point, body_point) = (-touch.distance, touch.point, point);
+                found.take(Penetration { overlap, segment, depth, other_point, body_point, part, on_pad });
             }
         }
     }
@@ -83,9 +80,10 @@ pub fn weapon_in_skin(posed: &Posed, side: Side, segments: Segments, found: &mut
         }
         let is_inside = is_inside.unwrap_or_else(|| volume.contains(point));
         let depth = if is_inside { nearest.distance } else { -nearest.distance };
-        if depth > found.floor_for(overlap, segment, on_pad) && segments.contains(segment) {
+        if depth > found.floor_for(overlap, segment, on_pad) {
             let (other_point, body_point, part) = (point, nearest.point, piece.part);
-            found.take(Penetration { overlap, segment, depth, other_point, body_point, part, on_pad });
+            let penetration = Penetration { overlap, segment, depth, other_point, body_point, part, on_pad };
+            if segments.contains(segment) { found.take(penetration) } else { found.note(&penetration) }
         }
         let floor = found.floor_for(overlap, segment, on_pad);
         // A penetration lies no further from its segment's skin than it is deep.

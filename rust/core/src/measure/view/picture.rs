@@ -1,11 +1,11 @@
 //! A small picture of everything the eye sees, to tell what is on screen from what is hidden.
 
-use super::depth_image::{DepthImage, Window};
+use super::depth_image::{Area, DepthImage, Window};
 use crate::geometry::{area_vector, corners};
 use crate::math::unit;
 use crate::measure::clearance::is_on_pad;
 use crate::model::{Posed, Segment, Segments};
-use glam::Vec3;
+use glam::{UVec2, Vec3};
 
 const WIDTH: u32 = 384;
 
@@ -33,7 +33,18 @@ pub struct Buried {
 
 impl Picture {
     pub fn new(posed: &Posed) -> Self {
-        let window = Window::screen(&posed.eye(), WIDTH);
+        Self::through(posed, Window::screen(&posed.eye(), WIDTH))
+    }
+
+    /// Only as much of it as these points fall on.
+    pub fn round(posed: &Posed, points: impl IntoIterator<Item = Vec3>) -> Self {
+        let screen = Window::screen(&posed.eye(), WIDTH);
+        let nothing = Area { corner: UVec2::ZERO, size: UVec2::ONE, far_cm: 0.0 };
+        let area = screen.area_round(points.into_iter(), 0.0);
+        Self::through(posed, screen.part(area.map_or(nothing, |area| Area { far_cm: screen.far_cm, ..area })))
+    }
+
+    fn through(posed: &Posed, window: Window) -> Self {
         Self {
             skin: DepthImage::new(window).with_skin(posed),
             props: DepthImage::new(window).with_weapon(posed),

@@ -5,7 +5,6 @@ use crate::measure::timeline::Moment;
 use crate::measure::view::Picture;
 use crate::model::{Clip, Posed, Rig, Segments, Side};
 use glam::Vec3;
-use std::cell::OnceCell;
 
 pub struct Survey<'a> {
     pub rig: &'a Rig,
@@ -35,16 +34,28 @@ pub struct Inspection<'a, 'rig> {
     pub survey: &'a Survey<'a>,
     pub posed: &'a Posed<'rig>,
     pub moment: &'a Moment,
-    picture: OnceCell<Picture>,
 }
 
 impl<'a, 'rig> Inspection<'a, 'rig> {
     pub fn new(survey: &'a Survey<'a>, posed: &'a Posed<'rig>, moment: &'a Moment) -> Self {
-        Self { survey, posed, moment, picture: OnceCell::new() }
+        Self { survey, posed, moment }
     }
 
-    pub fn picture(&self) -> &Picture {
-        self.picture.get_or_init(|| Picture::new(self.posed))
+    /// Those of some points that are in view, and at most `behind_cm` behind what the eye sees there.
+    pub fn shown(&self, points: impl IntoIterator<Item = Vec3>, behind_cm: f32) -> Vec<Vec3> {
+        let Some((points, picture)) = self.framed(points) else { return Vec::new() };
+        points.into_iter().filter(|&point| picture.shows(point, behind_cm)).collect()
+    }
+
+    pub fn shows(&self, point: Vec3, behind_cm: f32) -> bool {
+        !self.shown([point], behind_cm).is_empty()
+    }
+
+    fn framed(&self, points: impl IntoIterator<Item = Vec3>) -> Option<(Vec<Vec3>, Picture)> {
+        let eye = self.posed.eye();
+        let points = Vec::from_iter(points.into_iter().filter(|&point| eye.frames(point)));
+        let picture = (!points.is_empty()).then(|| Picture::round(self.posed, points.iter().copied()))?;
+        Some((points, picture))
     }
 
     pub fn is_holding(&self, side: Side) -> bool {
@@ -53,12 +64,12 @@ impl<'a, 'rig> Inspection<'a, 'rig> {
 
     /// The first of these points over which the eye sees the skin of one of these segments.
     pub fn first_seen(&self, points: impl IntoIterator<Item = Vec3>, segments: Segments) -> Option<Vec3> {
-        let eye = self.posed.eye();
-        points.into_iter().filter(|&point| eye.frames(point)).find(|&point| {
+        let (points, picture) = self.framed(points)?;
+        points.into_iter().find(|&point| {
             if !self.posed.rig.skin.is_measurable() {
-                return self.picture().shows(point, 0.0);
+                return picture.shows(point, 0.0);
             }
-            self.picture().segment_over(self.posed, point).is_some_and(|segment| segments.contains(segment))
+            picture.segment_over(self.posed, point).is_some_and(|segment| segments.contains(segment))
         })
     }
 

@@ -162,8 +162,7 @@ impl Mover {
             (_, None, weapon) => {
                 let part = weapon.as_ref()?.part_on(self.node);
                 let pieces = posed.weapon().pieces.iter().filter(|piece| piece.part == part);
-                let points = pieces.flat_map(|piece| piece.spread_points());
-                let seen = Vec::from_iter(points.filter(|&point| inspection.picture().shows(point, 0.3)));
+                let seen = inspection.shown(pieces.flat_map(|piece| piece.spread_points()), 0.3);
                 let is_made_out = Bounds::of(seen.iter().copied()).size().max_element() > LEAST_SEEN_CM;
                 let middle = mean(seen.iter().copied()).filter(|_| is_made_out)?;
                 crate::math::least_by(seen, |point| point.distance(middle))
