@@ -15,7 +15,7 @@ from mathutils import Vector
 
 import poselab
 from blueprint import Blueprint
-from conftest import STORED
+from conftest import STORED, published
 from exported_sample import curves, open_sample, play, write_gun
 from poselab.ui import operators, session
 
@@ -429,6 +429,18 @@ def test_a_doubt_is_settled_by_a_button():
     Blueprint.of_scene("Sample", ["Arms"]).build("Twin", alone=False)
     ops.settle_doubt(settings=json.dumps({"armature": "Twin"}))
     assert rig()["armature"] == "Twin"
+
+
+def test_a_skin_that_the_importer_tore_is_reported_and_import_rig_brings_it_in_whole():
+    source = published("fp-ak47-kursat") / "scene.gltf"
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.import_scene.gltf(filepath=str(source), loglevel=50)
+    ops.set_up()
+    assert ["Guess Original Bind Pose" in warning for warning in rig()["warnings"]] == [True]
+
+    assert ops.import_rig(filepath=str(source)) == {"FINISHED"}
+    assert (rig()["warnings"], len(rig()["clips"])) == ([], 12)
+    assert session.shown(bpy.context).source() == source
 
 
 def test_an_exported_clip_never_replaces_the_file_that_it_came_from(lab, tmp_path):

@@ -10,8 +10,22 @@ from user import WORK, area, arms, finish, press, push, region, shot, state, unt
 SOURCE, DROP_IN = WORK / "fp-ak47-kursat" / "scene.gltf", WORK / "mended" / "scene.gltf"
 
 
+def torn_import():
+    """Blender's importer tears this rig's sleeves, unless it is told not to guess the bind pose."""
+    yield from user.import_rig(SOURCE, guess_original_bind_pose=True)
+    yield from push("set_up")
+    yield from until(lambda: len(state().clips) == 12, "the set-up")
+    yield from shot("torn")
+    yield from user.new_file()
+    yield from shot("welcome")
+    yield from push("import_rig")
+    yield from user.choose_file(SOURCE)
+    yield from until(lambda: len(state().clips) == 12, "the import")
+    yield from shot("whole")
+
+
 def five_clicks():
-    yield from user.import_rig(SOURCE)
+    yield from user.import_rig(SOURCE, guess_original_bind_pose=False)
     yield from shot("imported")
     user.clicks.clear()
     yield from push("set_up")
@@ -53,7 +67,7 @@ def five_clicks():
 
 
 def another_weapon():
-    yield from user.import_rig(WORK / "fp-kriss" / "scene.gltf")
+    yield from user.import_rig(WORK / "fp-kriss" / "scene.gltf", guess_original_bind_pose=True)
     yield from push("set_up")
     yield from until(lambda: "poselab" in arms(), "the set-up")
     own = len(state().clips)
@@ -67,4 +81,4 @@ def another_weapon():
     yield from shot("fitted")
 
 
-STEPS = (five_clicks, another_weapon)
+STEPS = (torn_import, five_clicks, another_weapon)

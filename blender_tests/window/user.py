@@ -212,20 +212,22 @@ def new_file():
     yield from open_sidebar()
 
 
-def import_rig(path):
+def import_rig(path, **options):
     yield from new_file()
     yield from over_view()
     yield from press("F3")
     yield from write("Import glTF")
     yield from press("RET")
-    yield from choose_file(path)
+    yield from choose_file(path, **options)
     yield from until(arms, "the rig")
 
 
-def choose_file(path):
+def choose_file(path, **options):
     """In the file browser that is opening."""
     yield from until(lambda: area("FILE_BROWSER"), "the file browser")
     path.parent.mkdir(exist_ok=True)
+    for name, value in options.items():
+        setattr(area("FILE_BROWSER").spaces.active.active_operator.properties, name, value)
     chosen = area("FILE_BROWSER").spaces.active.params
     chosen.directory, chosen.filename = os.fsencode(path.parent) + b"/", path.name
     yield from settle()

@@ -10,6 +10,7 @@ _PHRASES = {
     "Lab.bake_rig() makes one, and so does Copy with Plain Bones in the sidebar's rig menu": (
         "Copy with Plain Bones in the rig's menu makes one"
     ),
+    "open the file with load_rig": "use Import Rig in the rig's menu",
     "Call load_rig or attach again": "Press Set Up Rig",
     "set 'eye' to be sure": "set it under Set-Up > Eye to be sure",
     "Give its path as 'drop_in'": "Choose it as Source",

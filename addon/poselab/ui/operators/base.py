@@ -21,6 +21,8 @@ Status = set[str]
 NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD_")
 """How the events start that still move the view while an operator waits."""
 _TICK_S = 0.03
+_REDRAW_S = 0.25
+"""A redraw takes the processor from the work, most of all where there is no GPU."""
 _REPORT_LETTERS = 90
 
 
@@ -164,6 +166,7 @@ class LongOperator(RigOperator):
 
     busy_label = "Working"
     _timer: Any = None
+    _redrawn_at = 0.0
 
     async def perform(self, context: Any, panel_state: PanelState) -> str:
         raise NotImplementedError
@@ -209,13 +212,14 @@ class LongOperator(RigOperator):
         status = self.guarded(
             context, lambda: self.finish(job.result) if job.advance() else {"RUNNING_MODAL"}
         )
-        if "RUNNING_MODAL" in status:
+        if "RUNNING_MODAL" not in status:
+            self.cancel(context)
+        elif time.monotonic() >= self._redrawn_at + _REDRAW_S:
+            self._redrawn_at = time.monotonic()
             context.workspace.status_text_set(_draw_status)
             for region in (region for area in context.screen.areas for region in area.regions):
                 if region.type == "UI":
                     region.tag_redraw()
-        else:
-            self.cancel(context)
         return status
 
     def cancel(self, context: Any) -> None:

@@ -97,6 +97,12 @@ def _note_source(panel_state: PanelState) -> None:
                 origin.note(panel_state.lab._rig().members(), path)
 
 
+def _prefer_fov(panel_state: PanelState) -> None:
+    if panel_state.rig["eye_is_estimate"] and "fov_deg" not in panel_state.settings:
+        is_default = preferences.fov_deg() == preferences.DEFAULT_FOV_DEG
+        panel_state.lab.adjust(fov_deg=None if is_default else preferences.fov_deg())
+
+
 class POSELAB_OT_set_up(Operator):
     """Find the arms, the weapon, the eye and the clips of the selected rig"""
 
@@ -125,13 +131,30 @@ class POSELAB_OT_set_up(Operator):
             _with_named_bones(context) if self.use_named_bones else _with_found_bones(context)
         )
         _note_source(panel_state)
-        if panel_state.rig["eye_is_estimate"] and "fov_deg" not in panel_state.settings:
-            is_default = preferences.fov_deg() == preferences.DEFAULT_FOV_DEG
-            panel_state.lab.adjust(fov_deg=None if is_default else preferences.fov_deg())
+        _prefer_fov(panel_state)
         if self.tidy_bones:
             viewport.tidy_bones(panel_state.armature.get())
         if self.frame_view:
             _frame(context, panel_state)
+        return _found(panel_state)
+
+
+class POSELAB_OT_import_rig(AsksForFile, Operator):
+    """Open a file's rig in a new scene, and set it up. A skin that File > Import tears comes in whole"""
+
+    bl_idname = "poselab.import_rig"
+    bl_label = "Import Rig"
+    bl_options = {"UNDO"}
+
+    if not TYPE_CHECKING:
+        filter_glob: fields.file_filter("*.blend;*.fbx;*.glb;*.gltf")
+
+    def act(self, context: Any) -> str:
+        lab = Lab()
+        lab.load_rig(self.path)
+        panel_state = _adopt(lab)
+        _prefer_fov(panel_state)
+        _frame(bpy.context, panel_state)
         return _found(panel_state)
 
 

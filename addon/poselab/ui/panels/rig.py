@@ -90,10 +90,12 @@ class POSELAB_PT_doubts(Panel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         panel_state = session.ready(context)
-        return bool(panel_state and panel_state.rig["doubts"])
+        return bool(panel_state and (panel_state.rig["doubts"] or panel_state.rig["warnings"]))
 
     def draw(self, context: Any) -> None:
         panel_state = session.ready(context)
+        for warning in panel_state.rig["warnings"] if panel_state else ():
+            paragraph(self.layout.box(), in_sidebar(warning), icon="ERROR")
         for doubt in panel_state.rig["doubts"] if panel_state else ():
             box = self.layout.box()
             paragraph(box, in_sidebar(doubt["message"]), icon="QUESTION")
@@ -108,12 +110,13 @@ def _draw_welcome(layout: Any) -> None:
     main.scale_y = 1.5
     button(main, "set_up", icon="OUTLINER_OB_ARMATURE")
     row = layout.row(align=True)
-    button(row, "add_sample", icon="ADD")
-    button(row, "import_setup", "", "IMPORT")
+    button(row, "import_rig", "Import Rig...", "IMPORT")
+    button(row, "import_setup", "", "FILE_TEXT")
+    button(layout, "add_sample", icon="ADD")
     if survey.armatures():
         hint(layout, "Finds the arms, the weapon and the clips. With several rigs, select one first.")
     else:
-        hint(layout, "Import first-person arms with File > Import, or try the sample.")
+        hint(layout, "Import first-person arms, or try the sample.")
 
 
 class POSELAB_PT_name_bones(Panel):
@@ -155,6 +158,7 @@ class POSELAB_MT_rigs(bpy.types.Menu):
             button(layout, "use_rig", thing.name, icon, armature=thing.name)
         layout.separator()
         button(layout, "set_up", "Set Up Selected Rig", "OUTLINER_OB_ARMATURE")
+        button(layout, "import_rig", "Import Rig...", "IMPORT")
         button(layout, "add_sample", icon="ADD")
         button(layout, "give_weapon", "Give Weapon...")
         button(layout, "bake_rig")

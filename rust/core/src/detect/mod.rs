@@ -25,6 +25,7 @@ mod sides;
 mod skin_weights;
 mod sorting;
 mod stated_bones;
+mod torn_skin;
 mod trunk;
 
 pub use figure::{Figure, uppers};
@@ -105,6 +106,7 @@ pub fn find_rig(mut scene: Scene, setup: &Setup) -> Result<Rig> {
     if skin.triangles.is_empty() && setup.arms_meshes.as_ref().is_some_and(|names| !names.0.is_empty()) {
         refuse!("The arms meshes have no faces. Name meshes that do in 'arms_meshes'.");
     }
+    warnings.extend(torn_skin::warning(&skin, &arms, &idle, &points));
     let in_use: Vec<&Prop> = props.iter().filter(|prop| prop.is_in_use).collect();
     let gun = stated_gun.or(in_use.first().map(|prop| prop.node()));
     let weapon = gun.filter(|_| !in_use.is_empty()).map(|gun| {
