@@ -79,6 +79,9 @@ def another_weapon():
     bpy.context.scene.frame_set(30)
     user.invoke("look_through_eye")
     yield from shot("fitted")
+    user.invoke("check_set")
+    yield from finish()
+    yield from shot("fitted-checked")
 
 
 STEPS = (torn_import, five_clicks, another_weapon)

@@ -27,19 +27,20 @@ class POSELAB_UL_clips(bpy.types.UIList):
         active_data: Any,
         active_property: str,
     ) -> None:
-        split = layout.split(factor=0.66, align=True)
-        name, counts = split.row(align=True), split.split(factor=0.5, align=True)
-        name.prop(
+        row = layout.row(align=True)
+        row.prop(
             item,
             "is_chosen",
             text="",
             emboss=False,
             icon="CHECKBOX_HLT" if item.is_chosen else "CHECKBOX_DEHLT",
         )
-        name.label(text=item.name.rpartition("|")[2], translate=False)
-        name.label(text="", icon=rows.STATES[item.state][0])
+        row.label(text=item.name.rpartition("|")[2], translate=False)
+        if (mark := rows.STATES[item.state][0]) != "BLANK1":
+            row.label(text="", icon=mark)
         if item.is_checked:
-            errors, warnings = counts.row(), counts.row()
+            errors, warnings = row.row(), row.row()
+            errors.ui_units_x, warnings.ui_units_x = 0.9, 1.3
             errors.alignment = warnings.alignment = "RIGHT"
             errors.alert, errors.active, warnings.active = bool(item.errors), bool(item.errors), False
             errors.label(text=str(item.errors))
