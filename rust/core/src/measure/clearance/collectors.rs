@@ -8,7 +8,8 @@ pub trait Collector {
     /// A penetration on any segment must be deeper than this to matter.
     fn floor(&self) -> f32;
     fn floor_for(&self, overlap: Overlap, segment: Segment, on_pad: bool) -> f32;
-    /// Raises its own segment's floor. One that was not asked for does so too, or all round it would be searched.
+    /// One on a segment that was not asked for. Raising that segment's floor shortens the search round it, but
+    /// can hide a neighbour's shallow overlaps, which the solver needs.
     fn note(&mut self, _: &Penetration) {}
     fn take(&mut self, penetration: Penetration);
 }

@@ -136,13 +136,9 @@ impl Collector for NearDeepest {
         self.floor.max(self.deepest[segment.index()][usize::from(on_pad)] - NEARLY_CM)
     }
 
-    fn note(&mut self, penetration: &Penetration) {
+    fn take(&mut self, penetration: Penetration) {
         let deepest = &mut self.deepest[penetration.segment.index()][usize::from(penetration.on_pad)];
         *deepest = deepest.max(penetration.depth);
-    }
-
-    fn take(&mut self, penetration: Penetration) {
-        self.note(&penetration);
         let kept = self
             .penetrations
             .entry((penetration.segment, penetration.on_pad, penetration.other_point.floor().as_ivec3()))
