@@ -154,9 +154,9 @@ class POSELAB_OT_import_rig(AsksForFile, Operator):
         lab.load_rig(self.path)
         panel_state = _adopt(lab)
         _prefer_fov(panel_state)
-        if self.path.suffix.lower() != ".blend":
+        if self.path.suffix.lower() != ".blend" and (armature := panel_state.armature.get()):
             # An importer guesses each bone's length, and solid bones would hide the hands.
-            panel_state.armature.get().data.display_type = "WIRE"
+            armature.data.display_type = "WIRE"
         _frame(bpy.context, panel_state)
         return _found(panel_state)
 
