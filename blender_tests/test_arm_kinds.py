@@ -6,6 +6,7 @@ import bpy
 import pytest
 
 from altering import Altered
+from blueprint import hang
 from finding import DIGITS, UNREAL, arm_roles, assert_same, attached, doubted, performed
 from kinds import RIFLE, UPRIGHT, assert_every_tool_runs, facing, rules, sample_plan, strip_digits
 from poselab import PoseLabError
@@ -147,6 +148,18 @@ def test_fingertips_with_no_role_are_skin():
     found = attached()[1]
     assert (found["arms_meshes"], set(found["weapon_meshes"])) == (["Arms"], RIFLE)
     assert set(found["parts"]) == {"carrier", "magazine", "trigger"}
+
+
+def test_a_dolls_ball_joint_does_not_turn_its_fingertip():
+    plan = sample_plan()
+    skin = plan.meshes["Arms"]
+    skin.weights = [{max(weights, key=weights.get): 1.0} for weights in skin.weights]
+    armature = plan.build()
+    before = attached()[0].anatomy()["r"]["fingers"]["middle_03"]
+    joint = armature.matrix_world @ armature.pose.bones["middle_03_r"].head
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.009, location=joint)
+    hang(bpy.context.object, armature, "middle_03_r")
+    assert attached()[0].anatomy()["r"]["fingers"]["middle_03"] == pytest.approx(before, abs=15)
 
 
 @pytest.mark.parametrize("is_hidden", [True, False])

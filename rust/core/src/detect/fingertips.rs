@@ -1,6 +1,6 @@
 //! Where each digit ends.
 
-use super::skin_weights::SkinWeights;
+use super::skin_weights::{SkinWeights, furthest};
 use crate::math::{mean, most_by, unit};
 use crate::model::{Arms, DigitBones, Guesses, NodeId, Scene, Skeleton};
 use glam::Vec3;
@@ -63,7 +63,9 @@ fn end_of_skin(head: Vec3, skin: &[Vec3]) -> Option<Vec3> {
     let welded = crate::geometry::weld(skin, |_, _| true);
     let offsets: Vec<Vec3> =
         (0..skin.len()).filter(|&v| welded[v] as usize == v).map(|v| skin[v] - head).collect();
-    let mut direction = unit(mean(offsets.iter().copied())?);
+    // A doll's ball joint lies evenly round the head, and points nowhere.
+    let leans = |middle: &Vec3| middle.length() > 0.15 * furthest(skin, head);
+    let mut direction = unit(mean(offsets.iter().copied()).filter(leans)?);
     let extent = |direction: Vec3| offsets.iter().map(|offset| offset.dot(direction)).fold(0.0, f32::max);
     for _ in 0..3 {
         let half = extent(direction) / 2.0;
