@@ -5,6 +5,7 @@
 
 use crate::Bounds;
 use crate::wide::{Axis, Wide, lanes};
+use arrayvec::ArrayVec;
 use glam::{Vec3, Vec3A, Vec4};
 
 const LEAF: u32 = 1 << 31;
@@ -128,18 +129,15 @@ impl BoxTree {
     /// Visits every leaf whose box, and every box above it, is among the lanes that `wanted` picks.
     #[inline]
     pub fn visit(&self, wanted: impl Fn(&Boxes) -> u32, mut leaf: impl FnMut(usize)) {
-        let (mut stack, mut height) = ([0u32; STACK], 1);
-        while height > 0 {
-            height -= 1;
-            let node = &self.nodes[stack[height] as usize];
+        let mut stack = ArrayVec::<u32, STACK>::new();
+        stack.push(0);
+        while let Some(index) = stack.pop() {
+            let node = &self.nodes[index as usize];
             for lane in lanes(wanted(&node.boxes)) {
                 match node.children[lane] {
                     NONE => {}
                     child if child & LEAF != 0 => leaf((child & !LEAF) as usize),
-                    child => {
-                        stack[height] = child;
-                        height += 1;
-                    }
+                    child => stack.push(child),
                 }
             }
         }
@@ -148,10 +146,11 @@ impl BoxTree {
     /// Visits leaves nearest first while they are within `reach_squared`, which `leaf` may shorten.
     #[inline]
     pub fn search(&self, point: Wide, mut reach_squared: f32, mut leaf: impl FnMut(usize, &mut f32)) {
-        let (mut stack, mut height) = ([(0u32, 0f32); STACK], 1);
-        while height > 0 {
-            height -= 1;
-            let (child, distance) = stack[height];
+        // A child under the bits of its distance, which sort as the distances do.
+        let mut stack = ArrayVec::<u64, STACK>::new();
+        let mut next = Some(0);
+        while let Some(entry) = next.take().or_else(|| stack.pop()) {
+            let (child, distance) = (entry as u32, f32::from_bits((entry >> 32) as u32));
             if distance >= reach_squared {
                 continue;
             }
@@ -161,16 +160,16 @@ impl BoxTree {
             }
             let node = &self.nodes[child as usize];
             let distances = node.boxes.distance_squared(point);
-            let base = height;
-            for lane in lanes(distances.cmplt(Vec4::splat(reach_squared)).bitmask()) {
-                let mut slot = height;
-                while slot > base && stack[slot - 1].1 < distances[lane] {
-                    stack[slot] = stack[slot - 1];
-                    slot -= 1;
-                }
-                stack[slot] = (node.children[lane], distances[lane]);
-                height += 1;
+            let within = distances.cmplt(Vec4::splat(reach_squared)).bitmask().count_ones() as usize;
+            let mut entries: [u64; 4] = std::array::from_fn(|lane| {
+                u64::from(distances[lane].to_bits()) << 32 | u64::from(node.children[lane])
+            });
+            // A sorting network has no branches to mispredict.
+            for (a, b) in [(0, 1), (2, 3), (0, 2), (1, 3), (1, 2)] {
+                (entries[a], entries[b]) = (entries[a].min(entries[b]), entries[a].max(entries[b]));
             }
+            entries[1..within.max(1)].iter().rev().for_each(|&entry| stack.push(entry));
+            next = (within > 0).then_some(entries[0]);
         }
     }
 }

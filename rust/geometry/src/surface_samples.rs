@@ -18,6 +18,21 @@ struct Patch {
     count: u32,
 }
 
+/// Those of one patch.
+#[derive(Clone, Copy)]
+pub struct Samples<'a> {
+    pub central: Vec3,
+    pub radius: f32,
+    all: &'a [Patch],
+}
+
+impl Samples<'_> {
+    #[inline]
+    pub fn are_within(&self, cm: f32, of: Vec3) -> bool {
+        self.all.iter().all(|each| each.point.distance_squared(of) <= cm * cm)
+    }
+}
+
 /// Patches in depth-first order.
 #[derive(Debug)]
 pub struct SurfaceSamples {
@@ -32,16 +47,18 @@ impl SurfaceSamples {
         Self { patches }
     }
 
-    /// Calls `look(point, radius, above)` on ever smaller patches, going into those for which it has an answer.
+    /// Calls `look(patch, above)` on ever smaller patches, going into those for which it has an answer.
     /// `above` is its answer for the patch round this one.
-    pub fn descend<T: Default>(&self, mut look: impl FnMut(Vec3, f32, &T) -> Option<T>) {
+    pub fn descend<T: Default>(&self, mut look: impl FnMut(Samples, &T) -> Option<T>) {
         let (mut next, mut open) = (0, vec![(usize::MAX, T::default())]);
         while let Some(patch) = self.patches.get(next) {
             while open[open.len() - 1].0 <= next {
                 open.pop();
             }
-            let (end, answer) =
-                (next + patch.count as usize, look(patch.point, patch.radius, &open[open.len() - 1].1));
+            let end = next + patch.count as usize;
+            let samples =
+                Samples { central: patch.point, radius: patch.radius, all: &self.patches[next..end] };
+            let answer = look(samples, &open[open.len() - 1].1);
             next = if answer.is_some() { next + 1 } else { end };
             open.extend(answer.map(|answer| (end, answer)));
         }

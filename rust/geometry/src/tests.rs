@@ -171,7 +171,7 @@ fn surface_samples_leave_no_gap() {
     let samples = SurfaceSamples::new(&points, &triangles);
     for point in random_points(200, 4.0).into_iter().map(|point| point.with_z(HALF.z)) {
         let mut nearest = f32::INFINITY;
-        samples.descend(|sample, radius, ()| {
+        samples.descend(|Samples { central: sample, radius, .. }, ()| {
             nearest = nearest.min(sample.distance(point));
             (sample.distance(point) - radius < nearest).then_some(())
         });

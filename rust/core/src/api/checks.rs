@@ -2,8 +2,8 @@
 
 use crate::contacts::ClipEnds;
 use crate::math::{printed_seconds, rounded, rounded_vec};
-use crate::model::{Clip, Frame, Rig};
-use crate::rules::{self, Entry, Finding, Inspector, Listed, Row, Survey};
+use crate::model::{Clip, Frame, Rig, Segments};
+use crate::rules::{self, Entry, Finding, Inspector, Listed, Row};
 use crate::{Result, parse};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -85,10 +85,11 @@ pub fn findings(
     between_frames: bool,
     earlier: Option<&Inspected>,
 ) -> (Value, Inspected) {
-    let survey = Survey::new(rig, &clip, others, between_frames);
     let earlier = earlier.filter(|earlier| earlier.between_frames == between_frames);
     let mut inspector = earlier.map(|earlier| earlier.inspector.clone()).unwrap_or_default();
-    let found = inspector.findings(&survey, |frame| !earlier.is_some_and(|own| own.covers(&clip, frame)));
+    let is_known = |frame: usize| earlier.is_some_and(|own| own.covers(&clip, frame));
+    let changed = |frame: usize| if is_known(frame) { Segments::NONE } else { Segments::ALL };
+    let (survey, found) = inspector.check(rig, &clip, others, between_frames, changed);
     let cuts = rules::pop::pops_and_cuts(&survey).1.into_iter();
     let reply = json!({
         "findings": Value::from_iter(found.iter().map(|each| finding(rig, &clip, each))),

@@ -5,7 +5,7 @@
 
 use super::{Drift, GripPose, Placement, Touching};
 use crate::math::least_by;
-use crate::model::{Clip, NodeId, Pair, Posed, Rig, Side};
+use crate::model::{Clip, ClipSample, NodeId, Pair, Posed, Rig, Side};
 use rayon::prelude::*;
 use std::ops::Range;
 
@@ -60,8 +60,20 @@ impl HandTrack {
 
 impl Track {
     pub fn new(rig: &Rig, clip: &Clip) -> Self {
-        let of_frame = |posed: Posed| Pair::from_fn(|side| Touching::of(&posed, side));
-        let touching: Vec<_> = clip.frames.par_iter().map(|frame| of_frame(rig.posed(&frame.pose))).collect();
+        Self::knowing(rig, clip, |_, _| None)
+    }
+
+    /// `known` has what a hand touches on a frame, where an earlier version of the clip tells that.
+    pub fn knowing(
+        rig: &Rig,
+        clip: &Clip,
+        known: impl Fn(&Posed, (usize, Side)) -> Option<Touching> + Sync,
+    ) -> Self {
+        let of_frame = |(frame, sample): (usize, &ClipSample)| {
+            let posed = rig.posed(&sample.pose);
+            Pair::from_fn(|side| known(&posed, (frame, side)).unwrap_or_else(|| Touching::of(&posed, side)))
+        };
+        let touching: Vec<_> = clip.frames.par_iter().enumerate().with_max_len(4).map(of_frame).collect();
         let frames: Vec<Posed> = clip.frames.iter().map(|frame| rig.posed(&frame.pose)).collect();
         Self(Pair::from_fn(|side| {
             let touching: Vec<_> = touching.iter().map(|pair| pair[side].clone()).collect();

@@ -185,6 +185,13 @@ pub fn remoteness(posed: &Posed, side: Side) -> f32 {
     joints.filter_map(|&joint| posed.weapon().touch(joint, f32::INFINITY)).map(|touch| touch.distance).sum()
 }
 
+/// The other hand's side, if it is near enough to be touched.
+pub fn other_hand_near(posed: &Posed, side: Side) -> Option<Side> {
+    const NEAR_CM: f32 = 20.0;
+    let centre = posed.joints.get(side)?.palm_centre();
+    posed.other(side).filter(|&other| posed.joints[other].palm_centre().distance(centre) < NEAR_CM)
+}
+
 /// Where the palm's gap is measured from: its face, not its edges, and not the wrist.
 pub fn palm_points(posed: &Posed, side: Side, body: Body) -> Vec<Vec3> {
     let hand = &posed.joints[side];
@@ -251,12 +258,11 @@ fn by_capsules(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> S
 fn by_skin(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> Survey {
     let (hand, weapon) = (&posed.joints[side], posed.weapon());
     let (centre, normal) = (hand.palm_centre(), hand.palm_normal());
-    let other = posed.other(side).filter(|&other| posed.joints[other].palm_centre().distance(centre) < 20.0);
-    let other_hand = other.map(|other| posed.skin(other).volume());
+    let other_hand = other_hand_near(posed, side).map(|other| posed.skin(other).volume());
     let probe = |segment: Segment, point: Vec3, reach: f32| {
         let on_pad = LazyCell::new(|| is_on_pad(hand, segment.limb, point));
         let on_weapon =
-            weapon.contact(point, reach).map(|contact| (contact.touch, Against::Weapon(contact.part)));
+            weapon.contact_under(point, reach).map(|contact| (contact.touch, Against::Weapon(contact.part)));
         let reach = on_weapon.map_or(reach, |(touch, _)| touch.distance);
         let on_hand =
             other_hand.filter(|_| reach > 0.0 && *on_pad).and_then(|other| other.touch(point, reach));
@@ -275,15 +281,39 @@ fn by_skin(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> Surve
     let listed =
         if furthest.is_finite() { rules.contact_cm } else { rules.hold_within_cm.max(rules.contact_cm) };
     let near = listed.max(0.0) + 0.01;
-    let mut probes = Vec::new();
+    // Each point that may touch, with the least that its gap can be and what it is likely to be against.
+    let mut candidates: Vec<(f32, Option<Against>, Segment, Vec3)> = Vec::new();
     for patch in posed.skin(side).patches().filter(|patch| patch.segment.is_hand()) {
         let (centre, reach) = (patch.centre(), patch.radius() + near);
-        let touches = [weapon.touch(centre, reach), other_hand.and_then(|other| other.touch(centre, reach))];
-        let Some(gap) = touches.into_iter().flatten().map(|touch| touch.distance).reduce(f32::min) else {
+        let to_hand = other_hand.and_then(|other| other.touch(centre, reach));
+        if to_hand.is_none() && weapon.estimate(centre, reach).is_none() {
             continue;
-        };
-        let may_touch = |point: &Vec3| gap - point.distance(centre) <= near;
-        probes.extend(patch.points().filter(may_touch).filter_map(|point| probe(patch.segment, point, near)));
+        }
+        candidates.extend(patch.points().filter_map(|point| {
+            let to_hand =
+                to_hand.map(|touch| touch.distance - point.distance(centre)).filter(|&cm| cm <= near);
+            match (weapon.estimate(point, near), to_hand) {
+                (Some((least, part)), None) => {
+                    Some((least, Some(Against::Weapon(part)), patch.segment, point))
+                }
+                (None, Some(least)) => Some((least, Some(Against::OtherHand), patch.segment, point)),
+                (both, _) => both.map(|(least, _)| (least, None, patch.segment, point)),
+            }
+        }));
+    }
+    let mut probes: Vec<Probe> = Vec::new();
+    if furthest.is_finite() {
+        // Of those alike, only the deepest counts.
+        candidates.sort_unstable_by(|a, b| a.2.cmp(&b.2).then(a.0.total_cmp(&b.0)));
+    }
+    for (least, against, segment, point) in candidates {
+        let on_pad = LazyCell::new(|| is_on_pad(hand, segment.limb, point));
+        let mut own = probes.iter().rev().take_while(|other| other.segment == segment);
+        let beats =
+            |other: &Probe| other.gap <= least && Some(other.against) == against && other.on_pad == *on_pad;
+        if !(furthest.is_finite() && own.any(beats)) {
+            probes.extend(probe(segment, point, near));
+        }
     }
 
     let nearest_of = |points: &mut dyn Iterator<Item = (Segment, Vec3)>| {

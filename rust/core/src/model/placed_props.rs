@@ -3,7 +3,7 @@
 use super::Posed;
 use super::props::{Piece, Shape};
 use crate::geometry::{Touch, lowest_along};
-use crate::math::{inverse_of, uniform_scale};
+use crate::math::{inverse_of, least_by, uniform_scale};
 use glam::{Affine3A, Vec3};
 use std::sync::Arc;
 
@@ -36,8 +36,21 @@ impl PlacedPiece {
             .map(|&point| self.to_lab.transform_point3(point))
     }
 
+    /// No more than a point's signed distance. It is rougher above `ceiling`.
     #[inline]
-    fn touch(&self, point: Vec3, reach: f32, is_outside: bool) -> Option<Touch> {
+    pub fn least_distance(&self, point: Vec3, ceiling: f32) -> f32 {
+        let (solid, local) = (&self.shape.solid, self.from_lab.transform_point3(point));
+        match solid.bounds().distance(local) * self.scale {
+            outside if outside > ceiling.max(0.0) => outside,
+            // A shape that lasts for one pose has nothing to remember.
+            _ if self.is_bent => f32::NEG_INFINITY,
+            _ => self.shape.distances().least(solid, local, ceiling / self.scale) * self.scale,
+        }
+    }
+
+    /// The nearest surface, if the point is inside or within `reach`. With `is_outside`, that is known.
+    #[inline]
+    pub fn touch(&self, point: Vec3, reach: f32, is_outside: bool) -> Option<Touch> {
         let (solid, local, reach) =
             (&self.shape.solid, self.from_lab.transform_point3(point), reach / self.scale);
         if solid.bounds().distance(local) > reach.max(0.0) {
@@ -95,6 +108,27 @@ impl PlacedWeapon {
     #[inline]
     pub fn contact(&self, point: Vec3, reach: f32) -> Option<Contact> {
         self.contact_knowing(point, reach, false)
+    }
+
+    /// No more than a point's signed distance, with the part that seems nearest, if that is under `ceiling`.
+    ///
+    /// It is quick for places that have been asked about before, as those round a grip have.
+    #[inline]
+    pub fn estimate(&self, point: Vec3, ceiling: f32) -> Option<(f32, Option<usize>)> {
+        let all = self.pieces.iter().map(|piece| (piece.least_distance(point, ceiling), piece.part));
+        least_by(all.filter(|(least, _)| *least < ceiling), |(least, _)| *least)
+    }
+
+    /// The nearest surface, if a point's signed distance is under `ceiling`. It is quick where [`Self::estimate`] is.
+    #[inline]
+    pub fn contact_under(&self, point: Vec3, ceiling: f32) -> Option<Contact> {
+        self.pieces.iter().fold(None, |nearest: Option<Contact>, piece| {
+            let ceiling = nearest.map_or(ceiling, |contact| contact.touch.distance);
+            let least = piece.least_distance(point, ceiling);
+            let touch = (least < ceiling).then(|| piece.touch(point, ceiling, least > 0.0)).flatten();
+            let nearer = touch.filter(|touch| touch.distance < ceiling);
+            nearer.map(|touch| Contact { touch, part: piece.part }).or(nearest)
+        })
     }
 
     /// The contact of the point of a line segment that is nearest or deepest, if its distance is under `ceiling`.

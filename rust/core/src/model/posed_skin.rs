@@ -45,8 +45,12 @@ impl<'a> PosedSkin<'a> {
 
     /// The corners of all triangles that are even partly of these segments.
     pub fn points_round(&self, segments: Segments) -> impl Iterator<Item = Vec3> {
-        let corners = segments.iter().flat_map(|segment| &self.arm.surrounds[segment.index()]);
-        corners.map(|&corner| self.points[corner as usize])
+        segments.iter().flat_map(|segment| self.points_of(segment))
+    }
+
+    /// The same for one segment.
+    pub fn points_of(&self, segment: Segment) -> impl Iterator<Item = Vec3> {
+        self.arm.surrounds[segment.index()].iter().map(|&corner| self.points[corner as usize])
     }
 
     /// Whether a point is near enough to be inside, by the boxes of upper arm, forearm and hand.

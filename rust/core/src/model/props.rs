@@ -3,7 +3,9 @@
 use super::skin::compact;
 use super::{HIDDEN_SCALE, NodeId, Pose, Rig, Scene, Skinner};
 use crate::Result;
-use crate::geometry::{Bounds, Shell, Solid, SurfaceSamples, Triangle, corners, shells_of, weld};
+use crate::geometry::{
+    Bounds, DistanceGrid, Shell, Solid, SurfaceSamples, Triangle, corners, shells_of, weld,
+};
 use glam::Vec3;
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -85,12 +87,18 @@ pub struct Shape {
     pub(super) points: Vec<Vec3>,
     triangles: Vec<Triangle>,
     samples: OnceLock<SurfaceSamples>,
+    distances: OnceLock<DistanceGrid>,
 }
 
 impl Shape {
     pub(super) fn new(points: Vec<Vec3>, shells: &[Shell]) -> Arc<Self> {
         let triangles = shells.iter().flat_map(|shell| &shell.triangles).copied().collect();
-        Arc::new(Self { solid: Solid::new(&points, shells), points, triangles, samples: OnceLock::new() })
+        let solid = Solid::new(&points, shells);
+        Arc::new(Self { solid, points, triangles, samples: OnceLock::new(), distances: OnceLock::new() })
+    }
+
+    pub(super) fn distances(&self) -> &DistanceGrid {
+        self.distances.get_or_init(|| DistanceGrid::new(&self.solid))
     }
 
     pub fn samples(&self) -> &SurfaceSamples {

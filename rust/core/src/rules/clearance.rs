@@ -190,9 +190,11 @@ fn looks(posed: &Posed, segments: Segments) -> IndexMap<BodyPart, Look> {
 }
 
 /// A press within a pad's allowance is slow to measure. It matters only where it shows, or excuses a digit's back.
-fn on_skin(posed: &Posed, moment: &Moment) -> (Vec<Penetration>, IndexMap<BodyPart, Look>) {
-    let mut all = Penetrations::of_skin(posed, moment.moving, [GIVE_CM, PRESS_CM]).0;
-    let sunk = all.iter().fold(Segments::ALL.filter(|segment| segment.is_hand()), |sunk, each| {
+fn on_skin(
+    &Inspection { posed, moment, changed, .. }: &Inspection,
+) -> (Vec<Penetration>, IndexMap<BodyPart, Look>) {
+    let mut all = Penetrations::of_skin(posed, moment.moving & changed, [GIVE_CM, PRESS_CM]).0;
+    let sunk = all.iter().fold(changed.filter(|segment| segment.is_hand()), |sunk, each| {
         sunk | BodyPart::of(each.segment).segments()
     });
     let looks = if moment.grain == Grain::Frame { looks(posed, sunk) } else { IndexMap::new() };
@@ -206,11 +208,11 @@ fn on_skin(posed: &Posed, moment: &Moment) -> (Vec<Penetration>, IndexMap<BodyPa
 }
 
 fn faults(inspection: &Inspection) -> Vec<Fault> {
-    let &Inspection { posed, moment, .. } = inspection;
+    let &Inspection { posed, moment, changed, .. } = inspection;
     let (penetrations, looks) = match Body::of(posed.rig) {
         _ if posed.rig.weapon.is_none() => return Vec::new(),
-        Body::Skin => on_skin(posed, moment),
-        body => (Penetrations::with_weapon(posed, body, moment.moving, GIVE_CM).0, IndexMap::new()),
+        Body::Skin => on_skin(inspection),
+        body => (Penetrations::with_weapon(posed, body, moment.moving & changed, GIVE_CM).0, IndexMap::new()),
     };
     let mut by_part: IndexMap<BodyPart, Vec<Penetration>> = IndexMap::new();
     for penetration in penetrations {

@@ -144,7 +144,10 @@ impl Problem<'_> {
             Vec::from_iter(jobs.iter().map(|job| Vec::from_iter(job.iter().copied().filter(&mut is_first))));
         jobs.par_iter().zip(firsts).with_max_len(1).for_each(|(job, unlevelled)| self.run(job, &unlevelled));
         // A step may be taken back, and then those of the round before serve again.
-        measurements.kept.values_mut().for_each(|kept| kept.measured.retain(|(_, used)| used + 1 >= round));
+        // So do the artist's own, after a rehearsal.
+        let may_serve =
+            |(entry, used): &(Arc<Entry>, usize)| used + 1 >= round || entry.at == Correction::NONE;
+        measurements.kept.values_mut().for_each(|kept| kept.measured.retain(may_serve));
         readings
     }
 

@@ -4,8 +4,10 @@ use super::{Asked, Options};
 use crate::Result;
 use crate::contacts::{ClipEnds, Track};
 use crate::measure::timeline::Moment;
-use crate::model::{Clip, ClipSample, Rig};
+use crate::model::{Arm, Clip, ClipSample, Limb, NodeId, Rig, Segments};
 use crate::rules::{self, Blame, Fault, Finding, Inspection, Inspector, Row, Scheduled, Survey};
+use rayon::prelude::*;
+use std::ops::BitOr;
 
 /// A fault may move by this much, and still be the same one.
 const DRIFT_S: f64 = 0.15;
@@ -30,9 +32,9 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     pub fn new(rig: &'a Rig, asked: &'a Asked<'a>, options: &Options) -> Result<Self> {
-        let survey = Survey::new(rig, asked.clip, &asked.others, options.between_frames);
         let mut inspector = asked.inspector.filter(|_| options.between_frames).cloned().unwrap_or_default();
-        let before = inspector.findings(&survey, |_| false);
+        let (survey, before) =
+            inspector.check(rig, asked.clip, &asked.others, options.between_frames, |_| Segments::NONE);
         let mut case = Self {
             rig,
             asked,
@@ -75,23 +77,25 @@ impl<'a> Case<'a> {
 
     /// Checks a new version where it differs from the last, and says if it does.
     pub fn check(&mut self, clip: &Clip, others: &[ClipEnds]) -> bool {
-        let is_alike = |old: &ClipSample, new: &ClipSample| {
-            old.pose.nodes.iter().zip(&new.pose.nodes).all(|(old, new)| {
-                old.translation.abs_diff_eq(new.translation, 0.004)
-                    && old.matrix3.abs_diff_eq(new.matrix3, 1e-3 * new.y_axis.length())
-            })
+        let moved_by = Vec::from_iter(self.rig.skeleton.ids().map(|node| segments_moved_by(self.rig, node)));
+        let moved = |new: &ClipSample| {
+            let old = self.latest.pose_at(new.seconds, &self.rig.skeleton);
+            let nodes = old.nodes.iter().zip(&new.pose.nodes).zip(&moved_by);
+            let apart = nodes.filter(|((old, new), _)| {
+                !(old.translation.abs_diff_eq(new.translation, 0.004)
+                    && old.matrix3.abs_diff_eq(new.matrix3, 1e-3 * new.y_axis.length()))
+            });
+            apart.fold(Segments::NONE, |all, (_, &own)| all | own)
         };
-        let has_changed = |frame: usize| {
-            self.latest.between[frame].len() != clip.between[frame].len()
-                || !self.latest.step(frame).zip(clip.step(frame)).all(|(old, new)| is_alike(old, new))
-        };
-        let changed = Vec::from_iter((0..clip.frames.len()).map(has_changed));
-        if changed.contains(&true) {
-            let survey = Survey::new(self.rig, clip, others, self.between_frames);
-            self.findings = self.inspector.findings(&survey, |frame| changed[frame]);
-            (self.track, self.latest) = (survey.track, clip.clone());
+        let of_frame = |frame: usize| clip.step(frame).map(moved).fold(Segments::NONE, BitOr::bitor);
+        let changed: Vec<Segments> = (0..clip.frames.len()).into_par_iter().map(of_frame).collect();
+        let has_changed = changed.iter().any(|own| !own.is_empty());
+        if has_changed {
+            let (survey, findings) =
+                self.inspector.check(self.rig, clip, others, self.between_frames, |frame| changed[frame]);
+            (self.track, self.findings, self.latest) = (survey.track, findings, clip.clone());
         }
-        changed.contains(&true)
+        has_changed
     }
 
     /// Whether the source has a fault at the very moment of this one. It may not have been tested there.
@@ -128,6 +132,19 @@ impl<'a> Case<'a> {
         let is_among = |among: &[Finding]| among.iter().any(|other| is_same(other, finding));
         is_among(&self.chosen) || !(is_among(&self.before) || is_own)
     }
+}
+
+/// Those whose skin a node can move against the props. The heel of the palm goes partly with the forearm.
+fn segments_moved_by(rig: &Rig, node: NodeId) -> Segments {
+    let is_under = |above: NodeId| rig.skeleton.hangs_from(node, above);
+    let of_arm = |arm: &Arm| {
+        let is_of_hand = is_under(arm.hand) || arm.digits.iter().any(|digit| digit.joints.contains(&node));
+        let is_of_arm = is_under(arm.root()) || arm.roles().iter().any(|(_, own)| *own == node);
+        (is_of_hand || is_of_arm)
+            .then(|| Segments::of_side(arm.side).filter(|own| is_of_hand || own.limb <= Limb::Palm))
+    };
+    let is_of_prop = rig.weapon.as_ref().is_some_and(|weapon| weapon.carriers.contains(&node));
+    rig.arms.iter().filter(|_| !is_of_prop).find_map(of_arm).unwrap_or(Segments::ALL)
 }
 
 /// A fault of the wrist's line also stands for one of its range.

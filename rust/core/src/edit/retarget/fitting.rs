@@ -11,7 +11,7 @@ use crate::math::{printed_seconds, runs};
 use crate::measure::timeline::changed_frames;
 use crate::model::{Clip, Pair, Pose, Rig, Segments};
 use crate::posing::Draft;
-use crate::rules::{self, Finding, Survey};
+use crate::rules::{Finding, Inspector};
 use crate::solve::Weights;
 use rayon::prelude::*;
 use serde::Serialize;
@@ -50,7 +50,7 @@ impl Original {
     /// A hand whose hold here `cups` the other hand is not meant to touch the weapon in it.
     fn new(rig: &Rig, source: &Rig, guess: &Guess, cups: Pair<bool>) -> Self {
         let clip = guess.source;
-        let survey = Survey::new(source, clip, &[], true);
+        let (survey, findings) = Inspector::default().check(source, clip, &[], true, |_| Segments::ALL);
         let touching = Pair::from_fn(|side| {
             let of_pose = |pose: &Pose| Some(touching_bones(&source.posed(pose), rig.arms.get(side)?));
             let of_frame = |frame: usize| {
@@ -58,7 +58,7 @@ impl Original {
             };
             (0..clip.frames.len()).into_par_iter().map(|frame| of_frame(frame).unwrap_or_default()).collect()
         });
-        Self { findings: rules::findings(&survey), track: survey.track, touching }
+        Self { findings, track: survey.track, touching }
     }
 
     fn has(&self, finding: &Finding) -> bool {
@@ -143,7 +143,7 @@ pub fn fit(
     let of_animator = hold
         .map(Clip::still)
         .transpose()?
-        .map(|hold| rules::findings(&Survey::new(rig, &hold, &[], false)))
+        .map(|hold| Inspector::default().check(rig, &hold, &[], false, |_| Segments::ALL).1)
         .unwrap_or_default();
     let is_added = |original: &Original, finding: &Finding| {
         let is_in_hold = |own: &Finding| {

@@ -5,8 +5,7 @@ use crate::model::Segment;
 
 /// Takes the penetrations that a search finds, and tells it which are no longer worth finding.
 pub trait Collector {
-    /// A penetration on any segment must be deeper than this to matter.
-    fn floor(&self) -> f32;
+    /// A penetration must be deeper than this to matter.
     fn floor_for(&self, overlap: Overlap, segment: Segment, on_pad: bool) -> f32;
     /// One on a segment that was not asked for. Raising that segment's floor shortens the search round it, but
     /// can hide a neighbour's shallow overlaps, which the solver needs.
@@ -18,10 +17,6 @@ pub trait Collector {
 pub struct Worst(pub f32);
 
 impl Collector for Worst {
-    fn floor(&self) -> f32 {
-        self.0
-    }
-
     fn floor_for(&self, _: Overlap, _: Segment, _: bool) -> f32 {
         self.0
     }
@@ -35,23 +30,17 @@ impl Collector for Worst {
 /// The pad has its own, as a press there may be allowed where less is not on the back.
 pub struct BySegment {
     pub penetrations: Penetrations,
-    floor: f32,
     deepest: [[[f32; 2]; Segment::COUNT]; 3],
 }
 
 impl BySegment {
     /// `floors` are for the back and the pad.
     pub fn deeper_than(floors: [f32; 2]) -> Self {
-        let floor = floors[0].min(floors[1]);
-        Self { penetrations: Penetrations::default(), floor, deepest: [[floors; Segment::COUNT]; 3] }
+        Self { penetrations: Penetrations::default(), deepest: [[floors; Segment::COUNT]; 3] }
     }
 }
 
 impl Collector for BySegment {
-    fn floor(&self) -> f32 {
-        self.floor
-    }
-
     fn floor_for(&self, overlap: Overlap, segment: Segment, on_pad: bool) -> f32 {
         self.deepest[overlap as usize][segment.index()][usize::from(on_pad)]
     }

@@ -59,10 +59,6 @@ struct Unshown {
 }
 
 impl Collector for Unshown {
-    fn floor(&self) -> f32 {
-        self.margin
-    }
-
     fn floor_for(&self, _: Overlap, segment: Segment, _: bool) -> f32 {
         self.shown[segment.index()] + self.margin
     }

@@ -33,7 +33,7 @@ pub struct Gap {
 impl Obstacle {
     fn touch(self, posed: &Posed, side: Side, point: Vec3, reach: f32) -> Option<Touch> {
         if self == Self::Props {
-            return posed.weapon().touch(point, reach);
+            return posed.weapon().contact_under(point, reach).map(|contact| contact.touch);
         }
         let other = posed.skin(posed.other(side)?);
         let is_near = |bounds: &Bounds| bounds.distance(point) <= reach.max(0.0);
@@ -42,12 +42,15 @@ impl Obstacle {
 
     fn gaps_of(self, posed: &Posed, patch: &Patch, reach: f32) -> Vec<Gap> {
         let (segment, side, centre) = (patch.segment, patch.segment.side, patch.centre());
-        let Some(at_centre) = self.touch(posed, side, centre, patch.radius() + reach) else {
-            return Vec::new();
+        let around = patch.radius() + reach;
+        let at_centre = match self {
+            Self::Props => posed.weapon().estimate(centre, around).map(|(least, _)| least),
+            Self::OtherArm => self.touch(posed, side, centre, around).map(|touch| touch.distance),
         };
+        let Some(at_centre) = at_centre else { return Vec::new() };
         let gap = |(&member, point): (&u32, Vec3)| {
-            let may_reach = at_centre.distance - point.distance(centre) < reach;
-            let touch = may_reach.then(|| self.touch(posed, side, point, reach.max(0.0)))??;
+            let may_reach = at_centre - point.distance(centre) < reach;
+            let touch = may_reach.then(|| self.touch(posed, side, point, reach))??;
             let mut gap = Gap {
                 segment,
                 cm: touch.distance,
@@ -127,10 +130,6 @@ struct NearDeepest {
 }
 
 impl Collector for NearDeepest {
-    fn floor(&self) -> f32 {
-        self.floor
-    }
-
     fn floor_for(&self, _: Overlap, segment: Segment, on_pad: bool) -> f32 {
         const NEARLY_CM: f32 = 0.08;
         self.floor.max(self.deepest[segment.index()][usize::from(on_pad)] - NEARLY_CM)

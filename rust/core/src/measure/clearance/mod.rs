@@ -3,6 +3,7 @@
 mod collectors;
 mod depth_map;
 mod gaps;
+mod hulls;
 mod skin;
 
 pub use depth_map::skin_depths;

@@ -77,7 +77,7 @@ impl Picture {
             let behind = self.skin.depth(pixel) - self.props.depth(pixel);
             let segment = (0.0..BEHIND_CM).contains(&behind).then(|| self.segment_at(posed, pixel))??;
             let point = segments.contains(segment).then(|| self.skin.point(pixel))?;
-            let exit = posed.weapon().touch(point, 0.0)?;
+            let exit = posed.weapon().contact_under(point, 0.0)?.touch;
             let triangle = posed.rig.skin.triangles[self.skin.tag(pixel)? as usize];
             Some(Buried {
                 segment,

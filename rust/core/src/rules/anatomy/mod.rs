@@ -60,6 +60,12 @@ fn faults(inspection: &Inspection) -> Vec<Fault> {
     let of_arm = |side: Side| {
         let (posed, is_holding) = (inspection.posed, inspection.is_holding(side));
         let mut breaches = breaches(&Anatomy::measure(posed, side, true), posed.rig, is_holding);
+        if inspection.moment.grain == Grain::Coarse
+            && !breaches.is_empty()
+            && adds_nothing(inspection, side, &breaches)
+        {
+            return Vec::new();
+        }
         // A wrist that is off the forearm's line and out of its range too has one fault, with one cure.
         let is_off_line = breaches.iter().any(|breach| breach.rule == Joint::WristBend);
         let range =
@@ -69,6 +75,21 @@ fn faults(inspection: &Inspection) -> Vec<Fault> {
         Vec::from_iter(breaches.iter().map(with_range))
     };
     inspection.posed.sides().filter(|_| inspection.moment.grain <= Grain::Coarse).flat_map(of_arm).collect()
+}
+
+/// Whether the frames on both sides of a moment have each of its breaches, and as badly.
+fn adds_nothing(Inspection { survey, moment, .. }: &Inspection, side: Side, between: &[Breach]) -> bool {
+    let round = [moment.frame, moment.frame + 1].map(|frame| {
+        let (posed, is_holding) = (survey.posed(frame), survey.track.0[side].touching[frame].is_holding);
+        let own = posed.shown.0[side]
+            .then(|| breaches(&Anatomy::measure(&posed, side, true), posed.rig, is_holding));
+        own.unwrap_or_default()
+    });
+    between.iter().all(|own| {
+        let excesses =
+            round.each_ref().map(|all| all.iter().find(|other| other.rule == own.rule).map(Breach::excess));
+        matches!(excesses, [Some(a), Some(b)] if a.max(b) >= own.excess() && (a - b).abs() <= 1.0)
+    })
 }
 
 /// 1 where a joint is so far past its limit that a player would notice. A matter of style never gets there.

@@ -34,11 +34,13 @@ pub struct Inspection<'a, 'rig> {
     pub survey: &'a Survey<'a>,
     pub posed: &'a Posed<'rig>,
     pub moment: &'a Moment,
+    /// The other segments' clipping is known from an earlier version of the clip.
+    pub changed: Segments,
 }
 
 impl<'a, 'rig> Inspection<'a, 'rig> {
     pub fn new(survey: &'a Survey<'a>, posed: &'a Posed<'rig>, moment: &'a Moment) -> Self {
-        Self { survey, posed, moment }
+        Self { survey, posed, moment, changed: Segments::ALL }
     }
 
     /// Those of some points that are in view, and at most `behind_cm` behind what the eye sees there.

@@ -2,7 +2,6 @@
 
 use super::{Blame, Fault, Inspection, Survey, causes};
 use crate::math::most_by;
-use crate::measure::timeline::{Grain, sweep_frames};
 use crate::model::Clip;
 use crate::rules::RULES;
 use indexmap::IndexMap;
@@ -43,37 +42,13 @@ impl Finding {
     }
 }
 
-/// Errors come first, then what is on screen, then what is furthest past its limit.
-pub fn findings(survey: &Survey) -> Vec<Finding> {
-    Inspector::default().findings(survey, |_| true)
-}
-
 /// Those of one pose.
 pub fn faults_in(inspection: &Inspection) -> Vec<Fault> {
     RULES.iter().filter_map(|rule| rule.at_moment).flat_map(|find| find(inspection)).collect()
 }
 
-/// Checks one version of a clip after another, and keeps the faults of each frame and the step after it.
-#[derive(Default, Clone)]
-pub struct Inspector(Vec<Vec<Fault>>);
-
-impl Inspector {
-    pub fn findings(&mut self, survey: &Survey, has_changed: impl Fn(usize) -> bool) -> Vec<Finding> {
-        let &Survey { rig, clip, .. } = survey;
-        let stale =
-            Vec::from_iter((0..clip.frames.len()).filter(|&frame| self.0.is_empty() || has_changed(frame)));
-        let at_moments =
-            sweep_frames(rig, clip, &stale, Grain::finest(survey.between_frames), |posed, moment| {
-                faults_in(&Inspection::new(survey, posed, moment))
-            });
-        self.0.resize(clip.frames.len(), Vec::new());
-        stale.into_iter().for_each(|frame| self.0[frame].clear());
-        at_moments.into_iter().for_each(|(moment, faults)| self.0[moment.frame].extend(faults));
-        ranked(survey, self.0.concat())
-    }
-}
-
-fn ranked(survey: &Survey, mut faults: Vec<Fault>) -> Vec<Finding> {
+/// Errors come first, then what is on screen, then what is furthest past its limit.
+pub(super) fn ranked(survey: &Survey, mut faults: Vec<Fault>) -> Vec<Finding> {
     faults.par_extend(RULES.par_iter().filter_map(|rule| rule.over_clip).flat_map_iter(|find| find(survey)));
     faults.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
 

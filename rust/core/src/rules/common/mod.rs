@@ -7,6 +7,7 @@ mod constraint;
 mod context;
 mod fault;
 mod findings;
+mod inspector;
 mod movers;
 mod scan;
 mod selection;
@@ -17,7 +18,8 @@ pub use check::{Built, Check, Keys, Listed, Reading, Target, not_negative, parse
 pub use constraint::{Constraint, Goal, Key, Scope, Unit, constraints};
 pub use context::{Inspection, Survey};
 pub use fault::{Blame, Fault, FirstGuess, Guessed, Precedence};
-pub use findings::{Finding, Inspector, faults_in, findings};
+pub use findings::{Finding, faults_in};
+pub use inspector::Inspector;
 pub use movers::{Kind, Mover, moving_nodes};
 pub use scan::{Entry, Row, Scheduled, scan_clip, schedule};
 pub use selection::select_segments;

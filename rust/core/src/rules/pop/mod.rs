@@ -12,6 +12,7 @@ use crate::measure::timeline::{Grain, Moment};
 use crate::model::{Clip, ClipSample, Names, NodeId, Pose, Posed, Side, Weapon};
 use crate::posing::Draft;
 use glam::{Quat, Vec3};
+use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use std::ops::Range;
@@ -165,7 +166,8 @@ fn breaks_of(survey: &Survey, mover: &Mover) -> Vec<Found> {
 
 /// The clip's pops, and the frames on which it cuts from one clip of a long take to the next.
 pub fn pops_and_cuts(survey: &Survey) -> (Vec<Found>, Vec<usize>) {
-    let mut all = Vec::from_iter(Mover::all(survey.rig).iter().flat_map(|mover| breaks_of(survey, mover)));
+    let movers = Mover::all(survey.rig);
+    let mut all: Vec<Found> = movers.par_iter().flat_map_iter(|mover| breaks_of(survey, mover)).collect();
     let mut cuts =
         Vec::from_iter(all.iter().filter(|found| is_cut(survey, found, &all)).map(|f| f.at.frames.start));
     cuts.sort_unstable();
