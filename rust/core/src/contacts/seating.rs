@@ -1,9 +1,9 @@
 //! How snugly a hand of a given shape sits on what is round it.
 
-use crate::math::{distance_to_segment, least_by};
+use crate::math::{distance_to_segment, frame_along, least_by};
 use crate::measure::capsule_radius;
 use crate::model::{Limb, Posed, Segment, Segments, Side};
-use glam::{Affine3A, IVec3, Vec3};
+use glam::{Affine3A, Vec3};
 
 /// The hand as a few dozen balls, which is smooth enough to search with.
 pub struct Seating<'a, 'rig> {
@@ -21,6 +21,9 @@ impl<'a, 'rig> Seating<'a, 'rig> {
     const PRESS_CM: f32 = 0.2;
     /// One that is in further by this much counts as much as a free one. Artists sink what is not seen.
     const BURIED_CM: f32 = 1.5;
+    const PALM_BURIED_CM: f32 = 2.0;
+    /// The palm's balls come first.
+    const OF_PALM: usize = 9;
 
     pub fn new(posed: &'a Posed<'rig>, side: Side) -> Self {
         let hand = &posed.joints[side];
@@ -50,43 +53,47 @@ impl<'a, 'rig> Seating<'a, 'rig> {
         })
     }
 
-    /// The least gap of the palm's balls, which come first.
-    pub fn palm_gap(&self) -> f32 {
-        self.gaps(Affine3A::IDENTITY).take(9).fold(f32::INFINITY, f32::min)
-    }
-
     /// 0 if every ball touches, and 1 if all are free.
     pub fn misfit(&self, motion: Affine3A) -> f32 {
-        let of_ball = |gap: f32| match gap + Self::PRESS_CM {
+        let of_ball = |(ball, gap): (usize, f32)| match gap + Self::PRESS_CM {
             gap if gap > 0.0 => gap / (Self::FREE_CM + Self::PRESS_CM),
+            gap if ball < Self::OF_PALM => (gap / Self::PALM_BURIED_CM).powi(2).min(2.0),
             gap => (gap / Self::BURIED_CM).powi(2).min(2.0),
         };
-        self.gaps(motion).map(of_ball).sum::<f32>() / self.balls.len() as f32
+        self.gaps(motion).enumerate().map(of_ball).sum::<f32>() / self.balls.len() as f32
     }
 
-    /// The translation that seats the hand best. Of two that are nearly as good, it is the shorter.
-    pub fn best_translation(&self) -> Vec3 {
-        const COST_A_CM: f32 = 0.02;
-        const STARTS: usize = 4;
-        let cost =
-            |&shift: &Vec3| self.misfit(Affine3A::from_translation(shift)) + COST_A_CM * shift.length();
-        let grid = |steps: i32| {
-            let range = move || -steps..=steps;
-            range().flat_map(move |x| range().flat_map(move |y| range().map(move |z| IVec3::new(x, y, z))))
-        };
+    pub fn palm_gap(&self) -> f32 {
+        self.gaps(Affine3A::IDENTITY).take(Self::OF_PALM).fold(f32::INFINITY, f32::min)
+    }
+
+    /// The motion for a shift in the hand's own axes, whose X is out of the palm.
+    pub fn shifted(&self, shift: Vec3) -> Affine3A {
         let hand = &self.posed.joints[self.side];
-        let axes = crate::math::frame_along(hand.palm_normal(), hand.hand_direction());
-        let shifts = grid(3).map(|cell| axes * cell.as_vec3() * Self::REACH_CM / 3.0);
-        let mut coarse =
-            Vec::from_iter(shifts.filter(|at| at.length() < Self::REACH_CM + 0.1).map(|at| (cost(&at), at)));
+        Affine3A::from_translation(frame_along(hand.palm_normal(), hand.hand_direction()) * shift)
+    }
+
+    /// The one shift, in the hand's own axes, that seats it best in all these grips. A grip says little of where
+    /// along it a hand belongs, so a move across the palm has to gain much more than one toward it.
+    pub fn best_shift(grips: &[Self]) -> Vec3 {
+        const COST_A_CM: [f32; 2] = [0.02, 0.08];
+        const STARTS: usize = 3;
+        let cost = |shift: Vec3| {
+            let misfit =
+                grips.iter().map(|own| own.misfit(own.shifted(shift))).sum::<f32>() / grips.len() as f32;
+            (misfit + COST_A_CM[0] * shift.x.abs() + COST_A_CM[1] * shift.with_x(0.0).length(), shift)
+        };
+        let depths = -Self::REACH_CM as i32..=Self::REACH_CM as i32;
+        let mut coarse = Vec::from_iter(depths.map(|cm| cost(Vec3::X * cm as f32)));
         coarse.sort_by(|a, b| a.0.total_cmp(&b.0));
-        let refined = coarse.iter().take(STARTS).map(|&(_, start)| {
-            [1.0, 0.5, 0.5, 0.25].into_iter().fold(start, |best, step| {
-                let beside = grid(1).filter(|cell| cell.length_squared() <= 1);
-                least_by(beside.map(|cell| best + axes * cell.as_vec3() * step), cost).unwrap_or(best)
+        let refined = coarse.into_iter().take(STARTS).map(|start| {
+            [1.0, 1.0, 0.5, 0.5, 0.25].into_iter().fold(start, |best, step| {
+                let beside = Vec3::AXES.into_iter().flat_map(|axis| [axis, -axis]);
+                least_by(beside.map(|way| cost(best.1 + way * step)).chain([best]), |own| own.0)
+                    .unwrap_or(best)
             })
         });
-        least_by(refined, cost).unwrap_or_default()
+        least_by(refined, |own| own.0).unwrap_or_default().1
     }
 }
 

@@ -16,6 +16,8 @@ pub const LEAVES_CM: f32 = 10.0;
 pub const LEAVES_DEG: f32 = 60.0;
 /// The mean travel of the fingertips, against the hand, that makes another grip of it.
 const REGRIP_CM: f32 = 1.5;
+/// Fingers that let go start to open no sooner than this before the hand leaves.
+const OPENING_S: f64 = 0.2;
 
 #[derive(Debug, Clone)]
 pub struct Track(pub Pair<HandTrack>);
@@ -37,11 +39,17 @@ pub struct Hold {
     pub is_firm: bool,
     /// For each frame, the part that the hand has moved least on since the first, and how far.
     drifts: Vec<(NodeId, Drift)>,
+    /// For each frame, how far the fingers have gone from the shape that they held with. It is 0 in place.
+    reshaped_cm: Vec<f32>,
 }
 
 impl Hold {
     pub fn drift_at(&self, frame: usize) -> (NodeId, Drift) {
         self.drifts[frame - self.frames.start]
+    }
+
+    pub fn reshaped_cm_at(&self, frame: usize) -> f32 {
+        self.reshaped_cm[frame - self.frames.start]
     }
 
     /// The stretches in which the hand is off its place.
@@ -107,10 +115,13 @@ impl Hand<'_, '_> {
     }
 
     fn hold_from(&self, first: usize) -> Option<Hold> {
-        let (mut drifts, mut end) = (Vec::new(), self.frames.len());
+        let (mut drifts, mut reshaped_cm, mut end) = (Vec::new(), Vec::new(), self.frames.len());
+        let mut in_place = first;
         for frame in first..self.frames.len() {
             let (node, drift) = self.least_drift(first, first, frame)?;
-            if self.has_left(first, frame, node, drift) {
+            in_place = if drift.size() <= 1.0 { frame } else { in_place };
+            reshaped_cm.push(if in_place == frame { 0.0 } else { self.reshaped_cm(first, in_place, frame) });
+            if self.has_left(frame, node, drift) || reshaped_cm[frame - first] > REGRIP_CM {
                 let is_at_rest = |&at: &usize| {
                     let (_, drift): (NodeId, Drift) = drifts[at - first];
                     drift.size() <= 1.0 || self.is_settled(first, at)
@@ -121,6 +132,7 @@ impl Hand<'_, '_> {
             drifts.push((node, drift));
         }
         drifts.truncate(end - first);
+        reshaped_cm.truncate(end - first);
         let travel = |&node: &NodeId| (first..end).map(|at| self.drift(first, at, node).size()).sum::<f32>();
         // Parts that all keep still differ only by rounding, and then the body counts.
         let node = least_by(self.touching[first].nodes.iter().copied(), |node| travel(node).round())?;
@@ -129,6 +141,7 @@ impl Hand<'_, '_> {
             grip: GripPose::of(&self.frames[first], self.side, node),
             is_firm: self.touching[first].is_holding,
             drifts,
+            reshaped_cm,
         })
     }
 
@@ -151,17 +164,17 @@ impl Hand<'_, '_> {
         })
     }
 
-    fn has_left(&self, first: usize, frame: usize, node: NodeId, drift: Drift) -> bool {
+    /// Fingers shift during a hold, so they are compared with its start and with how they held before the hand went.
+    fn reshaped_cm(&self, first: usize, in_place: usize, frame: usize) -> f32 {
+        let lately = self.clip.frame_before(self.clip.frames[in_place].seconds - OPENING_S).max(first);
+        let grip = |at: usize| GripPose::of(&self.frames[at], self.side, self.touching[first].nodes[0]);
+        let held = [first, if self.touching[lately].is_holding { lately } else { first }];
+        held.into_iter().map(|at| grip(frame).reshaped_cm(&grip(at))).fold(f32::INFINITY, f32::min)
+    }
+
+    fn has_left(&self, frame: usize, node: NodeId, drift: Drift) -> bool {
         let (posed, rig) = (&self.frames[frame], self.frames[frame].rig);
         let is_shown = rig.weapon.as_ref().is_some_and(|own| own.shows(rig, posed.pose, own.part_on(node)));
-        let regrips = || {
-            let [before, now] = [first, frame].map(|at| GripPose::of(&self.frames[at], self.side, node));
-            now.reshaped_cm(&before) > REGRIP_CM
-        };
-        !posed.shown.0[self.side]
-            || !is_shown
-            || drift.cm > LEAVES_CM
-            || drift.degrees > LEAVES_DEG
-            || drift.size() > 1.0 && regrips()
+        !posed.shown.0[self.side] || !is_shown || drift.cm > LEAVES_CM || drift.degrees > LEAVES_DEG
     }
 }

@@ -64,7 +64,11 @@ fn stray_offset(path: &[Vec3], gap: Range<usize>) -> Option<Vec3> {
     };
     let offsets = gap.clone().map(|frame| path[frame] - bridged(frame as isize));
     let offset = crate::math::least_by(offsets, |offset| offset.length())?;
-    let bend = |frame: isize| (bridged(frame - 1) - 2.0 * bridged(frame) + bridged(frame + 1)).length();
+    // A bend across the offset explains less of it than one along it.
+    let bend = |frame: isize| {
+        let bend = bridged(frame - 1) - 2.0 * bridged(frame) + bridged(frame + 1);
+        bend.midpoint(bend.project_onto_normalized(offset.normalize_or(Vec3::X))).length()
+    };
     let mut bends = Vec::from_iter((gap.start as isize - 2..gap.end as isize + 2).map(bend));
     bends.sort_by(|a, b| b.total_cmp(a));
     // One sharp key nearby does not make the motion rough.
@@ -97,6 +101,14 @@ mod tests {
         assert_eq!(broken(&[5.0, -5.0]), vec![4..5]);
         assert_eq!(broken(&[5.0, 0.0, -5.0]), vec![4..6]);
         assert_eq!(broken(&[2.0, 4.0, 6.0, 8.0, 15.0, 1.0, 8.0, 6.0, 4.0, 2.0]), vec![8..9]);
+    }
+
+    #[test]
+    fn a_stray_pose_is_found_across_a_jerky_path() {
+        let mut path = [0.0, 0.0, 0.0, 3.0, 3.0, 6.0, 6.0, 9.0, 9.0, 9.0].map(|x| Vec3::X * x);
+        assert_eq!(breaks(&path, 2.0).iter().filter(|each| !each.frames.is_empty()).count(), 0);
+        path[4].y += 5.0;
+        assert!(breaks(&path, 2.0).iter().any(|each| each.frames == (4..5)));
     }
 
     #[test]

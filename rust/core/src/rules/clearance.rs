@@ -189,6 +189,11 @@ fn looks(posed: &Posed, segments: Segments) -> IndexMap<BodyPart, Look> {
     looks
 }
 
+/// Whether a player would notice one of these segments clipping.
+pub fn is_plain(posed: &Posed, segments: Segments) -> bool {
+    posed.rig.skin.is_measurable() && looks(posed, segments).values().any(|look| look.plainness >= 1.0)
+}
+
 /// A press within a pad's allowance is slow to measure. It matters only where it shows, or excuses a digit's back.
 fn on_skin(
     &Inspection { posed, moment, changed, .. }: &Inspection,

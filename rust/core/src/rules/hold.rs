@@ -101,8 +101,7 @@ fn fault(survey: &Survey, hold: &Hold, frame: usize) -> Fault {
         Drift { degrees, .. } => (degrees, STILL_DEG, "deg", format!("turns {degrees:.0}°")),
     };
     // Fingers that move to suit, or a hand that only rocks, keep their contact.
-    let reshaped = GripPose::of(&posed, side, node).reshaped_cm(&hold.grip);
-    let slid = (drift.cm.min(drift.knuckle_cm) - reshaped).max(0.0);
+    let slid = (drift.cm.min(drift.knuckle_cm) - hold.reshaped_cm_at(frame)).max(0.0);
     let seen = survey.inspect(frame, |inspection| inspection.seen_of_hand(side));
     Fault {
         check: "hold",

@@ -1,11 +1,11 @@
 //! A hand that is shaped to hold a prop lies on it: it neither floats nor is sunk in.
 
 use super::*;
-use crate::contacts::{Hold, Seating, UsualGrip};
+use crate::contacts::{GripPose, Hold, Seating, UsualGrip};
 use crate::math::{keys_around, least_by, smoothstep};
-use crate::model::{Joints, NO_WEAPON, Segments};
+use crate::model::{NO_WEAPON, Segments};
 use crate::posing::{Draft, HandOffset};
-use glam::Affine3A;
+use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -44,7 +44,7 @@ fn unseated(survey: &Survey, hold: &Hold) -> Option<Unseated> {
     let usual = UsualGrip::other_than(grip, &posed, survey.others);
     let motion = match &usual {
         Some(usual) => usual.grip.placement.motion_from(&posed, grip.side, grip.node),
-        None if is_lasting => seated_alone(&seating, hand)?,
+        None if is_lasting => seated_alone(survey, hold, &seating)?,
         None => return None,
     };
     // A hand that is merely elsewhere along a handguard lies on it as well as before.
@@ -61,14 +61,30 @@ fn unseated(survey: &Survey, hold: &Hold) -> Option<Unseated> {
         })
 }
 
-/// With no other clip to go by, only a hand that floats can be told. Artists sink hands deep where it is not seen.
-fn seated_alone(seating: &Seating, hand: &Joints) -> Option<Affine3A> {
-    const SNUGGER: f32 = 0.3;
-    let shift = (seating.palm_gap() > LIMIT_CM).then(|| seating.best_translation())?;
-    let motion = Affine3A::from_translation(shift);
-    let is_snugger = seating.misfit(motion) < seating.misfit(Affine3A::IDENTITY) - SNUGGER;
-    let is_before_palm = shift.dot(hand.palm_normal()) > 0.7 * shift.length();
-    (is_snugger && is_before_palm && shift.length() <= Seating::REACH_CM).then_some(motion)
+/// With no other clip to go by, a hand is off its place if it would lie much more snugly before or behind its palm.
+/// Artists sink hands deep where it is not seen, so a sunken one also has to clip in plain view.
+fn seated_alone(survey: &Survey, hold: &Hold, seating: &Seating) -> Option<Affine3A> {
+    const SNUGGER: f32 = 0.2;
+    const LOOKS: usize = 5;
+    let now = seating.misfit(Affine3A::IDENTITY);
+    let is_snugger = |shift: Vec3| seating.misfit(seating.shifted(shift)) < now - SNUGGER;
+    let may_be_sunk = || {
+        let mut looks = hold.frames.clone().step_by(hold.frames.len().div_ceil(LOOKS));
+        [2.0, 3.0, 4.0].into_iter().any(|cm| is_snugger(Vec3::NEG_X * cm))
+            && !is_witnessed(survey, hold)
+            && looks.any(|frame| clearance::is_plain(&survey.posed(frame), Segments::hand(hold.grip.side)))
+    };
+    let way = if seating.palm_gap() > LIMIT_CM { 1.0 } else { may_be_sunk().then_some(-1.0)? };
+    let shift = Seating::best_shift(std::slice::from_ref(seating));
+    let is_along_palm = way * shift.x > (0.7 * shift.length()).max(NOTICED_CM);
+    (is_snugger(shift) && is_along_palm && shift.length() <= Seating::REACH_CM)
+        .then(|| seating.shifted(shift))
+}
+
+/// Whether another clip starts or ends with this very grip.
+fn is_witnessed(survey: &Survey, Hold { grip, .. }: &Hold) -> bool {
+    let mut poses = survey.others.iter().filter(|ends| ends.is_witness).flat_map(|ends| &ends.poses);
+    poses.any(|pose| GripPose::of(&survey.rig.posed(pose), grip.side, grip.node).is_same(grip))
 }
 
 fn faults(survey: &Survey) -> Vec<Fault> {
@@ -119,26 +135,44 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
         draft.pose(hold.frames.start).nodes[survey.rig.arms[side].hand]
             == clip.frames[hold.frames.start].pose.nodes[survey.rig.arms[side].hand]
     };
-    let offsets: Vec<_> = holds.par_iter().map(|hold| Some(unseated(survey, hold)?.offset)).collect();
+    let faults: Vec<_> = holds.par_iter().map(|hold| unseated(survey, hold)).collect();
     let at_fault =
-        Vec::from_iter(holds.iter().zip(&offsets).filter_map(|(hold, offset)| Some((hold, (*offset)?))));
+        Vec::from_iter(holds.iter().zip(&faults).filter_map(|(hold, own)| Some((hold, own.as_ref()?))));
     if !at_fault.iter().any(|(hold, _)| finding.meets(clip, &hold.frames) && is_as_surveyed(hold)) {
         return Ok(());
     }
-    let mut keys: Vec<(f64, HandOffset)> = Vec::new();
-    for (hold, own) in holds.iter().zip(offsets) {
-        let posed = survey.posed(hold.frames.start);
-        let fits = |offset: &HandOffset| {
-            let seating = Seating::new(&posed, side);
-            seating.misfit(offset.motion(&posed, side)) <= seating.misfit(Affine3A::IDENTITY) + 0.05
+    let poses = Vec::from_iter(holds.iter().map(|hold| survey.posed(hold.frames.start)));
+    let (mut offsets, mut unwitnessed) = (vec![HandOffset::default(); holds.len()], Vec::new());
+    for (index, (hold, posed)) in holds.iter().zip(&poses).enumerate() {
+        let seating = Seating::new(posed, side);
+        let fits = |other: &&Unseated| {
+            let is_at_end = hold.frames.start == 0 || hold.frames.end == clip.frames.len();
+            let is_tied = is_at_end && (other.witness.is_some() || is_witnessed(survey, hold));
+            !is_tied
+                && seating.misfit(other.offset.motion(posed, side))
+                    <= seating.misfit(Affine3A::IDENTITY) + 0.05
         };
         let nearest = least_by(&at_fault, |(other, _)| other.frames.start.abs_diff(hold.frames.start) as f32);
-        let is_at_end = hold.frames.start == 0 || hold.frames.end == clip.frames.len();
-        let offset = own.or(nearest.map(|(_, offset)| *offset).filter(|offset| !is_at_end && fits(offset)));
-        keys.extend(
-            [hold.frames.start, hold.frames.end - 1].map(|frame| (frame as f64, offset.unwrap_or_default())),
-        );
+        if let Some(fault) = faults[index].as_ref().or(nearest.map(|(_, fault)| *fault).filter(fits)) {
+            offsets[index] = fault.offset;
+            unwitnessed.extend(fault.witness.is_none().then_some((index, seating)));
+        }
     }
+    // Several grips together tell the place better than any one.
+    let (indices, seatings): (Vec<usize>, Vec<Seating>) = unwitnessed.into_iter().unzip();
+    if seatings.len() > 1 {
+        let shift = Seating::best_shift(&seatings);
+        for (index, seating) in indices.into_iter().zip(&seatings) {
+            let common = HandOffset::of(&poses[index], side, seating.shifted(shift));
+            if common.plus(&offsets[index], -1.0).cm() < NOTICED_CM {
+                offsets[index] = common;
+            }
+        }
+    }
+    let at_ends = |(hold, offset): (&Hold, HandOffset)| {
+        [hold.frames.start, hold.frames.end - 1].map(|frame| (frame as f64, offset))
+    };
+    let mut keys = Vec::from_iter(holds.iter().zip(offsets).flat_map(at_ends));
     // A hand that is empty at the other end of the clip keeps the move, unless the hold is in the middle.
     let (fade, last) = (FADE_S * clip.fps, draft.last() as f64);
     if let (Some(&(from, _)), Some(&(to, _))) = (keys.first(), keys.last())

@@ -1,14 +1,20 @@
 //! The first guess at a digit's joint that goes far out and comes back. It belongs where it came from, and not just
 //! inside its limit.
 
-use crate::math::{least_by, smoothstep};
-use crate::measure::anatomy::{Anatomy, Bounded, Rule as Joint};
-use crate::model::{Digit, Limb};
-use crate::posing::{Draft, Offset};
+use super::following::{Guide, filled, led_by, stir, usual_share};
+use crate::math::smoothstep;
+use crate::measure::anatomy::{Anatomy, Bounded, DigitAngles, Rule as Joint};
+use crate::model::{Digit, Limb, Side};
+use crate::posing::{Draft, Offset, Poser};
 use crate::rules::{Finding, Guessed, Survey};
+use glam::{FloatExt, Quat};
 use std::ops::Range;
 
 const LONGEST_S: f64 = 1.5;
+/// How long a joint may be on its way out before it passes its limit.
+const FLANK_S: f64 = 0.3;
+/// The other joints of a hand that is not at rest move by more than this meanwhile.
+const BUSY_DEG: f32 = 20.0;
 const QUICK_S: f64 = 0.15;
 /// A finger that bends back this much further than any other does not just open with the hand.
 const ALONE_DEG: f32 = 40.0;
@@ -35,32 +41,29 @@ pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
     };
     let Some(angle) = curve(own) else { return Ok(()) };
     let is_over = |at: usize| angle[at] > outward * fault.limit;
-    // Fingers mostly curl together, so the others tell what this one was doing meanwhile.
-    let alike = Digit::ALL[1..].iter().filter_map(|&other| match own {
-        Joint::Curl(digit, joint) if digit != other && digit != Digit::Thumb => {
-            curve(Joint::Curl(other, joint))
-        }
-        _ => None,
-    });
-    let guides = Vec::from_iter([vec![0.0; angle.len()]].into_iter().chain(alike));
     let peak = worst - first;
-    let bumps = guides.iter().filter_map(|guide| {
-        let apart = Vec::from_iter(angle.iter().zip(guide).map(|(own, guide)| own - guide));
-        let frames = bump(&apart, peak, is_over).filter(|frames| frames.len() <= longest)?;
-        // Under the right guide, a smooth bump stands on level ground.
-        let unrest = |at: usize| {
-            let (slope, bend) = (apart[at] - apart[at - 1], apart[at + 1] - 2.0 * apart[at] + apart[at - 1]);
-            let is_inside = (frames.start + 1..=frames.end).contains(&at);
-            (bend.abs() + if is_inside { 0.0 } else { slope.abs() }) / (5.0 + at.abs_diff(peak) as f32)
-        };
-        let tilt = (apart[frames.start] - apart[frames.end]).abs();
-        Some(((1..apart.len() - 1).map(unrest).sum::<f32>() + tilt / 20.0, guide, frames))
-    });
-    let Some((_, guide, Range { start, end })) = least_by(bumps, |(unrest, ..)| *unrest) else {
+    // A joint that is out of its limits too tells nothing of where this one belongs.
+    let sound = near[peak].iter().filter(|each| (each.least..=each.most).contains(&each.value));
+    let guide = |each: &Bounded| match each.rule {
+        Joint::Curl(..) => Some(Guide { angle: curve(each.rule)?, usual_share: usual_share(own, each.rule) }),
+        _ => None,
+    };
+    let guides = Vec::from_iter(sound.filter_map(guide));
+    let (reach, last) = ((FLANK_S * clip.fps) as usize, angle.len() - 1);
+    let [before, after] = [(0..peak).rfind(|&at| !is_over(at)), (peak..=last).find(|&at| !is_over(at))];
+    let (Some(before), Some(after)) = (before, after) else { return Ok(()) };
+    let round = before.saturating_sub(reach)..(after + reach).min(last);
+    let led = led_by(&guides, &angle, round.clone(), clip.fps);
+    let apart = Vec::from_iter(angle.iter().zip(led).map(|(own, led)| own - led));
+    let Some(Range { start, end }) =
+        bump(&apart, peak, round, is_over).filter(|frames| frames.len() <= longest)
+    else {
         return Ok(());
     };
+    let wanted = filled(&guides, &angle, start..end, clip.fps);
     let rise = |curve: &[f32]| curve[peak] - curve[start].max(curve[end]);
-    let is_alone = guides.iter().all(|guide| rise(&angle) - rise(guide) > ALONE_DEG);
+    let alike = guides.iter().filter(|guide| guide.usual_share > 0.0);
+    let is_alone = rise(&angle) - alike.map(|guide| rise(&guide.angle)).fold(0.0, f32::max) > ALONE_DEG;
     let over_s = (start..end).filter(|&at| is_over(at)).count() as f64 / clip.fps;
     // The share of the bump that goes. A solver's curve cannot follow a quick one, so that is lowered here.
     let taken = if fault.excess >= 1.0 || outward < 0.0 && is_alone && fault.excess >= 0.25 {
@@ -73,34 +76,66 @@ pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
     let [from, to] = [start, end].map(|at| &clip.frames[first + at].pose);
     // The joint's own way out, which is its hinge, for one degree.
     let degree = Offset::between(rig, fault.node, from, &clip.frames[worst].pose)
-        * (angle[worst - first] - angle[start]).max(1.0).recip();
+        * (angle[peak] - angle[start]).max(1.0).recip();
+    let is_busy = (start..end).map(|at| stir(&guides, at)).sum::<f32>() > BUSY_DEG;
     draft.change(first + start + 1..first + end, |frame, poser| {
         let (at, part) = (frame as usize - first, frame.fract());
-        let share = smoothstep((frame - (first + start) as f32) / (end - start) as f32);
-        let led = guide[at] + part * (guide[(at + 1).min(end)] - guide[at])
-            - guide[start]
-            - share * (guide[end] - guide[start]);
-        let back = Offset::between(rig, fault.node, &poser.pose, &from.toward(to, share, &rig.skeleton));
-        poser.offset(&[(fault.node, back)], taken);
-        poser.offset(&[(fault.node, degree)], taken * led);
+        let wanted = wanted[at].lerp(wanted[(at + 1).min(end)], part);
+        match own {
+            // A finger of a busy hand spreads and closes too, and keeps that.
+            Joint::Curl(digit, joint) if is_busy && digit != Digit::Thumb => {
+                curl_toward(poser, side, (digit, joint), outward * wanted, taken)
+            }
+            _ => {
+                let share = smoothstep((frame - (first + start) as f32) / (end - start) as f32);
+                let back =
+                    Offset::between(rig, fault.node, &poser.pose, &from.toward(to, share, &rig.skeleton));
+                poser.offset(&[(fault.node, back)], taken);
+                poser
+                    .offset(&[(fault.node, degree)], taken * (wanted - angle[start].lerp(angle[end], share)));
+            }
+        }
     });
     Ok(())
 }
 
-/// The feet of the bump round a peak, if both are within the limit.
-fn bump(curve: &[f32], peak: usize, is_over: impl Fn(usize) -> bool) -> Option<Range<usize>> {
-    const STILL_DEG: f32 = 0.3;
-    let foot = |way: isize| {
+/// Turns a finger's joint about its hinge, a share of the way to a curl.
+fn curl_toward(poser: &mut Poser, side: Side, (digit, joint): (Digit, usize), degrees: f32, share: f32) {
+    let (rig, mut goal) = (poser.rig, None);
+    let Some(bone) = rig.arms[side].bone_of(Limb::Phalanx(digit, joint as u8)) else { return };
+    // A finger that is spread curls by a little less than it turns.
+    for _ in 0..2 {
+        let hand = rig.posed(&poser.pose).joints[side];
+        let angles = hand.digits[digit as usize].map(|finger| DigitAngles::measure(&hand, &finger));
+        let Some((_, now)) = angles.and_then(|own| own.joints().nth(joint)) else { return };
+        let left = *goal.get_or_insert(now.curl.lerp(degrees, share)) - now.curl;
+        poser.turn(bone, Quat::from_axis_angle(hand.across() * side.sign(), left.to_radians()));
+    }
+}
+
+/// The feet of the bump round a peak, if both are within the limit. `round` is about where they are.
+fn bump(
+    curve: &[f32],
+    peak: usize,
+    round: Range<usize>,
+    is_over: impl Fn(usize) -> bool,
+) -> Option<Range<usize>> {
+    const STILL_DEG: f32 = 0.1;
+    /// Higher up a flank than this share, a ledge is no foot.
+    const LOW: f32 = 0.25;
+    let foot = |way: isize, flank: &[f32]| {
+        let low = flank.iter().copied().fold(curve[peak], f32::min).lerp(curve[peak], LOW);
         let (mut at, mut steepest, mut last) = (peak, 0f32, 0.0);
         while let Some(next) = at.checked_add_signed(way).filter(|&next| next < curve.len()) {
             // Once the flank has eased, a fall that grows again is other motion.
             let fall = curve[at] - curve[next];
-            if !is_over(at) && (fall < STILL_DEG || last < 0.4 * steepest && fall > last) {
+            if !is_over(at) && curve[at] <= low && (fall < STILL_DEG || last < 0.4 * steepest && fall > last)
+            {
                 break;
             }
             (at, steepest, last) = (next, fall.max(steepest), fall);
         }
         Some(at).filter(|&at| !is_over(at))
     };
-    Some(foot(-1)?..foot(1)?).filter(|_| is_over(peak))
+    Some(foot(-1, &curve[round.start..=peak])?..foot(1, &curve[peak..=round.end])?).filter(|_| is_over(peak))
 }

@@ -1,6 +1,7 @@
 //! No joint is outside its limits.
 
 mod excursion;
+mod following;
 
 use super::*;
 use crate::measure::anatomy::{Anatomy, Bounded, Breach, LinkEnd, Rule as Joint};
