@@ -62,22 +62,22 @@ fn unseated(survey: &Survey, hold: &Hold) -> Option<Unseated> {
 }
 
 /// With no other clip to go by, a hand is off its place if it would lie much more snugly before or behind its palm.
-/// Artists sink hands deep where it is not seen, so a sunken one also has to clip in plain view.
+/// Artists sink hands where it is not seen, so a sunken one has to be far worse, or clip in plain view.
 fn seated_alone(survey: &Survey, hold: &Hold, seating: &Seating) -> Option<Affine3A> {
     const SNUGGER: f32 = 0.2;
-    const LOOKS: usize = 5;
+    const LOOKS: usize = 12;
     let now = seating.misfit(Affine3A::IDENTITY);
-    let is_snugger = |shift: Vec3| seating.misfit(seating.shifted(shift)) < now - SNUGGER;
+    let gain = |shift: Vec3| now - seating.misfit(seating.shifted(shift));
     let may_be_sunk = || {
+        let best = [2.0, 3.0, 4.0].map(|cm| gain(Vec3::NEG_X * cm)).into_iter().fold(0.0, f32::max);
         let mut looks = hold.frames.clone().step_by(hold.frames.len().div_ceil(LOOKS));
-        [2.0, 3.0, 4.0].into_iter().any(|cm| is_snugger(Vec3::NEG_X * cm))
-            && !is_witnessed(survey, hold)
-            && looks.any(|frame| clearance::is_plain(&survey.posed(frame), Segments::hand(hold.grip.side)))
+        let clips = |frame| clearance::is_plain(&survey.posed(frame), Segments::hand(hold.grip.side));
+        best > SNUGGER && !is_witnessed(survey, hold) && (best > 2.0 * SNUGGER || looks.any(clips))
     };
     let way = if seating.palm_gap() > LIMIT_CM { 1.0 } else { may_be_sunk().then_some(-1.0)? };
     let shift = Seating::best_shift(std::slice::from_ref(seating));
     let is_along_palm = way * shift.x > (0.7 * shift.length()).max(NOTICED_CM);
-    (is_snugger(shift) && is_along_palm && shift.length() <= Seating::REACH_CM)
+    (gain(shift) > SNUGGER && is_along_palm && shift.length() <= Seating::REACH_CM)
         .then(|| seating.shifted(shift))
 }
 

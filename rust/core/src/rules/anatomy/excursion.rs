@@ -2,7 +2,7 @@
 //! inside its limit.
 
 use super::following::{Guide, filled, led_by, stir, usual_share};
-use crate::math::smoothstep;
+use crate::math::{smoothstep, square_to};
 use crate::measure::anatomy::{Anatomy, Bounded, DigitAngles, Rule as Joint};
 use crate::model::{Digit, Limb, Side};
 use crate::posing::{Draft, Offset, Poser};
@@ -16,8 +16,8 @@ const FLANK_S: f64 = 0.3;
 /// The other joints of a hand that is not at rest move by more than this meanwhile.
 const BUSY_DEG: f32 = 20.0;
 const QUICK_S: f64 = 0.15;
-/// A finger that bends back this much further than any other does not just open with the hand.
-const ALONE_DEG: f32 = 40.0;
+/// A finger that bends back by this much, and twice as far as any other, does not just open with the hand.
+const ALONE_DEG: f32 = 20.0;
 
 pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     let (rig, clip, fault) = (survey.rig, survey.clip, &finding.worst);
@@ -63,7 +63,7 @@ pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
     let wanted = filled(&guides, &angle, start..end, clip.fps);
     let rise = |curve: &[f32]| curve[peak] - curve[start].max(curve[end]);
     let alike = guides.iter().filter(|guide| guide.usual_share > 0.0);
-    let is_alone = rise(&angle) - alike.map(|guide| rise(&guide.angle)).fold(0.0, f32::max) > ALONE_DEG;
+    let is_alone = rise(&angle) > alike.map(|guide| 2.0 * rise(&guide.angle)).fold(ALONE_DEG, f32::max);
     let over_s = (start..end).filter(|&at| is_over(at)).count() as f64 / clip.fps;
     // The share of the bump that goes. A solver's curve cannot follow a quick one, so that is lowered here.
     let taken = if fault.excess >= 1.0 || outward < 0.0 && is_alone && fault.excess >= 0.25 {
@@ -106,10 +106,14 @@ fn curl_toward(poser: &mut Poser, side: Side, (digit, joint): (Digit, usize), de
     // A finger that is spread curls by a little less than it turns.
     for _ in 0..2 {
         let hand = rig.posed(&poser.pose).joints[side];
-        let angles = hand.digits[digit as usize].map(|finger| DigitAngles::measure(&hand, &finger));
-        let Some((_, now)) = angles.and_then(|own| own.joints().nth(joint)) else { return };
+        let Some(finger) = hand.digits[digit as usize] else { return };
+        let Some((_, now)) = DigitAngles::measure(&hand, &finger).joints().nth(joint) else { return };
+        let before = joint.checked_sub(1).map_or(hand.hand_direction(), |bone| finger.direction(bone));
         let left = *goal.get_or_insert(now.curl.lerp(degrees, share)) - now.curl;
-        poser.turn(bone, Quat::from_axis_angle(hand.across() * side.sign(), left.to_radians()));
+        poser.turn(
+            bone,
+            Quat::from_axis_angle(square_to(hand.across(), before) * side.sign(), left.to_radians()),
+        );
     }
 }
 
