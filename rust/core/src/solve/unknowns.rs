@@ -3,6 +3,7 @@
 use super::weights::longest_step;
 use crate::posing::{Correction, Dof, GROUPS, Group, WIDTH};
 use arrayvec::ArrayVec;
+use std::ops::Range;
 
 pub type BlockId = usize;
 pub type KnotId = usize;
@@ -128,6 +129,31 @@ impl Unknowns {
     pub fn reset(&mut self, block: BlockId) {
         let block = &mut self.blocks[block];
         (block.values, block.is_free, block.trust) = ([0.0; WIDTH], [false; WIDTH], super::trust::FIRST);
+    }
+
+    /// Takes a grip's correction off some knots of a curve, and fades it out toward them. Says whether there is room
+    /// for that, as a curve's ends may be another clip's too.
+    pub fn lift_grip(&mut self, curve: &Curve, knots: Range<usize>, group: Group) -> bool {
+        const FADE: usize = 2;
+        if knots.start == 0 || knots.end == curve.knots.len() {
+            return false;
+        }
+        for index in knots.start.saturating_sub(FADE).max(1)..(knots.end + FADE).min(curve.knots.len() - 1) {
+            let knot = &mut self.knots[curve.knots[index]];
+            let (own, Some(grip)) = (knot.own[group.index()], knot.shared[group.index()]) else { continue };
+            let away = knots.start.saturating_sub(index).max((index + 1).saturating_sub(knots.end));
+            if away == 0 {
+                knot.shared[group.index()] = None;
+                continue;
+            }
+            for dof in group.dofs() {
+                if self.blocks[grip].is_free[dof.slot()] && self.free(own, dof) {
+                    let faded = 1.0 - away as f32 / (FADE + 1) as f32;
+                    self.blocks[own].values[dof.slot()] = -faded * self.blocks[grip].values[dof.slot()];
+                }
+            }
+        }
+        true
     }
 
     pub fn lock(&mut self, block: BlockId) {

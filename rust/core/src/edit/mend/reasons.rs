@@ -84,6 +84,12 @@ fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
     format!("At {:.2} s it cannot lose the last {over}, as {cause}. {allow}", sample.seconds)
 }
 
+/// For an aim that a hand can reach only by breaking this.
+pub fn of_broken_bound(problem: &Problem, broken: &Strain) -> String {
+    let (cause, allow) = hindrance(broken.constraint, false, REFIT);
+    format!("At {:.2} s it cannot be mended, as {cause}. {allow}", problem.samples[broken.sample].seconds)
+}
+
 fn hindrance(blocker: &Constraint, is_itself: bool, allow: &str) -> (String, String) {
     let Constraint { key, limit, .. } = blocker;
     let (part, side) = (BodyPart::of(key.segment).phrase(), key.segment.side.word());

@@ -93,8 +93,8 @@ fn usual_reason(case: &Case, finding: &Finding, options: &Options) -> &'static s
         _ if options.within(finding.span()) != Some(finding.span()) => {
             "Some of it lies outside 'during'. Widen that."
         }
-        _ if case.is_hidden_press(finding) => {
-            "Nobody sees it, and the grip would look looser without it. To mend it anyway, pick it by its id."
+        _ if case.guessed.iter().any(|own| is_same(own, finding) && case.is_hidden_press(own)) => {
+            "It is a press that hardly shows, and the grip would look looser without it. To mend it anyway, pick it by its id."
         }
         "pop" => {
             "There are too few frames round it, or it comes from the camera. Retime it, or raise spread_frames."

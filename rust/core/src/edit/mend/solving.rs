@@ -205,17 +205,24 @@ impl<'a> Solving<'a> {
             }
             self.climb();
             let mut strained = self.misses();
+            let mut harms = Vec::new();
             let broken = self.problem.strains().filter(|strain| strain.overshoot() > SLIGHT_CM);
-            for Strain { sample, constraint, .. } in broken {
+            for strain @ Strain { sample, constraint, .. } in broken {
                 let is_to_blame = |&aim: &usize| {
                     let own = self.problem.aims[aim].goal.segments;
                     moments[aim] == Some((sample, constraint.key.segment.side))
                         && own.contains(constraint.key.segment)
                 };
-                (0..moments.len()).filter(is_to_blame).for_each(|aim| strained[aim] = f32::INFINITY);
+                for aim in (0..moments.len()).filter(is_to_blame) {
+                    strained[aim] = f32::INFINITY;
+                    harms.push((aim, reasons::of_broken_bound(&self.problem, &strain)));
+                }
             }
             if !self.drop_optional(|aim| strained[aim] > SLIGHT_CM) {
                 return;
+            }
+            for (aim, reason) in harms.into_iter().filter(|(aim, _)| self.problem.aims[*aim].is_dropped) {
+                self.origins[aim].1.get_or_insert(reason);
             }
             (0..self.problem.unknowns.blocks.len()).for_each(|block| self.problem.unknowns.reset(block));
         }
