@@ -164,11 +164,18 @@ impl Hand<'_, '_> {
         })
     }
 
-    /// Fingers shift during a hold, so they are compared with its start and with how they held before the hand went.
+    /// Fingers shift during a hold. So they are compared with its start, and with the last shape that they held with.
     fn reshaped_cm(&self, first: usize, in_place: usize, frame: usize) -> f32 {
+        const OPENED_CM: f32 = 0.3;
         let lately = self.clip.frame_before(self.clip.frames[in_place].seconds - OPENING_S).max(first);
+        let openness = |at: usize| {
+            let hand = &self.frames[at].joints[self.side];
+            hand.fingers().map(|finger| finger.tip().distance(hand.wrist)).sum::<f32>()
+                / hand.fingers().count().max(1) as f32
+        };
+        let last = if openness(in_place) > openness(lately) + OPENED_CM { lately } else { in_place };
         let grip = |at: usize| GripPose::of(&self.frames[at], self.side, self.touching[first].nodes[0]);
-        let held = [first, if self.touching[lately].is_holding { lately } else { first }];
+        let held = [first, if self.touching[last].is_holding { last } else { first }];
         held.into_iter().map(|at| grip(frame).reshaped_cm(&grip(at))).fold(f32::INFINITY, f32::min)
     }
 

@@ -152,8 +152,15 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
                 && seating.misfit(other.offset.motion(posed, side))
                     <= seating.misfit(Affine3A::IDENTITY) + 0.05
         };
-        let nearest = least_by(&at_fault, |(other, _)| other.frames.start.abs_diff(hold.frames.start) as f32);
-        if let Some(fault) = faults[index].as_ref().or(nearest.map(|(_, fault)| *fault).filter(fits)) {
+        let nearest = |needs_witness: bool| {
+            let known = at_fault.iter().filter(|(_, fault)| fault.witness.is_some() >= needs_witness);
+            let nearest = least_by(known, |(other, _)| other.frames.start.abs_diff(hold.frames.start) as f32);
+            nearest.map(|(_, fault)| *fault).filter(fits)
+        };
+        // What another clip shows is surer than what the surface suggests.
+        let own = faults[index].as_ref();
+        let witnessed = own.filter(|own| own.witness.is_some()).or_else(|| nearest(true));
+        if let Some(fault) = witnessed.or(own).or_else(|| nearest(false)) {
             offsets[index] = fault.offset;
             unwitnessed.extend(fault.witness.is_none().then_some((index, seating)));
         }

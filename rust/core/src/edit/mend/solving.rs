@@ -180,16 +180,20 @@ impl<'a> Solving<'a> {
             let is_hinge = matches!(own.key.segment.limb, Limb::Phalanx(Digit::Thumb, 1..));
             (is_hinge && own.unit == Unit::Degrees).then_some(own.key.segment.side)
         };
-        let far_out =
-            worst.iter().flatten().filter(|strain| strain.miss() > LARGE_DEG * cm_per(Unit::Degrees));
-        let unsure = Vec::from_iter(far_out.filter_map(thumb_of));
+        let is_far_out = |strain: &Strain| {
+            strain.constraint.unit == Unit::Degrees && strain.miss() > LARGE_DEG * cm_per(Unit::Degrees)
+        };
+        let unsure =
+            Vec::from_iter(worst.iter().flatten().filter(|strain| is_far_out(strain)).filter_map(thumb_of));
         let is_large = |strain: Strain| {
             let ease = strain
                 .constraint
                 .gradient
                 .iter()
                 .map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
+            let is_unseen = |(aim, _): (usize, f32)| matches!(&self.origins[aim].0, Origin::Finding(own) if !own.worst.on_screen);
             strain.constraint.unit == Unit::Cm && strain.miss() > LARGE * ease.sum::<f32>().sqrt()
+                || is_far_out(&strain) && strain.aim.is_some_and(is_unseen)
                 || thumb_of(&strain).is_some_and(|side| unsure.contains(&side))
         };
         let are_large = Vec::from_iter(worst.iter().map(|strain| strain.is_some_and(is_large)));
