@@ -1,6 +1,7 @@
 """Mending published clips. benchmarks/quality.py measures all of them."""
 
 import numpy as np
+import pytest
 from benchmarks.scoreboard import scores
 
 from played import against, cm_apart, degrees_apart, played
@@ -47,3 +48,21 @@ def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
     assert after["contact"] >= 0.97
     assert after["twitches"] <= 5
     assert max(after["weapon_cm"], after["again_cm"]) <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("rig", "kind", "seed", "rule", "most_cm"),
+    [
+        pytest.param("ak74", "lifts", 0, "slip", 0.5, id="lifts after its fingers have shifted"),
+        pytest.param("ak74", "lifts", 10, "slip", 0.5, id="lifts as its fingers close"),
+        pytest.param("ak74", "sunk", 0, "sunken", 1.2, id="sunk in a take with no other clip"),
+        pytest.param("kriss", "floats", 10, "floating", 0.6, id="floats off two grips"),
+        pytest.param("kriss", "finger back", 1, "finger_curl", 1.5, id="a finger of a busy hand"),
+    ],
+)
+def test_a_planted_fault_is_mended_back_to_the_artists_clip(lab, rig_file, rig, kind, seed, rule, most_cm):
+    lab.load_rig(rig_file(rig))
+    (planted,) = scores.planted_faults(scores.played_clips(lab), [seed], [kind])
+    trial = scores.trial(lab, planted, is_mended=True)
+    assert rule in [error.partition(":")[0] for error in trial.errors]
+    assert trial.recovery_cm < most_cm

@@ -3,6 +3,7 @@
 import json
 
 import bpy
+import numpy as np
 import pytest
 from benchmarks.scoreboard import scores
 from benchmarks.scoreboard.faults import KINDS, LASTING
@@ -43,6 +44,21 @@ def test_a_grip_that_floats_in_two_clips_is_one_cause(sample):
     cause = review["causes"][0]
     assert (review["errors"], cause["clips"], cause["worst"]["rule"]) == (1, ["aim", "look"], "floating")
     assert cause["worst"]["value"] == pytest.approx(4, abs=0.3)
+
+
+@pytest.mark.parametrize(("opens_at", "is_slip"), [(5, True), (36, False)])
+def test_a_hand_that_lifts_has_slipped_unless_its_fingers_have_just_opened(sample, opens_at, is_slip):
+    stage = Stage(sample)
+    arm = stage.arm("l")
+
+    def opened(lifted_cm=0):
+        for finger in ("ring", "pinky"):
+            stage.turn(f"{finger}_01_l", np.cross(arm.palm, stage.head("middle_01_l") - stage.head("hand_l")), 45)
+        stage.shift("clavicle_l", arm.palm * -lifted_cm)
+
+    keys = {0: None, opens_at: None, opens_at + 4: opened, 40: opened, 48: lambda: opened(3), 56: opened}
+    stage.record("fidget", keys | {70: opened, 75: None})
+    assert (("slip", "hand_l") in errors(sample.findings("fidget"))) == is_slip
 
 
 @pytest.mark.parametrize(("name", "rule"), [("walk", "loop"), ("inspect", "ends")])

@@ -178,3 +178,15 @@ fn surface_samples_leave_no_gap() {
         assert!(nearest < 0.25, "{point}: {nearest}");
     }
 }
+
+#[test]
+fn a_distance_grid_never_overstates_and_is_close_under_its_ceiling() {
+    let (points, triangles) = cuboid(HALF);
+    let solid = Solid::from_soup(&points, &triangles);
+    let grid = DistanceGrid::new(&solid);
+    for point in random_points(4000, 14.0) {
+        let (least, exact) = (grid.least(&solid, point, 1.0), box_distance(point));
+        assert!(least <= exact + 1e-3, "{point}: {least} > {exact}");
+        assert!(least >= exact.min(1.0) - 0.7, "{point}: {least} < {exact}");
+    }
+}

@@ -175,7 +175,7 @@ impl<'a> Solving<'a> {
             });
         }
         // A thumb's hinges have no fixed plane. One that seems far out of it is more often rigged so, and then
-        // none of its angles can be trusted.
+        // none of its angles can be trusted. So is a finger that is far out of its plane where nobody sees it.
         let thumb_of = |&Strain { constraint: own, .. }: &Strain| {
             let is_hinge = matches!(own.key.segment.limb, Limb::Phalanx(Digit::Thumb, 1..));
             (is_hinge && own.unit == Unit::Degrees).then_some(own.key.segment.side)
@@ -193,7 +193,9 @@ impl<'a> Solving<'a> {
                 .map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
             let is_unseen = |(aim, _): (usize, f32)| matches!(&self.origins[aim].0, Origin::Finding(own) if !own.worst.on_screen);
             strain.constraint.unit == Unit::Cm && strain.miss() > LARGE * ease.sum::<f32>().sqrt()
-                || is_far_out(&strain) && strain.aim.is_some_and(is_unseen)
+                || strain.constraint.key.rule == "finger_sideways"
+                    && is_far_out(&strain)
+                    && strain.aim.is_some_and(is_unseen)
                 || thumb_of(&strain).is_some_and(|side| unsure.contains(&side))
         };
         let are_large = Vec::from_iter(worst.iter().map(|strain| strain.is_some_and(is_large)));

@@ -10,6 +10,8 @@ use glam::Vec3;
 
 /// The search for the weapon's deepest point stops when no patch could be this much deeper.
 const TOLERANCE_CM: f32 = 0.05;
+/// A patch's samples bound it tightly, so there all of a tolerance would be lost.
+const SAMPLE_TOLERANCE_CM: f32 = 0.01;
 /// A patch larger than this is nearly always split anyway, and far look-ups are the slow ones.
 const LOOKED_UP_CM: f32 = 2.0;
 /// One smaller than this has few samples, and mostly lies under one segment.
@@ -109,10 +111,10 @@ impl<Found: Collector> Search<'_, '_, Found> {
         let (point, radius) = (piece.to_lab.transform_point3(patch.central), patch.radius * piece.scale);
         // No point is deeper than it is far from any one point of the skin.
         let is_shallow = |skin: &Nearest, floor: f32| {
-            let most = floor + TOLERANCE_CM;
-            skin.distance + radius <= most
+            let to_samples = (floor + SAMPLE_TOLERANCE_CM) / piece.scale;
+            skin.distance + radius <= floor + TOLERANCE_CM
                 || radius < SMALL_CM
-                    && patch.are_within(most / piece.scale, piece.from_lab.transform_point3(skin.point))
+                    && patch.are_within(to_samples, piece.from_lab.transform_point3(skin.point))
         };
         let is_moot = |skin: &Nearest, floor: f32| skin.distance <= floor && is_shallow(skin, floor);
         let (volume, surface) = (posed.skin(side).volume(), posed.skin(side).volume().surface());

@@ -5,7 +5,7 @@ use crate::model::{Limb, Pose, Segments, Side};
 use crate::posing::{Correction, Dof, Group, Linkage};
 use crate::rules::{Constraint, Goal, Key, Unit};
 use crate::solve::terms::{self, Allowances};
-use crate::solve::{Aim, Curve, Problem, Sample, Urgency, Weights};
+use crate::solve::{Aim, Curve, Problem, Sample, Unknowns, Urgency, Weights};
 use std::borrow::Cow;
 
 const ARM: Group = Group::Arm(Side::Left);
@@ -128,4 +128,21 @@ fn terms_stay_finite_on_an_arm_that_is_straight_folded_or_shrunk_to_a_point() {
             "{moves:?}"
         );
     }
+}
+
+#[test]
+fn a_grip_that_is_lifted_off_a_moment_fades_out_there_and_stays_elsewhere() {
+    let (mut unknowns, group) = (Unknowns::default(), Group::Wrist(Side::Left));
+    let curve =
+        Curve { knots: (0..Curve::knots_for(2.0)).map(|_| unknowns.add_knot()).collect(), seconds: 2.0 };
+    let grip = unknowns.add_block(group);
+    unknowns.free(grip, group.dof(0));
+    unknowns.blocks[grip].values[0] = 0.3;
+    unknowns.knots.iter_mut().for_each(|knot| knot.shared[group.index()] = Some(grip));
+    assert!(!unknowns.lift_grip(&curve, 0..3, group));
+    assert!(unknowns.lift_grip(&curve, 9..14, group));
+    let cm = |seconds: f64| unknowns.at(&curve.mix(seconds))[group.dof(0)];
+    assert_eq!(cm(curve.time_of(11)), 0.0);
+    assert!([0.0, 0.3, 1.8, 2.0].into_iter().all(|seconds| (cm(seconds) - 0.3).abs() < 1e-5));
+    assert!((0..20).all(|step| (cm(0.1 * f64::from(step)) - cm(0.1 * f64::from(step + 1))).abs() < 0.101));
 }
