@@ -8,22 +8,56 @@ use crate::contacts::{ClipEnds, STILL_CM};
 use crate::model::{Clip, Limb, Segment, Segments};
 use crate::posing::Group;
 use crate::rules::{Finding, Row};
-use crate::solve::{Pace, Urgency};
+use crate::solve::{Pace, Unknowns, Urgency};
 use glam::Vec3;
 
-pub const MOST_ROUNDS: usize = 6;
+const MOST_ROUNDS: usize = 6;
 /// The solver is asked this often to remove a harm.
 const PATIENCE: usize = 2;
+/// The solver's rounds after each check.
+const ROUNDS_AGAIN: usize = 4;
 const BRIEF_S: f64 = 0.3;
 
-/// Checks the clips, and says whether the problem has changed.
-pub fn answer<'a>(
+/// What a check of the solver's result came to.
+struct Verdict {
+    /// A harm counts more if it is seen, and more again if it is an error.
+    harm: usize,
+    has_changed: bool,
+}
+
+/// Checks and solves in turn, and answers with the clips. If the rounds run out, the least harmful version stands.
+pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<Vec<Clip>> {
+    let mut least: Option<(usize, Unknowns)> = None;
+    for round in 0..=MOST_ROUNDS {
+        let (clips, unknowns) = (solving.corrected(1.0), solving.problem.unknowns.clone());
+        let Verdict { harm, has_changed } = answer(solving, cases, &clips, round)?;
+        if least.as_ref().is_none_or(|(least, _)| harm <= *least) {
+            if !has_changed {
+                return Ok(clips);
+            }
+            least = Some((harm, unknowns));
+        }
+        if !has_changed || round == MOST_ROUNDS {
+            break;
+        }
+        solving.settle(ROUNDS_AGAIN);
+    }
+    solving.problem.unknowns = least.map(|(_, unknowns)| unknowns).unwrap_or_default();
+    solving.problem.measure();
+    let clips = solving.corrected(1.0);
+    for (case, clip) in cases.iter_mut().zip(&clips).filter(|(case, _)| case.has_work()) {
+        case.check(clip, &with_ends_of(&case.asked.others, &clips));
+    }
+    Ok(clips)
+}
+
+fn answer<'a>(
     solving: &mut Solving<'a>,
     cases: &mut [Case<'a>],
     clips: &[Clip],
     round: usize,
-) -> Result<bool> {
-    let mut has_changed = false;
+) -> Result<Verdict> {
+    let (mut harm, mut has_changed) = (0, false);
     for (index, (case, clip)) in
         cases.iter_mut().zip(clips).enumerate().filter(|(_, (case, _))| case.has_work())
     {
@@ -34,6 +68,7 @@ pub fn answer<'a>(
         let misses = solving.misses();
         for finding in &case.findings {
             if is_harm(case, finding) {
+                harm += 1 + usize::from(finding.worst.on_screen) + 3 * usize::from(finding.is_error);
                 has_changed |= round + PATIENCE < MOST_ROUNDS
                     && solving.tries_at(index, finding) < PATIENCE
                     && solving.aim_at(index, case, finding, Urgency::Remedy, false)
@@ -48,7 +83,9 @@ pub fn answer<'a>(
                 has_changed |= solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
             }
         }
-        has_changed |= smooth_elbows(solving, index, case, clip);
+        if smooth_elbows(solving, index, case, clip) {
+            (harm, has_changed) = (harm + 2, true);
+        }
         let checks = case.scheduled(clip)?;
         for ((check, row), before) in checks.iter().zip(case.rows(clip)?).zip(&case.rows_before) {
             let is_solved = round < PATIENCE && check.check.goal().is_some();
@@ -60,6 +97,7 @@ pub fn answer<'a>(
                     .for_each(|at| has_changed |= solving.add_sample(index, case, at, Segments::ALL));
             }
             for span in worsened(before, &row, check.check.wants_more()) {
+                harm += 2;
                 let goal = check.check.goal().filter(|_| is_solved);
                 has_changed |= goal
                     .is_some_and(|goal| solving.add_aim(goal, index, span, Urgency::Need, Origin::Harm))
@@ -73,7 +111,7 @@ pub fn answer<'a>(
             }
         }
     }
-    Ok(has_changed)
+    Ok(Verdict { harm, has_changed })
 }
 
 /// No elbow's top speed grows by more than a tenth, or 30 cm/s. Says whether a bound was set.

@@ -78,14 +78,7 @@ pub fn mend(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworke
     let linkage = Linkage::new(rig);
     let mut solving = Solving::new(&linkage, &cases, &drafts, options, &kept)?;
     solving.reach_aims();
-    let mut clips = solving.corrected(1.0);
-    for round in 0..harms::MOST_ROUNDS {
-        if !harms::answer(&mut solving, &mut cases, &clips, round)? {
-            break;
-        }
-        solving.settle(solving::ROUNDS_AGAIN);
-        clips = solving.corrected(1.0);
-    }
+    let mut clips = harms::remove(&mut solving, &mut cases)?;
     if options.strength < 1.0 {
         clips = solving.corrected(options.strength);
     }

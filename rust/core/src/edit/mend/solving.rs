@@ -11,9 +11,8 @@ use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Finding, Goal, Unit};
 use crate::solve::{Aim, Problem, Strain, Urgency, Weights, cm_per, terms};
 
-/// For each tier, and after each check of the result.
+/// For each tier.
 const ROUNDS: usize = 10;
-pub const ROUNDS_AGAIN: usize = 4;
 /// A miss that a few more rounds would make up.
 const SLIGHT_CM: f32 = 0.08;
 
