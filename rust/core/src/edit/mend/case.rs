@@ -148,7 +148,7 @@ fn segments_moved_by(rig: &Rig, node: NodeId) -> Segments {
 }
 
 /// A fault of the wrist's line also stands for one of its range.
-fn is_same_kind(old: &Finding, new: &Finding) -> bool {
+pub fn is_same_kind(old: &Finding, new: &Finding) -> bool {
     let (old, new) = (&old.worst, &new.worst);
     old.subject == new.subject
         && (old.rule == new.rule || (old.rule, new.rule) == ("wrist_bend", "wrist_range"))

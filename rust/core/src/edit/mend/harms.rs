@@ -1,22 +1,20 @@
 //! A mend adds no fault. Each that the rules find in its result becomes an aim, and if that fails, what moved there
 //! is held still.
 
-use super::case::{Case, is_same};
+use super::case::{Case, is_same, is_same_kind};
+use super::holding_still::hold_still;
 use super::solving::{Origin, Solving};
 use crate::Result;
-use crate::contacts::{ClipEnds, STILL_CM};
+use crate::contacts::ClipEnds;
 use crate::model::{Clip, Limb, Segment, Segments};
-use crate::posing::Group;
-use crate::rules::{Finding, Row};
+use crate::rules::{Blame, Finding, Row};
 use crate::solve::{Pace, Unknowns, Urgency};
-use glam::Vec3;
 
 const MOST_ROUNDS: usize = 6;
 /// The solver is asked this often to remove a harm.
 const PATIENCE: usize = 2;
 /// The solver's rounds after each check.
 const ROUNDS_AGAIN: usize = 4;
-const BRIEF_S: f64 = 0.3;
 
 /// What a check of the solver's result came to.
 struct Verdict {
@@ -30,7 +28,7 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
     let mut least: Option<(usize, Unknowns)> = None;
     for round in 0..=MOST_ROUNDS {
         let (clips, unknowns) = (solving.corrected(1.0), solving.problem.unknowns.clone());
-        let Verdict { harm, has_changed } = answer(solving, cases, &clips, round)?;
+        let Verdict { harm, has_changed } = answer(solving, cases, (&clips, &unknowns), round)?;
         if least.as_ref().is_none_or(|(least, _)| harm <= *least) {
             if !has_changed {
                 return Ok(clips);
@@ -54,7 +52,7 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
 fn answer<'a>(
     solving: &mut Solving<'a>,
     cases: &mut [Case<'a>],
-    clips: &[Clip],
+    (clips, checked): (&[Clip], &Unknowns),
     round: usize,
 ) -> Result<Verdict> {
     let (mut harm, mut has_changed) = (0, false);
@@ -66,19 +64,26 @@ fn answer<'a>(
         // Samples go on taking their contacts from the first guess.
         case.track = track;
         let misses = solving.misses();
-        for finding in &case.findings {
-            if is_harm(case, finding) {
+        let are_harms = Vec::from_iter(case.findings.iter().map(|finding| is_harm(case, finding)));
+        let harms =
+            Vec::from_iter(case.findings.iter().zip(&are_harms).filter_map(|(own, is)| is.then_some(own)));
+        let mut remedied: Vec<Finding> = Vec::new();
+        for (finding, &is_harm) in case.findings.iter().zip(&are_harms) {
+            if is_harm {
                 harm += 1 + usize::from(finding.worst.on_screen) + 3 * usize::from(finding.is_error);
-                has_changed |= round + PATIENCE < MOST_ROUNDS
+                let (whole, segments) = (with_recurrences(case, finding, &harms), finding.worst.segments);
+                if remedied.iter().any(|other| is_same(other, finding)) {
+                    solving.add_sample(index, case, finding.worst.seconds, segments);
+                } else if round + PATIENCE < MOST_ROUNDS
                     && solving.tries_at(index, finding) < PATIENCE
-                    && solving.aim_at(index, case, finding, Urgency::Remedy, false)
-                    || hold_still(
-                        solving,
-                        index,
-                        finding.span(),
-                        finding.worst.segments,
-                        &reason_for(finding),
-                    );
+                    && solving.aim_at(index, case, &whole, Urgency::Remedy, false)
+                {
+                    remedied.push(whole);
+                    has_changed = true;
+                } else {
+                    has_changed |=
+                        hold_still(solving, checked, index, whole.span(), segments, &reason_for(finding));
+                }
             } else if round < PATIENCE && is_thought_mended(solving, &misses, index, finding) {
                 has_changed |= solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
             }
@@ -103,6 +108,7 @@ fn answer<'a>(
                     .is_some_and(|goal| solving.add_aim(goal, index, span, Urgency::Need, Origin::Harm))
                     || hold_still(
                         solving,
+                        checked,
                         index,
                         span,
                         Segments::NONE,
@@ -112,6 +118,21 @@ fn answer<'a>(
         }
     }
     Ok(Verdict { harm, has_changed })
+}
+
+/// A harm that comes and goes within one hold is the grip's, and is answered over all that time.
+fn with_recurrences(case: &Case, finding: &Finding, harms: &[&Finding]) -> Finding {
+    let hold_of = |own: &Finding| {
+        let side = own.worst.side.filter(|_| own.worst.blame == Blame::Hand)?;
+        case.track.0[side].hold_at(case.latest.frame_before(own.worst.seconds)).map(|hold| &hold.frames)
+    };
+    let is_alike = |other: &&&Finding| is_same_kind(other, finding) && hold_of(other) == hold_of(finding);
+    let Some(frames) = hold_of(finding).filter(|_| harms.iter().filter(is_alike).count() > 1) else {
+        return finding.clone();
+    };
+    let [from, to] = case.latest.seconds_of(frames);
+    let whole = Finding { from_s: from.min(finding.from_s), to_s: to.max(finding.to_s), ..finding.clone() };
+    if case.before.iter().any(|old| is_same(old, &whole)) { finding.clone() } else { whole }
 }
 
 /// No elbow's top speed grows by more than a tenth, or 30 cm/s. Says whether a bound was set.
@@ -202,55 +223,4 @@ fn worsened(before: &Row, after: &Row, wants_more: bool) -> Vec<[f64; 2]> {
     spread
         .chain(after.worst_at_s.filter(|_| after.failing_frames > 0 && growth > 0.015).map(|at| [at; 2]))
         .collect()
-}
-
-/// Takes away the unknowns that are most to blame, of those that have moved. Says whether there were any.
-fn hold_still(
-    solving: &mut Solving,
-    clip: usize,
-    [from, to]: [f64; 2],
-    segments: Segments,
-    reason: &str,
-) -> bool {
-    let (curve, unknowns) = (&solving.problem.curves[clip], &mut solving.problem.unknowns);
-    let near = (0..curve.knots.len())
-        .filter(|&index| curve.reach_of(index)[0] <= to && from <= curve.reach_of(index)[1]);
-    let near = near.clone().min().unwrap_or(0)..near.max().map_or(0, |last| last + 1);
-    let knots = Vec::from_iter(curve.knots[near.clone()].iter().map(|&knot| unknowns.knots[knot]));
-    let own = Vec::from_iter(segments.iter().map(Group::of));
-    let is_of_side = |group: Group| {
-        own.iter().any(|own| own.side() == group.side() && own.is_of_hand() == group.is_of_hand())
-    };
-    let is_props = |group: Group| group == Group::Props;
-    let is_arm = |group: Group| own.contains(&group) && !group.is_of_hand();
-    let is_behind = |group: Group| own.is_empty() || own.iter().any(|own| own.side() == group.side());
-    let widening: [&dyn Fn(Group) -> bool; 6] =
-        [&is_arm, &|group| own.contains(&group), &is_props, &is_of_side, &is_behind, &|_| true];
-    let moved_among = |is_blamed: &dyn Fn(Group) -> bool| {
-        let groups = Vec::from_iter(Group::all().filter(|&group| is_blamed(group)));
-        let mut blocks =
-            groups.iter().flat_map(|group| knots.iter().flat_map(|knot| knot.blocks(group.index())));
-        let has_moved =
-            blocks.any(|block| unknowns.blocks[block].values.iter().any(|value| value.abs() > 0.05));
-        has_moved.then(|| groups.clone())
-    };
-    let Some(groups) = widening.into_iter().find_map(moved_among) else { return false };
-    // A brief harm does not cost every clip its grip, unless the hand would slip in leaving that.
-    let wrists = groups.iter().filter(|group| matches!(group, Group::Wrist(_)));
-    let mut grips = wrists.flat_map(|wrist| knots.iter().filter_map(|knot| knot.shared[wrist.index()]));
-    let is_local = to - from < BRIEF_S
-        && grips.all(|grip| Vec3::from_slice(&unknowns.blocks[grip].values).length() < STILL_CM);
-    for &group in &groups {
-        let is_lifted = is_local && unknowns.lift_grip(curve, near.clone(), group);
-        let blocks =
-            knots.iter().flat_map(|knot| knot.blocks(group.index()).take(if is_lifted { 1 } else { 2 }));
-        blocks.for_each(|block| unknowns.lock(block));
-    }
-    solving.give_up(
-        clip,
-        [from, to],
-        groups.into_iter().fold(segments, |all, group| all | group.segments()),
-        reason,
-    );
-    true
 }

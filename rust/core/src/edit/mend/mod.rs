@@ -6,6 +6,7 @@
 mod case;
 mod guessing;
 mod harms;
+mod holding_still;
 mod layout;
 mod loosening;
 mod options;
