@@ -53,7 +53,9 @@ def test_a_hand_that_lifts_has_slipped_unless_its_fingers_have_just_opened(sampl
 
     def opened(lifted_cm=0):
         for finger in ("ring", "pinky"):
-            stage.turn(f"{finger}_01_l", np.cross(arm.palm, stage.head("middle_01_l") - stage.head("hand_l")), 45)
+            stage.turn(
+                f"{finger}_01_l", np.cross(arm.palm, stage.head("middle_01_l") - stage.head("hand_l")), 45
+            )
         stage.shift("clavicle_l", arm.palm * -lifted_cm)
 
     keys = {0: None, opens_at: None, opens_at + 4: opened, 40: opened, 48: lambda: opened(3), 56: opened}
