@@ -47,13 +47,33 @@ fn at(path: &[Vec3], frame: isize) -> Vec3 {
 }
 
 /// The weight of each of the two frames before a gap, and the two after it, in the cubic that bridges it.
-pub fn bridge(gap: &Range<usize>, frame: usize) -> [(isize, f32); 4] {
+fn bridge(gap: &Range<usize>, frame: usize) -> [(isize, f32); 4] {
     let knots = [-2, -1].map(|step| gap.start as isize + step);
     let knots = [knots[0], knots[1], gap.end as isize, gap.end as isize + 1];
     knots.map(|own| {
         let others = knots.into_iter().filter(|&other| other != own);
         (own, others.map(|other| (frame as isize - other) as f32 / (own - other) as f32).product())
     })
+}
+
+/// The same for the way across that leaves the fewest corners. Linear keys make a path of straight runs, and a cubic
+/// would round the corner beside the gap.
+pub fn calmest_bridge(path: &[Vec3], gap: &Range<usize>, frame: usize) -> [(isize, f32); 4] {
+    const STRAIGHT: [[f32; 4]; 3] = [[0.0, 0.5, 0.5, 0.0], [-1.0, 2.0, 0.0, 0.0], [0.0, 0.0, 2.0, -1.0]];
+    /// A bend smaller than this is no corner.
+    const SLIGHT_CM: f32 = 0.02;
+    /// A straight way has to be clearly the calmer.
+    const CLEARLY: f32 = 0.85;
+    let (cubic, frame) = (bridge(gap, frame), frame as isize);
+    let corners = |way: &[(isize, f32); 4]| {
+        let across: Vec3 = way.iter().map(|&(knot, weight)| at(path, knot) * weight).sum();
+        let point = |other: isize| if other == frame { across } else { at(path, other) };
+        let bend = |middle: isize| (point(middle - 1) - 2.0 * point(middle) + point(middle + 1)).length();
+        (frame - 2..=frame + 2).map(|middle| (bend(middle) + SLIGHT_CM).sqrt()).sum::<f32>()
+    };
+    let straight = STRAIGHT.map(|weights| std::array::from_fn(|knot| (cubic[knot].0, weights[knot])));
+    let calmest = crate::math::least_by(straight, corners);
+    calmest.filter(|way| gap.len() == 1 && corners(way) < CLEARLY * corners(&cubic)).unwrap_or(cubic)
 }
 
 /// The least offset of these frames from the path that bridges them, if that path is much the calmer.
@@ -109,6 +129,16 @@ mod tests {
         assert_eq!(breaks(&path, 2.0).iter().filter(|each| !each.frames.is_empty()).count(), 0);
         path[4].y += 5.0;
         assert!(breaks(&path, 2.0).iter().any(|each| each.frames == (4..5)));
+    }
+
+    #[test]
+    fn a_gap_is_bridged_along_a_curve_and_into_a_corner() {
+        let across = |path: [f32; 7]| {
+            let way = calmest_bridge(&path.map(|x| Vec3::X * x), &(3..4), 3);
+            way.iter().map(|&(knot, weight)| path[knot as usize] * weight).sum::<f32>()
+        };
+        assert!((across([0.0, 1.0, 4.0, 50.0, 16.0, 25.0, 36.0]) - 9.0).abs() < 1e-4);
+        assert_eq!(across([0.0, 6.0, 12.0, 50.0, 18.0, 18.0, 18.0]), 18.0);
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! The first guess at a digit's joint that goes far out and comes back. It belongs where it came from, and not just
 //! inside its limit.
 
-use super::following::{Guide, filled, led_by, stir, usual_share};
+use super::following::{Guide, filled, led_by, usual_share};
 use crate::math::{smoothstep, square_to};
 use crate::measure::anatomy::{Anatomy, Bounded, DigitAngles, Rule as Joint};
 use crate::model::{Digit, Limb, Side};
@@ -13,8 +13,8 @@ use std::ops::Range;
 const LONGEST_S: f64 = 1.5;
 /// How long a joint may be on its way out before it passes its limit.
 const FLANK_S: f64 = 0.3;
-/// The other joints of a hand that is not at rest move by more than this meanwhile.
-const BUSY_DEG: f32 = 20.0;
+/// In a busy hand, two more fingers travel this far meanwhile. A trigger finger alone does not make it so.
+const BUSY_DEG: f32 = 5.0;
 const QUICK_S: f64 = 0.15;
 /// A finger that bends back by this much, and twice as far as any other, does not just open with the hand.
 const ALONE_DEG: f32 = 20.0;
@@ -31,6 +31,10 @@ pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
         _ => false,
     };
     let (worst, longest) = (clip.frame_before(fault.seconds), (LONGEST_S * clip.fps) as usize);
+    // A joint above it has just been put back, which may have been all that was wrong. The next check tells.
+    if draft.pose(worst).nodes[fault.node] != clip.frames[worst].pose.nodes[fault.node] {
+        return Ok(());
+    }
     let Some(own) = angles(worst).into_iter().find(is_own).map(|own| own.rule) else { return Ok(()) };
     let is_shown = |frame: &usize| rig.shows_arm(&clip.frames[*frame].pose, side);
     let first = (worst.saturating_sub(longest)..worst).rev().take_while(is_shown).last().unwrap_or(worst);
@@ -44,11 +48,9 @@ pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
     let peak = worst - first;
     // A joint that is out of its limits too tells nothing of where this one belongs.
     let sound = near[peak].iter().filter(|each| (each.least..=each.most).contains(&each.value));
-    let guide = |each: &Bounded| match each.rule {
-        Joint::Curl(..) => Some(Guide { angle: curve(each.rule)?, usual_share: usual_share(own, each.rule) }),
-        _ => None,
-    };
-    let guides = Vec::from_iter(sound.filter_map(guide));
+    let curls = sound.map(|each| each.rule).filter(|rule| matches!(rule, Joint::Curl(..)));
+    let guide = |other: Joint| Some(Guide { angle: curve(other)?, usual_share: usual_share(own, other) });
+    let guides = Vec::from_iter(curls.filter_map(guide));
     let (reach, last) = ((FLANK_S * clip.fps) as usize, angle.len() - 1);
     let [before, after] = [(0..peak).rfind(|&at| !is_over(at)), (peak..=last).find(|&at| !is_over(at))];
     let (Some(before), Some(after)) = (before, after) else { return Ok(()) };
@@ -62,8 +64,8 @@ pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
     };
     let wanted = filled(&guides, &angle, start..end, clip.fps);
     let rise = |curve: &[f32]| curve[peak] - curve[start].max(curve[end]);
-    let alike = guides.iter().filter(|guide| guide.usual_share > 0.0);
-    let is_alone = rise(&angle) > alike.map(|guide| 2.0 * rise(&guide.angle)).fold(ALONE_DEG, f32::max);
+    let alike = || guides.iter().filter(|guide| guide.usual_share > 0.0);
+    let is_alone = rise(&angle) > alike().map(|guide| 2.0 * rise(&guide.angle)).fold(ALONE_DEG, f32::max);
     let over_s = (start..end).filter(|&at| is_over(at)).count() as f64 / clip.fps;
     // The share of the bump that goes. A solver's curve cannot follow a quick one, so that is lowered here.
     let taken = if fault.excess >= 1.0 || outward < 0.0 && is_alone && fault.excess >= 0.25 {
@@ -77,7 +79,10 @@ pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
     // The joint's own way out, which is its hinge, for one degree.
     let degree = Offset::between(rig, fault.node, from, &clip.frames[worst].pose)
         * (angle[peak] - angle[start]).max(1.0).recip();
-    let is_busy = (start..end).map(|at| stir(&guides, at)).sum::<f32>() > BUSY_DEG;
+    let travel = |guide: &Guide| {
+        guide.angle[start..=end].windows(2).map(|pair| (pair[1] - pair[0]).abs()).sum::<f32>()
+    };
+    let is_busy = alike().filter(|guide| travel(guide) > BUSY_DEG).count() > 1;
     draft.change(first + start + 1..first + end, |frame, poser| {
         let (at, part) = (frame as usize - first, frame.fract());
         let wanted = wanted[at].lerp(wanted[(at + 1).min(end)], part);

@@ -33,7 +33,7 @@ pub fn usual_share(own: Joint, other: Joint) -> f32 {
 }
 
 /// In degrees, over all the guides.
-pub fn stir(guides: &[Guide], from: usize) -> f32 {
+fn stir(guides: &[Guide], from: usize) -> f32 {
     guides.iter().map(|guide| guide.step(from).powi(2)).sum::<f32>().sqrt()
 }
 

@@ -3,7 +3,7 @@
 use super::{Speed, pops_and_cuts};
 use crate::contacts::{Placement, kept_on};
 use crate::math::{most_by, smoothstep};
-use crate::measure::motion::{breaks, bridge};
+use crate::measure::motion::{breaks, calmest_bridge};
 use crate::model::{ClipSample, NodeId, Pose, Side};
 use crate::posing::{Draft, Offset, Poser};
 use crate::rules::{Finding, Guessed, Kind, Survey, moving_nodes};
@@ -26,7 +26,7 @@ pub fn first_guess(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Gue
             frames if frames.is_empty() => {
                 removal.spread(draft, frames.start, 1.0, draft.spread_frames.max(2))
             }
-            frames => removal.bridge(draft, frames),
+            frames => removal.bridge(draft, pop.mover.node, frames),
         }
     }
     Ok(())
@@ -55,7 +55,7 @@ pub fn slow_down(draft: &mut Draft, node: NodeId, limit: Speed, frames: Range<us
     let path = Vec::from_iter(draft.clip.frames.iter().map(|frame| frame.pose.at(node)));
     for stray in breaks(&path, 1.0).into_iter().map(|each| each.frames).filter(|stray| !stray.is_empty()) {
         if (stray.start..=stray.end).any(|frame| frames.contains(&frame) && over(draft, frame, false) > 1.0) {
-            remove(draft, stray.start, &|removal, draft| removal.bridge(draft, stray.clone()));
+            remove(draft, stray.start, &|removal, draft| removal.bridge(draft, node, stray.clone()));
         }
     }
     let mut tries = vec![0; path.len()];
@@ -102,16 +102,16 @@ struct PopRemoval<'a> {
 }
 
 impl PopRemoval<'_> {
-    fn bridge(&self, draft: &mut Draft, gap: Range<usize>) {
+    fn bridge(&self, draft: &mut Draft, stray: NodeId, gap: Range<usize>) {
         let (rig, last) = (draft.rig, draft.last() as isize);
+        let path = Vec::from_iter(draft.clip.frames.iter().map(|frame| frame.pose.at(stray)));
         let of_frame = |frame: usize| {
+            let way = calmest_bridge(&path, &gap, frame);
             let toward = |node: NodeId, (knot, weight): (isize, f32)| {
                 Offset::between(rig, node, draft.pose(frame), draft.pose(knot.clamp(0, last) as usize))
                     * weight
             };
-            let offset = |node| {
-                bridge(&gap, frame).into_iter().fold(Offset::default(), |sum, knot| sum + toward(node, knot))
-            };
+            let offset = |node| way.into_iter().fold(Offset::default(), |sum, knot| sum + toward(node, knot));
             Vec::from_iter(self.nodes.iter().map(|&node| (node, offset(node))))
         };
         let offsets = Vec::from_iter(gap.clone().map(of_frame));
