@@ -62,18 +62,26 @@ pub fn calmest_bridge(path: &[Vec3], gap: &Range<usize>, frame: usize) -> [(isiz
     const STRAIGHT: [[f32; 4]; 3] = [[0.0, 0.5, 0.5, 0.0], [-1.0, 2.0, 0.0, 0.0], [0.0, 0.0, 2.0, -1.0]];
     /// A bend smaller than this is no corner.
     const SLIGHT_CM: f32 = 0.02;
+    /// A run that bends by less than this share of the sharpest bend nearby is straight.
+    const FLAT: f32 = 0.25;
     /// A straight way has to be clearly the calmer.
     const CLEARLY: f32 = 0.85;
     let (cubic, frame) = (bridge(gap, frame), frame as isize);
-    let corners = |way: &[(isize, f32); 4]| {
+    let bends = |way: &[(isize, f32); 4]| {
         let across: Vec3 = way.iter().map(|&(knot, weight)| at(path, knot) * weight).sum();
         let point = |other: isize| if other == frame { across } else { at(path, other) };
         let bend = |middle: isize| (point(middle - 1) - 2.0 * point(middle) + point(middle + 1)).length();
-        (frame - 2..=frame + 2).map(|middle| (bend(middle) + SLIGHT_CM).sqrt()).sum::<f32>()
+        [-2, -1, 0, 1, 2].map(|later| bend(frame + later))
     };
+    let round = bends(&cubic);
+    let is_on_curve = round[0].min(round[4]) > FLAT * round.into_iter().fold(0.0, f32::max);
+    if gap.len() > 1 || is_on_curve {
+        return cubic;
+    }
+    let corners = |way: &[(isize, f32); 4]| bends(way).map(|cm| (cm + SLIGHT_CM).sqrt()).iter().sum::<f32>();
     let straight = STRAIGHT.map(|weights| std::array::from_fn(|knot| (cubic[knot].0, weights[knot])));
     let calmest = crate::math::least_by(straight, corners);
-    calmest.filter(|way| gap.len() == 1 && corners(way) < CLEARLY * corners(&cubic)).unwrap_or(cubic)
+    calmest.filter(|way| corners(way) < CLEARLY * corners(&cubic)).unwrap_or(cubic)
 }
 
 /// The least offset of these frames from the path that bridges them, if that path is much the calmer.
