@@ -6,7 +6,7 @@ use super::loosening::{Loosening, Tier};
 use super::{Options, guessing, reasons};
 use crate::Result;
 use crate::math::{most_by, runs};
-use crate::model::{Clip, Digit, Limb, NodeId, Pair, Segments};
+use crate::model::{Clip, Digit, Limb, NodeId, Pair, Segment, Segments};
 use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Finding, Goal, Unit};
 use crate::solve::{Aim, Problem, Strain, Urgency, Weights, cm_per, terms};
@@ -174,7 +174,7 @@ impl<'a> Solving<'a> {
             });
         }
         // A thumb's hinges have no fixed plane. One that seems far out of it is more often rigged so, and then
-        // none of its angles can be trusted. So is a finger that is far out of its plane where nobody sees it.
+        // none of its angles can be trusted.
         let thumb_of = |&Strain { constraint: own, .. }: &Strain| {
             let is_hinge = matches!(own.key.segment.limb, Limb::Phalanx(Digit::Thumb, 1..));
             (is_hinge && own.unit == Unit::Degrees).then_some(own.key.segment.side)
@@ -184,6 +184,8 @@ impl<'a> Solving<'a> {
         };
         let unsure =
             Vec::from_iter(worst.iter().flatten().filter(|strain| is_far_out(strain)).filter_map(thumb_of));
+        // The direction of a last bone is only estimated, from the skin on it.
+        let is_of_last_bone = |Segment { side, limb }| matches!(limb, Limb::Phalanx(digit, bone) if self.problem.linkage.rig.arms[side].bone_of(Limb::Phalanx(digit, bone + 1)).is_none());
         let is_large = |strain: Strain| {
             let ease = strain
                 .constraint
@@ -192,7 +194,8 @@ impl<'a> Solving<'a> {
                 .map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
             let is_unseen = |(aim, _): (usize, f32)| matches!(&self.origins[aim].0, Origin::Finding(own) if !own.worst.on_screen);
             strain.constraint.unit == Unit::Cm && strain.miss() > LARGE * ease.sum::<f32>().sqrt()
-                || strain.constraint.key.rule == "finger_sideways"
+                || is_of_last_bone(strain.constraint.key.segment)
+                    && strain.constraint.key.rule == "finger_sideways"
                     && is_far_out(&strain)
                     && strain.aim.is_some_and(is_unseen)
                 || thumb_of(&strain).is_some_and(|side| unsure.contains(&side))
