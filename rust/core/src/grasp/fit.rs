@@ -7,7 +7,7 @@ use crate::contacts::{Imprint, TOUCHING_CM};
 use crate::error::{refuse, require_within};
 use crate::math::least_by;
 use crate::measure::Body;
-use crate::measure::clearance::{Obstacle, least_gap};
+use crate::measure::clearance::{Obstacle, least_gap, worst_with_weapon};
 use crate::measure::grip::remoteness;
 use crate::measure::view::{GIVE_CM, seen_clipping};
 use crate::model::{Digit, Limb, Pose, Posed, Rig, Segment, Segments, Side};
@@ -261,7 +261,15 @@ pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
         .resting_within(posed, reach);
     // Skin that is past the middle of a grip would be pushed out on the wrong side, so some starts back off.
     let moves = [(0.0, 0.0), (1.0, 0.0), (2.0, 0.0), (3.2, 0.0), (1.2, 1.2), (1.2, -1.2)];
-    fit.settle(poser, &backed_off(posed, side, &moves));
+    let starts = backed_off(posed, side, &moves);
+    fit.settle(poser, &starts);
+    // A digit that may press can slip past the middle of a grip. From a hold with no press, the bounds stop that.
+    let depth = worst_with_weapon(&poser.rig.posed(&poser.pose), Body::Skin, Segments::hand(side));
+    if press_cm > GIVE_CM && depth > press_cm {
+        poser.assume(before.clone());
+        Fit { press_cm: GIVE_CM, ..fit }.settle(poser, &starts);
+        fit.settle(poser, &[Correction::NONE]);
+    }
     Ok(())
 }
 
