@@ -7,7 +7,7 @@ use crate::contacts::{Imprint, TOUCHING_CM};
 use crate::error::{refuse, require_within};
 use crate::math::least_by;
 use crate::measure::Body;
-use crate::measure::clearance::{Obstacle, least_gap, worst_with_weapon};
+use crate::measure::clearance::{Obstacle, least_gap};
 use crate::measure::grip::remoteness;
 use crate::measure::view::{GIVE_CM, seen_clipping};
 use crate::model::{Digit, Limb, Pose, Posed, Rig, Segment, Segments, Side};
@@ -261,14 +261,22 @@ pub fn refit(poser: &mut Poser, side: Side, press_cm: f32) -> Result<()> {
         .resting_within(posed, reach);
     // Skin that is past the middle of a grip would be pushed out on the wrong side, so some starts back off.
     let moves = [(0.0, 0.0), (1.0, 0.0), (2.0, 0.0), (3.2, 0.0), (1.2, 1.2), (1.2, -1.2)];
-    let starts = backed_off(posed, side, &moves);
-    fit.settle(poser, &starts);
-    // A digit that may press can slip past the middle of a grip. From a hold with no press, the bounds stop that.
-    let depth = worst_with_weapon(&poser.rig.posed(&poser.pose), Body::Skin, Segments::hand(side));
-    if press_cm > GIVE_CM && depth > press_cm {
-        poser.assume(before.clone());
-        Fit { press_cm: GIVE_CM, ..fit }.settle(poser, &starts);
-        fit.settle(poser, &[Correction::NONE]);
+    fit.settle(poser, &backed_off(posed, side, &moves));
+    let holds = |poser: &Poser| super::report::of_hold(posed, poser, side, press_cm).ok;
+    if holds(poser) {
+        return Ok(());
+    }
+    // Every start can end in a trap, so those between them are tried. A digit that may press slips past the middle
+    // of a grip more easily, so the press comes last.
+    let between =
+        [(0.5, 0.0), (1.5, 0.0), (2.6, 0.0), (0.6, 0.6), (0.6, -0.6), (2.0, 0.8), (2.0, -0.8), (1.0, 0.3)];
+    let mut again = Poser::new(posed.rig, &before);
+    Fit { press_cm: press_cm.min(GIVE_CM), ..fit }.settle(&mut again, &backed_off(posed, side, &between));
+    if press_cm > GIVE_CM {
+        fit.settle(&mut again, &[Correction::NONE]);
+    }
+    if holds(&again) {
+        poser.assume(again.pose);
     }
     Ok(())
 }

@@ -14,7 +14,7 @@ use serde::Serialize;
 #[derive(Serialize)]
 pub struct Report {
     side: Side,
-    ok: bool,
+    pub ok: bool,
     holding: bool,
     digits_touching: Vec<&'static str>,
     skin_in_weapon_cm: f64,
