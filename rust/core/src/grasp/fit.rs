@@ -80,10 +80,8 @@ impl Fit {
 
     /// Rests on the surface what a style wants there.
     pub fn touching(self, posed: &Posed, seat: &Seat) -> Self {
-        let is_last =
-            |digit, bone: u8| posed.joints[self.side].axis(Limb::Phalanx(digit, bone + 1)).is_none();
         self.resting_within(posed, |limb| match limb {
-            Limb::Phalanx(digit, bone) if is_last(digit, bone) => {
+            Limb::Phalanx(digit, _) if posed.rig.arms[self.side].is_last_phalanx(limb) => {
                 2.0 * MEANT_CM * seat.aims.of(digit).touch[2].min(1.0)
             }
             Limb::Phalanx(digit, bone) if seat.aims.of(digit).touch[usize::from(bone)] > 0.0 => MEANT_CM,
@@ -163,9 +161,9 @@ impl Fit {
         ));
         problem.aims.push(Aim::new(rests, 0, [0.0; 2], Urgency::Optional));
         for (share, rounds) in STIFFNESS {
-            let Weights { goals, bound, .. } = weights;
+            let Weights { goals: [minor, optional, need, remedy], bound, .. } = weights;
             problem.weights = Weights {
-                goals: [goals[0] * share.sqrt(), goals[1] * share, goals[2]],
+                goals: [minor, optional * share.sqrt(), need * share, remedy],
                 bound: bound * share,
                 ..weights
             };

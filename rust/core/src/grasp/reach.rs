@@ -3,7 +3,7 @@
 use super::hand_model::{BEADS, HandModel, space_of};
 use crate::ik::TwoBone;
 use crate::math::{square_to, unit};
-use crate::measure::anatomy::{Anatomy, ArmAngles, Rule};
+use crate::measure::anatomy::{Anatomy, ArmAngles, Rule, ThumbPlane};
 use crate::model::{Joints, Limb, Limits};
 use glam::{Affine3A, Quat, Vec3};
 
@@ -45,7 +45,9 @@ impl<'a> Reach<'a> {
             .solve();
             let arm = ArmAngles::of(&Joints { elbow: reached.elbow, ..joints }, Vec3::Z);
             let ease = 0.5 * (degrees / 45.0).powi(2) + 0.3 * (arm.wrist_bend.unwrap_or(0.0) / 30.0).powi(2);
-            let rules = Anatomy { side: joints.side, arm, digits: Vec::new() }.bounded(self.limits);
+            let rules =
+                Anatomy { side: joints.side, arm, digits: Vec::new(), thumb_plane: ThumbPlane::Fixed }
+                    .bounded(self.limits);
             let beyond = rules.iter().map(|rule| {
                 let excess = (rule.value - rule.most + MARGIN).max(rule.least + MARGIN - rule.value).max(0.0);
                 (excess / if rule.rule == Rule::ElbowHeight { 3.0 } else { 6.0 }).powi(2)

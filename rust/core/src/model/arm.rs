@@ -113,6 +113,11 @@ impl Arm {
         self.bones().find(|(each, _)| *each == limb).map(|(_, bone)| bone)
     }
 
+    /// Whether no bone of its digit lies beyond it.
+    pub fn is_last_phalanx(&self, limb: Limb) -> bool {
+        matches!(limb, Limb::Phalanx(digit, bone) if self.bone_of(Limb::Phalanx(digit, bone + 1)).is_none())
+    }
+
     pub fn roles(&self) -> Vec<(String, NodeId)> {
         let side = self.side;
         let role = |limb: Limb| match limb {

@@ -2,7 +2,7 @@
 
 use super::Overlay;
 use crate::math::{square_to, unit};
-use crate::measure::anatomy::{Bounded, Breach, Rule};
+use crate::measure::anatomy::{Bounded, Breach, Rule, ThumbPlane};
 use crate::model::{Digit, Joints, Limb};
 use glam::Vec3;
 
@@ -21,7 +21,7 @@ struct Dial {
 }
 
 impl Dial {
-    fn of(joints: &Joints, rule: Rule) -> Option<Self> {
+    fn of(joints: &Joints, thumb_plane: ThumbPlane, rule: Rule) -> Option<Self> {
         let (forearm, hand) = (joints.forearm_direction(), joints.hand_direction());
         let (across, normal) = (joints.across(), joints.palm_normal());
         let palm = joints.wrist.distance(joints.middle_knuckle());
@@ -31,6 +31,10 @@ impl Dial {
         let on_digit = |digit: Digit, joint: usize, rising: &dyn Fn([Vec3; 2]) -> Vec3| {
             let axis @ [from, to] = joints.axis(Limb::Phalanx(digit, joint as u8))?;
             dial(from, unit(to - from) * palm * 0.25, rising(axis))
+        };
+        let closing = |joint: usize| {
+            joints.digits[Digit::Thumb as usize]
+                .map_or(normal, |thumb| thumb_plane.closing(joints, &thumb, joint))
         };
         match rule {
             Rule::ElbowHeight => None,
@@ -44,10 +48,10 @@ impl Dial {
                 let rising = forearm.cross(thumbward) * joints.side.sign();
                 dial(joints.elbow.lerp(joints.wrist, along), thumbward, rising)
             }
-            Rule::Curl(Digit::Thumb, joint) => on_digit(Digit::Thumb, joint, &|_| normal - across),
+            Rule::Curl(Digit::Thumb, joint) => on_digit(Digit::Thumb, joint, &|_| closing(joint)),
             Rule::Curl(digit, joint) => on_digit(digit, joint, &|axis| joints.pad_normal(axis)),
             Rule::Sideways(Digit::Thumb, joint) => {
-                on_digit(Digit::Thumb, joint, &|[from, to]| (to - from).cross(normal - across))
+                on_digit(Digit::Thumb, joint, &|[from, to]| (to - from).cross(closing(joint)))
             }
             Rule::Sideways(digit, joint) => on_digit(digit, joint, &|_| across),
             Rule::ThumbSpread => on_digit(Digit::Thumb, 0, &|_| joints.wrist - joints.outer_knuckles()[0]),
@@ -66,7 +70,13 @@ impl Dial {
     }
 }
 
-pub fn add(overlay: &mut Overlay, joints: &Joints, rules: &[Bounded], breaches: &[Breach]) {
+pub fn add(
+    overlay: &mut Overlay,
+    joints: &Joints,
+    thumb_plane: ThumbPlane,
+    rules: &[Bounded],
+    breaches: &[Breach],
+) {
     let is_broken = |rule: Rule| breaches.iter().any(|breach| breach.rule == rule);
     for &Bounded { rule, value, least, most } in rules {
         let is_near = (most > 0.0 && value > NEAR * most) || (least < 0.0 && value < NEAR * least);
@@ -74,7 +84,9 @@ pub fn add(overlay: &mut Overlay, joints: &Joints, rules: &[Bounded], breaches: 
         let is_near = is_near && value.abs() >= LEAST_ARC_DEG;
         // As in the findings, a wrist that is off the forearm's line has that one fault.
         let is_told = matches!(rule, Rule::WristFlexion | Rule::WristDeviation) && is_broken(Rule::WristBend);
-        let Some(dial) = Dial::of(joints, rule).filter(|_| (is_near || is_broken(rule)) && !is_told) else {
+        let Some(dial) =
+            Dial::of(joints, thumb_plane, rule).filter(|_| (is_near || is_broken(rule)) && !is_told)
+        else {
             continue;
         };
         let allowed = value.min(most).max(least) - value;

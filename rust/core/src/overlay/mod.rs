@@ -98,10 +98,10 @@ impl Overlay {
             self.contacts.extend(digits.chain(palm).map(|probe| probe.surface_point));
         }
 
-        let anatomy = Anatomy::measure(posed, side, true);
+        let anatomy = Anatomy::judge(posed, side);
         let is_holding = grip.is_some_and(|grip| Touching::by(posed, side, grip).is_holding);
         let breaches = crate::rules::anatomy::breaches(&anatomy, rig, is_holding);
-        arcs::add(self, &posed.joints[side], &anatomy.bounded(&rig.limits), &breaches);
+        arcs::add(self, &posed.joints[side], anatomy.thumb_plane, &anatomy.bounded(&rig.limits), &breaches);
 
         let own = &rig.skin.arms[side].skin_points;
         let depth = depths.map(|all| own.iter().map(|&point| all[point as usize]).fold(0.0, f32::max));

@@ -25,7 +25,7 @@ use self::measuring::{Measurements, Reading};
 use self::style::Style;
 use self::terms::Allowances;
 use crate::math::least_by;
-use crate::model::{Pair, Pose, Rig, Segments, Side};
+use crate::model::{Pair, Pose, Rig, Segment, Segments, Side};
 use crate::posing::{Correction, Group, Groups, Linkage};
 use crate::rules::{Constraint, Goal};
 use rayon::prelude::*;
@@ -139,8 +139,8 @@ pub struct Problem<'a> {
     pub paces: Vec<Pace>,
     /// Rules that are no bounds here.
     pub ignored: Vec<&'static str>,
-    /// If there are any, only these hands of these samples count, each for `FOCUSED_S`.
-    pub focus: Vec<(usize, Side)>,
+    /// If there are any, only these samples count, each for `FOCUSED_S`, and of each only that segment's hand or arm.
+    pub focus: Vec<(usize, Segment)>,
     measurements: Measurements,
     readings: Vec<Reading>,
     /// For each sample, the groups whose constraints the latest round could change.
@@ -187,7 +187,10 @@ impl<'a> Problem<'a> {
             let aims = Vec::from_iter((0..self.aims.len()).filter(|&aim| applies(&self.aims[aim])));
             let is_free = |group: Group| self.unknowns.is_free(&sample.mix, group);
             let is_in_focus = |group: Group| {
-                group.is_of_hand() && group.side().is_some_and(|side| self.focus.contains(&(index, side)))
+                let own = (index, group.side(), group.is_of_hand());
+                self.focus
+                    .iter()
+                    .any(|&(sample, segment)| (sample, Some(segment.side), segment.is_hand()) == own)
             };
             let groups = groups.iter().filter(|(group, _)| self.focus.is_empty() || is_in_focus(*group));
             Vec::from_iter(groups.filter_map(|&(group, segments)| {

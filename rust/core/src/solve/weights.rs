@@ -6,6 +6,8 @@ use crate::rules::Unit;
 /// How much a goal matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
+    /// A warning about an arm that hardly shows. It gives way to all others.
+    Minor,
     /// Worth a small change: a warning, or a pad that should touch.
     Optional,
     /// An error, or a check that the user listed.
@@ -43,11 +45,11 @@ pub struct Weights {
     pub settling: [f32; 2],
     /// How much more a change within a hold costs than one to its grip in all clips.
     pub unshared: f32,
-    /// For each cm by which an optional aim, a need and a remedy are missed, and by which a constraint is broken.
-    pub goals: [f32; 3],
+    /// For each cm by which an aim of each urgency is missed, and by which a constraint is broken.
+    pub goals: [f32; 4],
     pub bound: f32,
     /// In cm: each that is missed by more than this pulls no harder.
-    pub give_up: [f32; 3],
+    pub give_up: [f32; 4],
     /// The same for a constraint, which so outweighs any goal.
     pub bound_gives: f32,
 }
@@ -67,9 +69,9 @@ impl Weights {
         neighbours: 0.01,
         settling: [0.25, 0.12],
         unshared: 2.0,
-        goals: [15.0, 22.0, 45.0],
+        goals: [7.0, 15.0, 22.0, 45.0],
         bound: 30.0,
-        give_up: [0.07, 0.1, 0.2],
+        give_up: [0.05, 0.07, 0.1, 0.2],
         bound_gives: 0.2,
     };
 
@@ -77,15 +79,16 @@ impl Weights {
     pub const GRIP: Self = Self {
         wrist_shift: 0.65,
         wrist_turn: 0.09,
-        goals: [4.0, 15.0, 45.0],
-        give_up: [0.1, 1.0, 1.0],
+        goals: [2.0, 4.0, 15.0, 45.0],
+        give_up: [0.05, 0.1, 1.0, 1.0],
         bound: 20.0,
         bound_gives: 0.1,
         ..Self::MEND
     };
 
     /// On a variant of its own weapon a grip is the artist's, and presses a little deeper rather than change its look.
-    pub const VARIANT: Self = Self { goals: [4.0, 4.0, 45.0], give_up: [0.1, 0.3, 1.0], ..Self::GRIP };
+    pub const VARIANT: Self =
+        Self { goals: [2.0, 4.0, 4.0, 45.0], give_up: [0.05, 0.1, 0.3, 1.0], ..Self::GRIP };
 
     pub fn of(&self, dof: Dof) -> f32 {
         match (dof.group(), dof.slot()) {

@@ -6,6 +6,7 @@ use crate::contacts::{ClipEnds, Track};
 use crate::measure::timeline::Moment;
 use crate::model::{Arm, Clip, ClipSample, Limb, NodeId, Rig, Segments};
 use crate::rules::{self, Blame, Fault, Finding, Inspection, Inspector, Row, Scheduled, Survey};
+use crate::solve::Urgency;
 use rayon::prelude::*;
 use std::ops::BitOr;
 
@@ -122,6 +123,18 @@ impl<'a> Case<'a> {
             .any(|other| other.is_error && other.worst.check == "clearance" && other.cause == finding.cause);
         let fault = &finding.worst;
         fault.check == "clearance" && fault.blame == Blame::Hand && !fault.on_screen && !has_error
+    }
+
+    /// `None` if it is better left.
+    pub fn urgency_of(&self, finding: &Finding) -> Option<Urgency> {
+        let fault = &finding.worst;
+        if finding.is_error || self.asked.is_strict {
+            Some(Urgency::Need)
+        } else if fault.blame == Blame::Arm && (fault.is_minor || !fault.on_screen) {
+            Some(Urgency::Minor)
+        } else {
+            (!self.is_hidden_press(finding)).then_some(Urgency::Optional)
+        }
     }
 
     /// It was chosen, or the mend has brought it on. A hand that is put back may have the faults that it has elsewhere.

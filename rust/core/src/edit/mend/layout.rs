@@ -5,7 +5,7 @@ use super::case::Case;
 use crate::contacts::{GripPose, Hold};
 use crate::math::least_by;
 use crate::measure::timeline::differs;
-use crate::model::{Clip, Digit, Limb, Pair, Pose, Posed, Rig, Segments, Side};
+use crate::model::{Clip, Digit, Limb, Pair, Pose, Posed, Rig, Segment, Segments, Side};
 use crate::posing::Group;
 use crate::solve::{BlockId, Curve, KnotId, Problem, Sample};
 use glam::Vec3;
@@ -126,12 +126,9 @@ fn sample_at<'a>(
     let (rig, frame) = (case.rig, clip.frame_before(seconds));
     let (pose, source) =
         (clip.pose_at(seconds, &rig.skeleton), case.asked.clip.pose_at(seconds, &rig.skeleton));
-    let is_tip = |side: Side, limb: Limb| match limb {
-        Limb::Phalanx(digit, bone) => rig.arms[side].bone_of(Limb::Phalanx(digit, bone + 1)).is_none(),
-        _ => true,
-    };
+    let is_tip = |Segment { side, limb }| limb <= Limb::Palm || rig.arms[side].is_last_phalanx(limb);
     let pads = rig.sides().flat_map(|side| &case.track.0[side].touching[frame].pads);
-    let touching = pads.filter(|pad| pad.gap <= TOUCHES_CM && is_tip(pad.segment.side, pad.segment.limb));
+    let touching = pads.filter(|pad| pad.gap <= TOUCHES_CM && is_tip(pad.segment));
     let is_frame = clip.frames[frame].seconds == seconds && rig.skin.is_measurable();
     Sample {
         clip: index,

@@ -11,6 +11,7 @@ mod layout;
 mod loosening;
 mod options;
 mod reasons;
+mod rehearsal;
 mod reply;
 mod solving;
 

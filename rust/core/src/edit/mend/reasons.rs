@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 pub const KEPT: &str = "Mending it would move something that 'keep' or 'sides' leaves as it is.";
 const REFIT: &str = "Pose the hand anew there, try fit_hold, or accept it.";
+const LOOSEN: &str = "Allow more with shoulder_cm or gun_cm.";
 
 pub fn of_aims(problem: &Problem, is_kept: &[bool; DOFS]) -> Vec<Option<String>> {
     let mut worst: Vec<Option<Strain>> = vec![None; problem.aims.len()];
@@ -62,7 +63,7 @@ fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
             "A grip is refitted only for a check with \"body\": \"skin\"."
         }
         (true, _) => REFIT,
-        (false, true) => "Allow more with shoulder_cm or gun_cm.",
+        (false, true) => LOOSEN,
         (false, false) => "This shoulder cannot slide, whatever shoulder_cm is. Allow more with gun_cm.",
     };
     let (cause, allow) = match blocker {
@@ -84,9 +85,10 @@ fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
     format!("At {:.2} s it cannot lose the last {over}, as {cause}. {allow}", sample.seconds)
 }
 
-/// For an aim that a hand can reach only by breaking this.
+/// For an aim that can be reached only by breaking this.
 pub fn of_broken_bound(problem: &Problem, broken: &Strain) -> String {
-    let (cause, allow) = hindrance(broken.constraint, false, REFIT);
+    let allow = if broken.constraint.key.segment.is_hand() { REFIT } else { LOOSEN };
+    let (cause, allow) = hindrance(broken.constraint, false, allow);
     format!("At {:.2} s it cannot be mended, as {cause}. {allow}", problem.samples[broken.sample].seconds)
 }
 

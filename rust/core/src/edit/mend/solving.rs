@@ -3,18 +3,16 @@
 use super::case::{Case, is_same};
 use super::layout::{add_curves, add_sample, add_samples, find_likenesses};
 use super::loosening::{Loosening, Tier};
-use super::{Options, guessing, reasons};
+use super::{Options, guessing, reasons, rehearsal};
 use crate::Result;
-use crate::math::{most_by, runs};
-use crate::model::{Clip, Digit, Limb, NodeId, Pair, Segment, Segments};
+use crate::math::runs;
+use crate::model::{Clip, NodeId, Pair, Segments};
 use crate::posing::{Correction, Draft, Linkage};
-use crate::rules::{Finding, Goal, Unit};
-use crate::solve::{Aim, Problem, Strain, Urgency, Weights, cm_per, terms};
+use crate::rules::{Finding, Goal};
+use crate::solve::{Aim, Problem, Urgency, Weights, terms};
 
 /// For each tier.
 const ROUNDS: usize = 10;
-/// A miss that a few more rounds would make up.
-const SLIGHT_CM: f32 = 0.08;
 
 /// What an aim is for.
 #[derive(Clone)]
@@ -71,17 +69,9 @@ impl<'a> Solving<'a> {
         let mut solving = Self { problem, origins: Vec::new(), drafts, sources, options, loosening };
         for (index, case) in cases.iter().enumerate() {
             for finding in case.guessed.iter().filter(|finding| case.wants(finding)) {
-                let is_needed = finding.is_error || case.asked.is_strict;
-                if !is_needed && case.is_hidden_press(finding) {
-                    continue;
+                if let Some(urgency) = case.urgency_of(finding) {
+                    solving.aim_at(index, case, finding, urgency, true);
                 }
-                solving.aim_at(
-                    index,
-                    case,
-                    finding,
-                    if is_needed { Urgency::Need } else { Urgency::Optional },
-                    true,
-                );
             }
             for touch in &case.asked.touches {
                 let goal = Goal { moves_hand: touch.moves_hand, ..terms::touching(touch.segment) };
@@ -153,91 +143,14 @@ impl<'a> Solving<'a> {
     }
 
     pub fn reach_aims(&mut self) {
-        self.rehearse();
+        rehearsal::rehearse(self);
         self.problem.focus.clear();
         self.disturb_aims(|_| true);
         self.climb();
     }
 
-    /// A hand is not worth bending for a warning that takes a large change, or that would stay. So hands are first
-    /// solved at their worst moments alone, which is quick.
-    fn rehearse(&mut self) {
-        /// As the weights measure it: about half a cm of the wrist, or 20° of a finger.
-        const LARGE: f32 = 0.8;
-        const LARGE_DEG: f32 = 20.0;
-        const TRIES: usize = 2;
-        self.problem.measure();
-        let mut worst: Vec<Option<Strain>> = vec![None; self.origins.len()];
-        for strain in self.problem.strains().filter(|strain| strain.constraint.key.segment.is_hand()) {
-            strain.aim.into_iter().for_each(|(aim, _)| {
-                worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss)
-            });
-        }
-        // A thumb's hinges have no fixed plane. One that seems far out of it is more often rigged so, and then
-        // none of its angles can be trusted.
-        let thumb_of = |&Strain { constraint: own, .. }: &Strain| {
-            let is_hinge = matches!(own.key.segment.limb, Limb::Phalanx(Digit::Thumb, 1..));
-            (is_hinge && own.unit == Unit::Degrees).then_some(own.key.segment.side)
-        };
-        let is_far_out = |strain: &Strain| {
-            strain.constraint.unit == Unit::Degrees && strain.miss() > LARGE_DEG * cm_per(Unit::Degrees)
-        };
-        let unsure =
-            Vec::from_iter(worst.iter().flatten().filter(|strain| is_far_out(strain)).filter_map(thumb_of));
-        // The direction of a last bone is only estimated, from the skin on it.
-        let is_of_last_bone = |Segment { side, limb }| matches!(limb, Limb::Phalanx(digit, bone) if self.problem.linkage.rig.arms[side].bone_of(Limb::Phalanx(digit, bone + 1)).is_none());
-        let is_large = |strain: Strain| {
-            let ease = strain
-                .constraint
-                .gradient
-                .iter()
-                .map(|&(dof, slope)| (slope / self.problem.weights.of(dof)).powi(2));
-            let is_unseen = |(aim, _): (usize, f32)| matches!(&self.origins[aim].0, Origin::Finding(own) if !own.worst.on_screen);
-            strain.constraint.unit == Unit::Cm && strain.miss() > LARGE * ease.sum::<f32>().sqrt()
-                || is_of_last_bone(strain.constraint.key.segment)
-                    && strain.constraint.key.rule == "finger_sideways"
-                    && is_far_out(&strain)
-                    && strain.aim.is_some_and(is_unseen)
-                || thumb_of(&strain).is_some_and(|side| unsure.contains(&side))
-        };
-        let are_large = Vec::from_iter(worst.iter().map(|strain| strain.is_some_and(is_large)));
-        let moments = Vec::from_iter(
-            worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment.side))),
-        );
-        self.drop_optional(|aim| are_large[aim]);
-        for _ in 0..TRIES {
-            let pursued = moments.iter().zip(&self.problem.aims).filter(|(_, aim)| !aim.is_dropped);
-            self.problem.focus = pursued.filter_map(|(moment, _)| *moment).collect();
-            if self.problem.focus.is_empty() {
-                return;
-            }
-            self.climb();
-            let mut strained = self.misses();
-            let mut harms = Vec::new();
-            let broken = self.problem.strains().filter(|strain| strain.overshoot() > SLIGHT_CM);
-            for strain @ Strain { sample, constraint, .. } in broken {
-                let is_to_blame = |&aim: &usize| {
-                    let own = self.problem.aims[aim].goal.segments;
-                    moments[aim] == Some((sample, constraint.key.segment.side))
-                        && own.contains(constraint.key.segment)
-                };
-                for aim in (0..moments.len()).filter(is_to_blame) {
-                    strained[aim] = f32::INFINITY;
-                    harms.push((aim, reasons::of_broken_bound(&self.problem, &strain)));
-                }
-            }
-            if !self.drop_optional(|aim| strained[aim] > SLIGHT_CM) {
-                return;
-            }
-            for (aim, reason) in harms.into_iter().filter(|(aim, _)| self.problem.aims[*aim].is_dropped) {
-                self.origins[aim].1.get_or_insert(reason);
-            }
-            (0..self.problem.unknowns.blocks.len()).for_each(|block| self.problem.unknowns.reset(block));
-        }
-    }
-
     /// Frees one tier after another, for as long as an aim is missed.
-    fn climb(&mut self) {
+    pub fn climb(&mut self) {
         self.problem.measure();
         for tier in Tier::ALL {
             let misses = self.misses();
@@ -250,13 +163,15 @@ impl<'a> Solving<'a> {
         }
     }
 
-    /// Of those about a hand. Says whether there were any.
-    fn drop_optional(&mut self, is_hopeless: impl Fn(usize) -> bool) -> bool {
+    /// Says whether there were any.
+    pub fn drop_aims(&mut self, is_hopeless: impl Fn(usize, &Aim) -> bool) -> bool {
         self.note_reasons();
-        let is_of_hand = |aim: &Aim| aim.goal.segments.iter().any(|segment| segment.is_hand());
-        let is_optional = |aim: &Aim| aim.urgency == Urgency::Optional && !aim.is_dropped && is_of_hand(aim);
         let dropped = Vec::from_iter(
-            self.problem.aims.iter().enumerate().map(|(index, aim)| is_optional(aim) && is_hopeless(index)),
+            self.problem
+                .aims
+                .iter()
+                .enumerate()
+                .map(|(index, aim)| !aim.is_dropped && is_hopeless(index, aim)),
         );
         self.problem.aims.iter_mut().zip(&dropped).for_each(|(aim, is_dropped)| aim.is_dropped |= is_dropped);
         self.disturb_aims(|aim| dropped[aim]);

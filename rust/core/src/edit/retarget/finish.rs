@@ -12,7 +12,7 @@ const SWING_DEG: f32 = 45.0;
 
 fn breaks(rig: &Rig, pose: &Pose, fault: &Fault) -> bool {
     let Some(side) = fault.side.filter(|&side| rig.arms.get(side).is_some()) else { return false };
-    Anatomy::measure(&rig.posed(pose), side, true).breaches(&rig.limits).iter().any(|breach| {
+    Anatomy::judge(&rig.posed(pose), side).breaches(&rig.limits).iter().any(|breach| {
         let is_of_digit = |digit| BodyPart::digit(side, digit).subject() == fault.subject;
         breach.rule.name() == fault.rule && breach.rule.digit().is_none_or(is_of_digit)
     })

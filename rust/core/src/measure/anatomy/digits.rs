@@ -1,5 +1,6 @@
 //! The angles of fingers and thumb.
 
+use super::ThumbPlane;
 use crate::math::{angle, asin_deg, atan2_deg, square_to, unit};
 use crate::model::{Digit, DigitJoints, Joints};
 use glam::Vec3;
@@ -27,11 +28,11 @@ pub struct DigitAngles {
 }
 
 impl DigitAngles {
-    pub fn measure(hand: &Joints, digit: &DigitJoints) -> Self {
+    pub fn measure(hand: &Joints, digit: &DigitJoints, plane: ThumbPlane) -> Self {
         let is_thumb = digit.digit == Digit::Thumb;
         let hinge = |joint: usize| match (joint < digit.bones, is_thumb) {
             (true, false) => Some(finger_joint(hand, digit, joint)),
-            (true, true) if joint > 0 => Some(thumb_joint(hand, digit, joint)),
+            (true, true) if joint > 0 => Some(plane.angles(hand, digit, joint)),
             _ => None,
         };
         let base = is_thumb.then(|| ThumbBase {
@@ -79,14 +80,5 @@ fn end_joint_sideways(finger: &DigitJoints, across: Vec3) -> f32 {
             let normal = if arc.length() < CLEAR_ARC { square_to(across, chord) } else { unit(arc) };
             asin_deg(last.dot(normal)) - asin_deg(middle.dot(normal))
         }
-    }
-}
-
-fn thumb_joint(hand: &Joints, thumb: &DigitJoints, joint: usize) -> JointAngles {
-    let (before, after) = (thumb.direction(joint - 1), thumb.direction(joint));
-    let closing = square_to(hand.palm_normal() - hand.across(), before);
-    JointAngles {
-        curl: atan2_deg(after.dot(closing), after.dot(before)),
-        sideways: asin_deg(after.dot(before.cross(closing))),
     }
 }

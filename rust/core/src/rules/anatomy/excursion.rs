@@ -3,7 +3,7 @@
 
 use super::following::{Guide, filled, led_by, usual_share};
 use crate::math::{smoothstep, square_to};
-use crate::measure::anatomy::{Anatomy, Bounded, DigitAngles, Rule as Joint};
+use crate::measure::anatomy::{Anatomy, Bounded, DigitAngles, Rule as Joint, ThumbPlane};
 use crate::model::{Digit, Limb, Side};
 use crate::posing::{Draft, Offset, Poser};
 use crate::rules::{Finding, Guessed, Survey};
@@ -22,7 +22,9 @@ const ALONE_DEG: f32 = 20.0;
 pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     let (rig, clip, fault) = (survey.rig, survey.clip, &finding.worst);
     let Some(side) = fault.side else { return Ok(()) };
-    let angles = |frame: usize| Anatomy::measure(&survey.posed(frame), side, true).bounded(&rig.limits);
+    let (worst, longest) = (clip.frame_before(fault.seconds), (LONGEST_S * clip.fps) as usize);
+    let plane = ThumbPlane::likeliest(&survey.posed(worst).joints[side], &rig.limits);
+    let angles = |frame: usize| Anatomy::in_plane(&survey.posed(frame), side, true, plane).bounded(&rig.limits);
     let is_own = |each: &Bounded| match each.rule {
         Joint::Curl(digit, joint) | Joint::Sideways(digit, joint) => {
             each.rule.name() == fault.rule
@@ -30,7 +32,6 @@ pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
         }
         _ => false,
     };
-    let (worst, longest) = (clip.frame_before(fault.seconds), (LONGEST_S * clip.fps) as usize);
     // A joint above it has just been put back, which may have been all that was wrong. The next check tells.
     if draft.pose(worst).nodes[fault.node] != clip.frames[worst].pose.nodes[fault.node] {
         return Ok(());
@@ -112,7 +113,7 @@ fn curl_toward(poser: &mut Poser, side: Side, (digit, joint): (Digit, usize), de
     for _ in 0..2 {
         let hand = rig.posed(&poser.pose).joints[side];
         let Some(finger) = hand.digits[digit as usize] else { return };
-        let Some((_, now)) = DigitAngles::measure(&hand, &finger).joints().nth(joint) else { return };
+        let Some((_, now)) = DigitAngles::measure(&hand, &finger, ThumbPlane::Fixed).joints().nth(joint) else { return };
         let before = joint.checked_sub(1).map_or(hand.hand_direction(), |bone| finger.direction(bone));
         let left = *goal.get_or_insert(now.curl.lerp(degrees, share)) - now.curl;
         poser.turn(

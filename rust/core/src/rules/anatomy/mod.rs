@@ -4,7 +4,7 @@ mod excursion;
 mod following;
 
 use super::*;
-use crate::measure::anatomy::{Anatomy, Bounded, Breach, LinkEnd, Rule as Joint};
+use crate::measure::anatomy::{Anatomy, Bounded, Breach, LinkEnd, Rule as Joint, ThumbPlane};
 use crate::measure::timeline::{Grain, Moment};
 use crate::model::{Arm, Digit, Joints, Limb, NO_WEAPON, Posed, Rig, Segment, Segments, Side, Sides};
 use crate::posing::{Gradient, Group, Linearised};
@@ -14,7 +14,7 @@ use serde::Deserialize;
 pub const RULE: Rule = Rule {
     check: Some((&["anatomy"], parser::<AnatomyCheck>)),
     at_moment: Some(faults),
-    constraints: Some(bounds),
+    constraints: Some(|at, scope| angles_in(at, scope, ThumbPlane::Fixed)),
     skips,
     ..Rule::NONE
 };
@@ -60,7 +60,7 @@ pub fn breaches(anatomy: &Anatomy, rig: &Rig, is_holding: bool) -> Vec<Breach> {
 fn faults(inspection: &Inspection) -> Vec<Fault> {
     let of_arm = |side: Side| {
         let (posed, is_holding) = (inspection.posed, inspection.is_holding(side));
-        let mut breaches = breaches(&Anatomy::measure(posed, side, true), posed.rig, is_holding);
+        let mut breaches = breaches(&Anatomy::judge(posed, side), posed.rig, is_holding);
         if inspection.moment.grain == Grain::Coarse
             && !breaches.is_empty()
             && adds_nothing(inspection, side, &breaches)
@@ -83,7 +83,7 @@ fn adds_nothing(Inspection { survey, moment, .. }: &Inspection, side: Side, betw
     let round = [moment.frame, moment.frame + 1].map(|frame| {
         let (posed, is_holding) = (survey.posed(frame), survey.track.0[side].touching[frame].is_holding);
         let own = posed.shown.0[side]
-            .then(|| breaches(&Anatomy::measure(&posed, side, true), posed.rig, is_holding));
+            .then(|| breaches(&Anatomy::judge(&posed, side), posed.rig, is_holding));
         own.unwrap_or_default()
     });
     between.iter().all(|own| {
@@ -164,6 +164,7 @@ fn fault(inspection: &Inspection, breach: &Breach, also: Option<Breach>) -> Faul
         place: seen.unwrap_or(joint),
         segments,
         blame: if breach.rule.digit().is_some() { Blame::Hand } else { Blame::Arm },
+        is_minor: breach.rule == Joint::ForearmRotation,
         goal: Some(goal),
         first_guess: breach.rule.digit().map(|_| (Precedence::Pose, excursion::bridge as _)),
         ..Fault::default()
@@ -207,19 +208,36 @@ pub fn is_joint_rule(rule: &str) -> bool {
     rule == "forearm_twist" || NEEDS.iter().any(|(rules, ..)| rules.contains(&rule))
 }
 
+const THUMB_HINGE_RULES: [&str; 2] = ["thumb_curl", "thumb_sideways"];
+/// Added to a key's variant, it tells a thumb's angle in its own plane from that in the fixed one.
+const IN_OWN_PLANE: u8 = 2;
+
 /// A fault of the wrist's line also stands for one of its range.
 fn goal(&Fault { rule, segments, blame, .. }: &Fault) -> Goal<'static> {
     let segments = segments.filter(|segment| segment.is_hand() == (blame == Blame::Hand));
+    if THUMB_HINGE_RULES.contains(&rule) {
+        let is_meant = move |key: Key| key.rule == rule && key.variant >= IN_OWN_PLANE;
+        return Goal::new(segments, move |each| is_meant(each.key).then_some(each.limit))
+            .measuring(thumb_in_own_plane);
+    }
     let is_meant = move |other: &str| other == rule || (rule, other) == ("wrist_bend", "wrist_range");
     Goal::new(segments, move |each| is_meant(each.key.rule).then_some(each.limit))
 }
 
+fn thumb_in_own_plane(at: &Linearised, scope: Scope) -> Vec<Constraint> {
+    let plane = ThumbPlane::likeliest(&at.posed.joints[scope.side], &at.posed.rig.limits);
+    let mut all = angles_in(at, scope, plane);
+    all.retain(|each| THUMB_HINGE_RULES.contains(&each.key.rule));
+    all.iter_mut().for_each(|each| each.key.variant += IN_OWN_PLANE);
+    all
+}
+
 /// Each angle against the nearer end of its range.
-fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
+fn angles_in(at: &Linearised, scope: Scope, plane: ThumbPlane) -> Vec<Constraint> {
     const NEAR: f32 = 30.0;
     let (side, of_hand) = (scope.side, scope.is_hand());
     let measure = |posed: &Posed| {
-        let all = Anatomy::measure(posed, side, of_hand).bounded(&posed.rig.limits);
+        let all = Anatomy::in_plane(posed, side, of_hand, plane).bounded(&posed.rig.limits);
         Vec::from_iter(all.into_iter().filter(|each| each.rule.digit().is_some() == of_hand))
     };
     let (now, digits) = (measure(at.posed), Digit::ALL.map(|digit| Group::Digit(side, digit)));
@@ -250,7 +268,9 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
             _ => (Limb::Forearm, 0),
         };
         let unit = if rule == Joint::ElbowHeight { Unit::ElbowCm } else { Unit::Degrees };
-        let key = Key::new(rule.name(), side, limb, 2 * which + u8::from(is_under));
+        // A forearm that turns past 180° is no worse for reading as turned the other way.
+        let end = u8::from(is_under && rule != Joint::ForearmRotation);
+        let key = Key::new(rule.name(), side, limb, 2 * which + end);
         (value > limit - NEAR).then(|| Constraint { key, value, limit, unit, gradient: row.gradient() })
     };
     now.iter().zip(&gradients).filter_map(constraint).collect()

@@ -1,0 +1,101 @@
+//! The animator's pose is not worth changing for a warning that takes a large change, or that would stay. So warnings are
+//! first solved at their worst moments alone, which is quick.
+
+use super::reasons;
+use super::solving::{Origin, Solving};
+use crate::math::most_by;
+use crate::model::Segment;
+use crate::rules::{Constraint, Unit};
+use crate::solve::{Aim, Problem, Strain, Urgency, cm_per};
+
+/// As the weights measure it: about half a cm of the wrist, or 20° of a finger.
+const LARGE: f32 = 0.8;
+const LARGE_DEG: f32 = 20.0;
+/// A miss that a few more rounds would make up.
+const SLIGHT_CM: f32 = 0.08;
+const TRIES: usize = 2;
+
+/// The sample and segment at which an aim is missed most.
+type Moment = Option<(usize, Segment)>;
+
+pub fn rehearse(solving: &mut Solving) {
+    solving.problem.measure();
+    let worst = worst_strains(&solving.problem);
+    let are_large = Vec::from_iter(worst.iter().map(|own| own.is_some_and(|own| is_large(solving, &own))));
+    let moments =
+        Vec::from_iter(worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment))));
+    solving.drop_aims(|index, aim| may_drop(aim) && are_large[index]);
+    for _ in 0..TRIES {
+        let pursued = moments.iter().zip(&solving.problem.aims).filter(|(_, aim)| !aim.is_dropped);
+        solving.problem.focus = pursued.filter_map(|(moment, _)| *moment).collect();
+        if solving.problem.focus.is_empty() {
+            return;
+        }
+        solving.climb();
+        if !drop_failed(solving, &moments) {
+            return;
+        }
+        let unknowns = &mut solving.problem.unknowns;
+        (0..unknowns.blocks.len()).for_each(|block| unknowns.reset(block));
+    }
+}
+
+/// An arm's warning that shows is worth making smaller, even if it stays.
+fn may_drop(aim: &Aim) -> bool {
+    let is_of_hand = aim.goal.segments.iter().any(|segment| segment.is_hand());
+    aim.urgency <= if is_of_hand { Urgency::Optional } else { Urgency::Minor }
+}
+
+/// For each aim that is rehearsed.
+fn worst_strains<'a>(problem: &'a Problem) -> Vec<Option<Strain<'a>>> {
+    let mut worst: Vec<Option<Strain>> = vec![None; problem.aims.len()];
+    for strain in problem.strains() {
+        let is_rehearsed = |&(aim, _): &(usize, f32)| {
+            strain.constraint.key.segment.is_hand() || may_drop(&problem.aims[aim])
+        };
+        if let Some((aim, _)) = strain.aim.filter(is_rehearsed) {
+            worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss);
+        }
+    }
+    worst
+}
+
+fn is_large(Solving { problem, origins, .. }: &Solving, strain: &Strain) -> bool {
+    let Constraint { key, unit, gradient, .. } = strain.constraint;
+    if *unit == Unit::Cm && key.segment.is_hand() {
+        let ease = gradient.iter().map(|&(dof, slope)| (slope / problem.weights.of(dof)).powi(2));
+        return strain.miss() > LARGE * ease.sum::<f32>().sqrt();
+    }
+    let is_unseen = |(aim, _): (usize, f32)| match &origins[aim].0 {
+        Origin::Finding(own) => !own.worst.on_screen,
+        _ => false,
+    };
+    // The direction of a last bone is only estimated, from the skin on it.
+    key.rule == "finger_sideways"
+        && problem.linkage.rig.arms[key.segment.side].is_last_phalanx(key.segment.limb)
+        && strain.miss() > LARGE_DEG * cm_per(Unit::Degrees)
+        && strain.aim.is_some_and(is_unseen)
+}
+
+/// Drops those that are missed, or met only by breaking a bound. Says whether there were any.
+fn drop_failed(solving: &mut Solving, moments: &[Moment]) -> bool {
+    let (problem, misses) = (&solving.problem, solving.misses());
+    let mut harms: Vec<Option<String>> = vec![None; moments.len()];
+    for strain in problem.strains().filter(|strain| strain.overshoot() > SLIGHT_CM) {
+        let segment = strain.constraint.key.segment;
+        let is_to_blame = |&aim: &usize| {
+            moments[aim].is_some_and(|(sample, _)| sample == strain.sample)
+                && problem.aims[aim].goal.segments.contains(segment)
+        };
+        for aim in (0..moments.len()).filter(is_to_blame) {
+            harms[aim].get_or_insert_with(|| reasons::of_broken_bound(problem, &strain));
+        }
+    }
+    let has_dropped = solving
+        .drop_aims(|index, aim| may_drop(aim) && (misses[index] > SLIGHT_CM || harms[index].is_some()));
+    for (aim, harm) in harms.into_iter().enumerate().filter(|(aim, _)| solving.problem.aims[*aim].is_dropped)
+    {
+        solving.origins[aim].1 = solving.origins[aim].1.take().or(harm);
+    }
+    has_dropped
+}
