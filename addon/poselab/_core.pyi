@@ -15,6 +15,7 @@ __all__ = [
     "Drive",
     "Figure",
     "FlatRig",
+    "Forerunner",
     "Inspected",
     "Keypoints",
     "Motion",
@@ -164,6 +165,13 @@ class Inspected:
     """What a check found on each frame of a clip."""
 
 @final
+class Forerunner:
+    """Checks a clip's frames on another thread, while Blender reads the next."""
+
+    def __new__(cls, rig: Rig) -> Self: ...
+    def add(self, seconds: float, pose: Pose) -> None: ...
+
+@final
 class Baker:
     """Channels are (frames, controls, 10)."""
 
@@ -211,6 +219,7 @@ class Rig:
         others: Sequence[tuple[str, Pose, Pose, bool]],
         between_frames: bool,
         earlier: Inspected | None,
+        forerunner: Forerunner | None,
     ) -> Task[tuple[Any, Inspected]]:
         """`others` are the set's other clips: name, first pose, last pose, and whether it is a witness."""
     def rework(self, clip: Clip, tool: str, args: str) -> Task[_Made]:

@@ -88,13 +88,16 @@ class CheckingTools(LabBase):
         if clip is None:
             frame = bpy.context.scene.frame_current_final
             name, read = None, _core.Clip("pose", scene_fps(), frame, scene_fps(), [(0.0, rig.pose())])
-            others = []
+            others, forerunner = [], None
         else:
             source = rig.clip_source(clip)
-            name, read, others = source.name, (await rig.read(source)).clip, siblings_of(rig, [source])
+            # After an edit most frames are as they were, and are not checked again.
+            forerunner = None if source.name in self._last_checked else _core.Forerunner(rig.core)
+            name, read = source.name, (await rig.read(source, forerunner=forerunner)).clip
+            others = siblings_of(rig, [source])
         asked = (read, between_frames, [other for other in others if other[-1]])
         if name not in self._last_checked or self._last_checked[name][0] != asked:
-            task = rig.core.findings(read, others, between_frames, self._inspected(name))
+            task = rig.core.findings(read, others, between_frames, self._inspected(name), forerunner)
             self._last_checked[name] = asked, *await work.compute(task)
         found = self._last_checked[name][1]
         entries = first_edition.with_ranges(rig.accepted, rig.player.clips)

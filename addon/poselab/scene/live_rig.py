@@ -233,10 +233,12 @@ class LiveRig:
         self.player.refresh()
         return resolve(name, self.player.clips)
 
-    async def read(self, source: ClipSource, between_frames: bool = True) -> Reading:
+    async def read(
+        self, source: ClipSource, between_frames: bool = True, forerunner: _core.Forerunner | None = None
+    ) -> Reading:
         """Every frame of a clip as Blender evaluates it, and what it does between them."""
         reading = self._reading_of(source)
-        steps, share = self._steps_of_reading(source, reading, between_frames), 0.0
+        steps, share = self._steps_of_reading(source, reading, between_frames, forerunner), 0.0
         while not reading.is_whole(between_frames):
             deadline = await work.pause(share)
             # The scene is the user's again whenever the window has a turn.
@@ -251,7 +253,7 @@ class LiveRig:
         return work.finish(self.read(source, between_frames=False))
 
     def _steps_of_reading(
-        self, source: ClipSource, reading: Reading, between_frames: bool
+        self, source: ClipSource, reading: Reading, between_frames: bool, forerunner: _core.Forerunner | None
     ) -> Iterator[float]:
         """Each step needs the clip to be playing, and gives the share that is done."""
         times, parts = source.frame_times(), 1 + between_frames
@@ -260,6 +262,8 @@ class LiveRig:
             for seconds in times:
                 frames.append((seconds, self._pose_at(source, seconds)))
                 rows.append(channels())
+                if forerunner:
+                    forerunner.add(*frames[-1])
                 yield len(frames) / len(times) / parts
             reading.channels, reading.frames, reading.read = np.array(rows), frames, _clip_of(source, frames)
         if between_frames:

@@ -4,6 +4,7 @@ mod baking;
 mod bridge;
 mod clips;
 mod engine_motion;
+mod forerunner;
 mod keypoints;
 mod overlay;
 mod rig;
@@ -26,6 +27,8 @@ mod _core {
     use crate::clips::{Motion, between_keys, refit, retarget};
     #[pymodule_export]
     use crate::engine_motion::{Tree, drift};
+    #[pymodule_export]
+    use crate::forerunner::Forerunner;
     #[pymodule_export]
     use crate::keypoints::{Drive, Figure, FlatRig, Keypoints};
     #[pymodule_export]

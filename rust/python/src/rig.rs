@@ -4,6 +4,7 @@ use crate::bridge::{
     Array, Floats, Shot, array, from_json, into_python, matrix_array, point_array, points, refusal, run,
     shot, to_python,
 };
+use crate::forerunner::Forerunner;
 use crate::task::Task;
 use poselab_core::bake::Reworked;
 use poselab_core::contacts::ClipEnds;
@@ -226,11 +227,14 @@ impl Rig {
         others: Vec<Ends>,
         between_frames: bool,
         earlier: Option<&Inspected>,
+        forerunner: Option<&Forerunner>,
     ) -> Task {
+        let forerunner = forerunner.and_then(Forerunner::take);
         let (rig, clip, others) = (self.0.clone(), clip.0.clone(), clip_ends(others));
         let earlier = earlier.and_then(|earlier| earlier.on(self));
-        let work =
-            move |rig: &model::Rig| Ok(api::findings(rig, clip, &others, between_frames, earlier.as_deref()));
+        let work = move |rig: &model::Rig| {
+            Ok(api::findings(rig, clip, &others, between_frames, earlier.as_deref(), forerunner))
+        };
         Task::new(&self.0, work, move |py, (reply, inspected)| {
             (to_python(py, &reply)?, Inspected(rig, Arc::new(inspected))).into_bound_py_any(py)
         })

@@ -3,7 +3,7 @@
 use crate::contacts::ClipEnds;
 use crate::math::{printed_seconds, rounded, rounded_vec};
 use crate::model::{Clip, Frame, Rig, Segments};
-use crate::rules::{self, Entry, Finding, Inspector, Listed, Row};
+use crate::rules::{self, Entry, Finding, Forerunner, Inspector, Listed, Row};
 use crate::{Result, parse};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -84,9 +84,14 @@ pub fn findings(
     others: &[ClipEnds],
     between_frames: bool,
     earlier: Option<&Inspected>,
+    forerunner: Option<Forerunner>,
 ) -> (Value, Inspected) {
     let earlier = earlier.filter(|earlier| earlier.between_frames == between_frames);
-    let mut inspector = earlier.map(|earlier| earlier.inspector.clone()).unwrap_or_default();
+    let mut inspector = match (earlier, forerunner) {
+        (Some(earlier), _) => earlier.inspector.clone(),
+        (None, Some(forerunner)) => Inspector::after(forerunner, &clip),
+        (None, None) => Inspector::default(),
+    };
     let is_known = |frame: usize| earlier.is_some_and(|own| own.covers(&clip, frame));
     let changed = |frame: usize| if is_known(frame) { Segments::NONE } else { Segments::ALL };
     let (survey, found) = inspector.check(rig, &clip, others, between_frames, changed);

@@ -37,24 +37,32 @@ pub struct Hold {
     pub grip: GripPose,
     /// The hand holds it on that frame. Otherwise it only rests on it, or hovers by it.
     pub is_firm: bool,
-    /// For each frame, the part that the hand has moved least on since the first, and how far.
-    drifts: Vec<(NodeId, Drift)>,
-    /// For each frame, how far the fingers have gone from the shape that they held with. It is 0 in place.
-    reshaped_cm: Vec<f32>,
+    on_frames: Vec<Wandering>,
+}
+
+/// How a hand has changed since its hold's first frame.
+#[derive(Debug, Clone, Copy)]
+struct Wandering {
+    /// The part that it has moved least on.
+    node: NodeId,
+    drift: Drift,
+    /// How far the fingers have gone from the shape that they held with. It is 0 in place.
+    reshaped_cm: f32,
 }
 
 impl Hold {
     pub fn drift_at(&self, frame: usize) -> (NodeId, Drift) {
-        self.drifts[frame - self.frames.start]
+        let Wandering { node, drift, .. } = self.on_frames[frame - self.frames.start];
+        (node, drift)
     }
 
     pub fn reshaped_cm_at(&self, frame: usize) -> f32 {
-        self.reshaped_cm[frame - self.frames.start]
+        self.on_frames[frame - self.frames.start].reshaped_cm
     }
 
     /// The stretches in which the hand is off its place.
     pub fn slips(&self) -> impl Iterator<Item = Range<usize>> {
-        let runs = crate::math::runs(self.drifts.iter().map(|(_, drift)| drift.size() > 1.0));
+        let runs = crate::math::runs(self.on_frames.iter().map(|own| own.drift.size() > 1.0));
         runs.into_iter().map(|run| self.frames.start + run.start..self.frames.start + run.end)
     }
 }
@@ -68,20 +76,15 @@ impl HandTrack {
 
 impl Track {
     pub fn new(rig: &Rig, clip: &Clip) -> Self {
-        Self::knowing(rig, clip, |_, _| None)
+        let of_frame = |sample: &ClipSample| {
+            let posed = rig.posed(&sample.pose);
+            Pair::from_fn(|side| Touching::of(&posed, side))
+        };
+        Self::of(rig, clip, &clip.frames.par_iter().with_max_len(4).map(of_frame).collect::<Vec<_>>())
     }
 
-    /// `known` has what a hand touches on a frame, where an earlier version of the clip tells that.
-    pub fn knowing(
-        rig: &Rig,
-        clip: &Clip,
-        known: impl Fn(&Posed, (usize, Side)) -> Option<Touching> + Sync,
-    ) -> Self {
-        let of_frame = |(frame, sample): (usize, &ClipSample)| {
-            let posed = rig.posed(&sample.pose);
-            Pair::from_fn(|side| known(&posed, (frame, side)).unwrap_or_else(|| Touching::of(&posed, side)))
-        };
-        let touching: Vec<_> = clip.frames.par_iter().enumerate().with_max_len(4).map(of_frame).collect();
+    /// From what the hands touch on each frame.
+    pub fn of(rig: &Rig, clip: &Clip, touching: &[Pair<Touching>]) -> Self {
         let frames: Vec<Posed> = clip.frames.iter().map(|frame| rig.posed(&frame.pose)).collect();
         Self(Pair::from_fn(|side| {
             let touching: Vec<_> = touching.iter().map(|pair| pair[side].clone()).collect();
@@ -115,24 +118,21 @@ impl Hand<'_, '_> {
     }
 
     fn hold_from(&self, first: usize) -> Option<Hold> {
-        let (mut drifts, mut reshaped_cm, mut end) = (Vec::new(), Vec::new(), self.frames.len());
+        let (mut on_frames, mut end) = (Vec::<Wandering>::new(), self.frames.len());
         let mut in_place = first;
         for frame in first..self.frames.len() {
             let (node, drift) = self.least_drift(first, first, frame)?;
             in_place = if drift.size() <= 1.0 { frame } else { in_place };
-            reshaped_cm.push(if in_place == frame { 0.0 } else { self.reshaped_cm(first, in_place, frame) });
-            if self.has_left(frame, node, drift) || reshaped_cm[frame - first] > REGRIP_CM {
-                let is_at_rest = |&at: &usize| {
-                    let (_, drift): (NodeId, Drift) = drifts[at - first];
-                    drift.size() <= 1.0 || self.is_settled(first, at)
-                };
+            let reshaped_cm = if in_place == frame { 0.0 } else { self.reshaped_cm(first, in_place, frame) };
+            if self.has_left(frame, node, drift) || reshaped_cm > REGRIP_CM {
+                let is_at_rest =
+                    |&at: &usize| on_frames[at - first].drift.size() <= 1.0 || self.is_settled(first, at);
                 end = (first..frame).rfind(is_at_rest)? + 1;
                 break;
             }
-            drifts.push((node, drift));
+            on_frames.push(Wandering { node, drift, reshaped_cm });
         }
-        drifts.truncate(end - first);
-        reshaped_cm.truncate(end - first);
+        on_frames.truncate(end - first);
         let travel = |&node: &NodeId| (first..end).map(|at| self.drift(first, at, node).size()).sum::<f32>();
         // Parts that all keep still differ only by rounding, and then the body counts.
         let node = least_by(self.touching[first].nodes.iter().copied(), |node| travel(node).round())?;
@@ -140,8 +140,7 @@ impl Hand<'_, '_> {
             frames: first..end,
             grip: GripPose::of(&self.frames[first], self.side, node),
             is_firm: self.touching[first].is_holding,
-            drifts,
-            reshaped_cm,
+            on_frames,
         })
     }
 

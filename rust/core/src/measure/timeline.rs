@@ -5,6 +5,7 @@ use crate::math::turn_between;
 use crate::model::{Clip, ClipSample, HIDDEN_SCALE, NodeId, Pose, Posed, Rig, Segment, Segments};
 use glam::Vec3;
 use rayon::prelude::*;
+use std::ops::RangeInclusive;
 
 /// No segment near the weapon moves further than this against it from one test to the next. It is about a
 /// finger's radius, so nothing passes through a finger unseen.
@@ -60,22 +61,23 @@ pub fn sweep<T: Send>(
     finest: Grain,
     read: impl Fn(&Posed, &Moment) -> T + Sync,
 ) -> Vec<(Moment, T)> {
-    sweep_frames(rig, clip, &Vec::from_iter(0..clip.frames.len()), finest, read)
+    sweep_frames(rig, clip, &Vec::from_iter(0..clip.frames.len()), Grain::Frame..=finest, read)
 }
 
-/// The same on some frames, each with the step after it.
+/// The same on some frames, each with the step after it, at the moments of these grains.
 pub fn sweep_frames<T: Send>(
     rig: &Rig,
     clip: &Clip,
     frames: &[usize],
-    finest: Grain,
+    grains: RangeInclusive<Grain>,
     read: impl Fn(&Posed, &Moment) -> T + Sync,
 ) -> Vec<(Moment, T)> {
     let of_frame = |&frame: &usize| {
         let answer = |moment: Moment| {
             (moment, read(&rig.posed(&clip.pose_at(moment.seconds, &rig.skeleton)), &moment))
         };
-        let answers: Vec<_> = moments_of(rig, clip, frame, finest).into_iter().map(answer).collect();
+        let moments = moments_of(rig, clip, frame, *grains.end()).into_iter();
+        let answers: Vec<_> = moments.filter(|moment| grains.contains(&moment.grain)).map(answer).collect();
         rig.progress.step();
         answers
     };

@@ -34,9 +34,8 @@ pub struct BySegment {
 }
 
 impl BySegment {
-    /// `floors` are for the back and the pad.
-    pub fn deeper_than(floors: [f32; 2]) -> Self {
-        Self { penetrations: Penetrations::default(), deepest: [[floors; Segment::COUNT]; 3] }
+    pub fn deeper_than(floor: f32) -> Self {
+        Self { penetrations: Penetrations::default(), deepest: [[[floor; 2]; Segment::COUNT]; 3] }
     }
 }
 

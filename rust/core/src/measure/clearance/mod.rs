@@ -6,13 +6,13 @@ mod gaps;
 mod hulls;
 mod skin;
 
+pub use collectors::Collector;
 pub use depth_map::skin_depths;
 pub use gaps::{Gap, Obstacle, gaps, intrusions, least_gap};
 
 use self::collectors::{BySegment, Worst};
 use self::skin::{skin_in_weapon, weapon_in_skin};
 use super::{Body, capsule_radius};
-use crate::math::{share_along, unit};
 use crate::model::{Digit, Joints, LIMBS, Limb, Posed, Segment, Segments, Side};
 use glam::Vec3;
 
@@ -58,16 +58,8 @@ impl Penetrations {
                 segments.iter().filter_map(|segment| capsule_penetration(posed, segment, floor)).collect(),
             );
         }
-        Self::of_skin(posed, segments, [floor; 2])
-    }
-
-    /// The same on the skin, with one floor for the back and one for the pad.
-    pub fn of_skin(posed: &Posed, segments: Segments, floors: [f32; 2]) -> Self {
-        let mut found = BySegment::deeper_than(floors);
-        for side in sides_in(posed, segments) {
-            skin_in_weapon(posed, side, segments, &mut found);
-            weapon_in_skin(posed, side, segments, &mut found);
-        }
+        let mut found = BySegment::deeper_than(floor);
+        search_skin(posed, segments, &mut found);
         found.penetrations
     }
 
@@ -173,9 +165,14 @@ pub fn worst_with_weapon(posed: &Posed, body: Body, segments: Segments) -> f32 {
         return segments.iter().fold(0.0, deeper);
     }
     let mut worst = Worst(0.0);
-    sides_in(posed, segments).for_each(|side| skin_in_weapon(posed, side, segments, &mut worst));
-    sides_in(posed, segments).for_each(|side| weapon_in_skin(posed, side, segments, &mut worst));
+    search_skin(posed, segments, &mut worst);
     worst.0
+}
+
+/// The skin's vertices go first, as they are quick to test and raise the floors.
+pub fn search_skin(posed: &Posed, segments: Segments, found: &mut impl Collector) {
+    sides_in(posed, segments).for_each(|side| skin_in_weapon(posed, side, segments, found));
+    sides_in(posed, segments).for_each(|side| weapon_in_skin(posed, side, segments, found));
 }
 
 fn sides_in(posed: &Posed, segments: Segments) -> impl Iterator<Item = Side> + use<> {
@@ -201,12 +198,19 @@ fn capsule_penetration(posed: &Posed, segment: Segment, floor: f32) -> Option<Pe
 
 /// Whether a point on the skin of a limb is on the palm, a finger's pad or flank, or the thumb.
 pub fn is_on_pad(hand: &Joints, limb: Limb, point: Vec3) -> bool {
+    /// The pad reaches round the flank as far as this cosine past square.
+    const FLANK: f32 = 0.25;
     match (limb, hand.axis(limb)) {
         (Limb::Phalanx(Digit::Thumb, _), _) => true,
         (Limb::Palm | Limb::Phalanx(..), _) if !hand.has_palm_side => true,
-        (Limb::Palm | Limb::Phalanx(..), Some(axis @ [from, to])) => {
-            let outward = point - from.lerp(to, share_along(point, from, to));
-            crate::math::square_to(outward, unit(to - from)).dot(hand.pad_normal(axis)) >= -0.25
+        (Limb::Palm | Limb::Phalanx(..), Some([from, to])) => {
+            // This is the innermost test of every search, so it takes no square root.
+            let (along, [index, pinky]) = (to - from, hand.outer_knuckles());
+            let (outward, pad) = (point - from, (index - pinky).cross(along) * hand.side.sign());
+            let toward = outward.dot(pad);
+            toward >= 0.0
+                || toward.powi(2) * along.length_squared()
+                    <= FLANK.powi(2) * outward.cross(along).length_squared() * pad.length_squared()
         }
         _ => false,
     }

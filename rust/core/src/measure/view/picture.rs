@@ -5,7 +5,7 @@ use crate::geometry::{area_vector, corners};
 use crate::math::unit;
 use crate::measure::clearance::is_on_pad;
 use crate::model::{Posed, Segment, Segments};
-use glam::{UVec2, Vec3};
+use glam::Vec3;
 
 const WIDTH: u32 = 384;
 
@@ -36,17 +36,18 @@ impl Picture {
         Self::through(posed, Window::screen(&posed.eye(), WIDTH))
     }
 
-    /// Only as much of it as these points fall on.
-    pub fn round(posed: &Posed, points: impl IntoIterator<Item = Vec3>) -> Self {
+    /// Only as much of it as these points fall on, and as far as they are. `None` if they are out of view.
+    pub fn round(posed: &Posed, points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
+        /// The skin that is seen over a joint may lie a little behind it.
+        const BEYOND_CM: f32 = 3.0;
         let screen = Window::screen(&posed.eye(), WIDTH);
-        let nothing = Area { corner: UVec2::ZERO, size: UVec2::ONE, far_cm: 0.0 };
-        let area = screen.area_round(points.into_iter(), 0.0);
-        Self::through(posed, screen.part(area.map_or(nothing, |area| Area { far_cm: screen.far_cm, ..area })))
+        let area = screen.area_round(points.into_iter(), 0.0)?;
+        Some(Self::through(posed, screen.part(Area { far_cm: area.far_cm + BEYOND_CM, ..area })))
     }
 
     fn through(posed: &Posed, window: Window) -> Self {
         Self {
-            skin: DepthImage::new(window).with_skin(posed),
+            skin: DepthImage::new(window).with_front_of_skin(posed),
             props: DepthImage::new(window).with_weapon(posed),
         }
     }

@@ -59,7 +59,7 @@ pub fn breaches(anatomy: &Anatomy, rig: &Rig, is_holding: bool) -> Vec<Breach> {
 
 fn faults(inspection: &Inspection) -> Vec<Fault> {
     let of_arm = |side: Side| {
-        let (posed, is_holding) = (inspection.posed, inspection.is_holding(side));
+        let (posed, is_holding) = (inspection.posed, inspection.is_holding[side]);
         let mut breaches = breaches(&Anatomy::judge(posed, side), posed.rig, is_holding);
         if inspection.moment.grain == Grain::Coarse
             && !breaches.is_empty()
@@ -80,6 +80,7 @@ fn faults(inspection: &Inspection) -> Vec<Fault> {
 
 /// Whether the frames on both sides of a moment have each of its breaches, and as badly.
 fn adds_nothing(Inspection { survey, moment, .. }: &Inspection, side: Side, between: &[Breach]) -> bool {
+    let Some(survey) = survey else { return false };
     let round = [moment.frame, moment.frame + 1].map(|frame| {
         let (posed, is_holding) = (survey.posed(frame), survey.track.0[side].touching[frame].is_holding);
         let own = posed.shown.0[side]

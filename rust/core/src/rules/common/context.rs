@@ -3,7 +3,7 @@
 use crate::contacts::{ClipEnds, Track};
 use crate::measure::timeline::Moment;
 use crate::measure::view::Picture;
-use crate::model::{Clip, Posed, Rig, Segments, Side};
+use crate::model::{Clip, Pair, Posed, Rig, Segments, Side};
 use glam::Vec3;
 
 pub struct Survey<'a> {
@@ -31,16 +31,20 @@ impl<'a> Survey<'a> {
 }
 
 pub struct Inspection<'a, 'rig> {
-    pub survey: &'a Survey<'a>,
+    /// A frame needs none.
+    pub survey: Option<&'a Survey<'a>>,
     pub posed: &'a Posed<'rig>,
     pub moment: &'a Moment,
     /// The other segments' clipping is known from an earlier version of the clip.
     pub changed: Segments,
+    pub is_holding: Pair<bool>,
 }
 
 impl<'a, 'rig> Inspection<'a, 'rig> {
     pub fn new(survey: &'a Survey<'a>, posed: &'a Posed<'rig>, moment: &'a Moment) -> Self {
-        Self { survey, posed, moment, changed: Segments::ALL }
+        let frame = moment.nearest_frame(survey.clip);
+        let is_holding = Pair::from_fn(|side| survey.track.0[side].touching[frame].is_holding);
+        Self { survey: Some(survey), posed, moment, changed: Segments::ALL, is_holding }
     }
 
     /// Those of some points that are in view, and at most `behind_cm` behind what the eye sees there.
@@ -56,12 +60,8 @@ impl<'a, 'rig> Inspection<'a, 'rig> {
     fn framed(&self, points: impl IntoIterator<Item = Vec3>) -> Option<(Vec<Vec3>, Picture)> {
         let eye = self.posed.eye();
         let points = Vec::from_iter(points.into_iter().filter(|&point| eye.frames(point)));
-        let picture = (!points.is_empty()).then(|| Picture::round(self.posed, points.iter().copied()))?;
+        let picture = Picture::round(self.posed, points.iter().copied())?;
         Some((points, picture))
-    }
-
-    pub fn is_holding(&self, side: Side) -> bool {
-        self.survey.track.0[side].touching[self.moment.nearest_frame(self.survey.clip)].is_holding
     }
 
     /// The first of these points over which the eye sees the skin of one of these segments.

@@ -1,21 +1,32 @@
 //! Checking one version of a clip after another, each only where it differs from the last.
 
 use super::findings::ranked;
+use super::glance::{Forerunner, Glance};
 use super::{Fault, Finding, Inspection, Survey, faults_in};
-use crate::contacts::{ClipEnds, Track};
-use crate::measure::grip::other_hand_near;
+use crate::contacts::{ClipEnds, Touching, Track};
 use crate::measure::timeline::{Grain, sweep_frames};
-use crate::model::{Clip, Posed, Rig, Segments, Side};
+use crate::model::{Clip, Pair, Rig, Segments};
 use crate::rules::clearance::CLIPPING;
+use rayon::prelude::*;
 
 #[derive(Default, Clone)]
 pub struct Inspector {
     /// Those of each frame and the step after it.
     faults: Vec<Vec<Fault>>,
-    track: Option<Track>,
+    touching: Vec<Pair<Touching>>,
+    /// The first frames have been glanced at as they now are, though not the steps after them.
+    glanced: usize,
 }
 
 impl Inspector {
+    /// With what a forerunner has found in this clip.
+    pub fn after(forerunner: Forerunner, clip: &Clip) -> Self {
+        let glances = forerunner.stop().into_iter().zip(&clip.frames);
+        let own = glances.map_while(|((seen, glance), frame)| (seen == *frame).then_some(glance));
+        let (faults, touching): (Vec<_>, _) = own.map(|glance| (glance.faults, glance.touching)).unzip();
+        Self { glanced: faults.len(), faults, touching }
+    }
+
     /// `changed` gives the segments that may lie otherwise on the props, on a frame or in the step after it.
     pub fn check<'a>(
         &mut self,
@@ -25,29 +36,44 @@ impl Inspector {
         between_frames: bool,
         changed: impl Fn(usize) -> Segments,
     ) -> (Survey<'a>, Vec<Finding>) {
-        let of_frame = |frame: usize| if frame < self.faults.len() { changed(frame) } else { Segments::ALL };
-        let changed = Vec::from_iter((0..clip.frames.len()).map(of_frame));
-        let known = |posed: &Posed, (frame, side): (usize, Side)| {
-            // Only the skin by the wrist moves with the arm, so it takes a whole hand to touch something else.
-            let has_moved = |side: Side| Segments::hand(side).without(changed[frame]).is_empty();
-            let is_stale = has_moved(side) || other_hand_near(posed, side).is_some_and(has_moved);
-            Some(self.track.as_ref().filter(|_| !is_stale)?.0[side].touching[frame].clone())
+        let (glanced, frames) = (std::mem::take(&mut self.glanced), clip.frames.len());
+        let known = glanced..self.faults.len();
+        let changed = Vec::from_iter(
+            (0..frames).map(|frame| if known.contains(&frame) { changed(frame) } else { Segments::ALL }),
+        );
+        let stale = Vec::from_iter((0..frames).filter(|&frame| !changed[frame].is_empty()));
+        self.faults.resize(frames, Vec::new());
+        self.touching.resize(frames, Pair::default());
+
+        let glance = |&frame: &usize| {
+            let glance = Glance::at(rig, &clip.frames[frame], changed[frame], Some(&self.touching[frame]));
+            rig.progress.step();
+            glance
         };
-        let survey = Survey { rig, clip, track: Track::knowing(rig, clip, known), others, between_frames };
-        let stale = Vec::from_iter((0..clip.frames.len()).filter(|&frame| !changed[frame].is_empty()));
-        let at_moments = sweep_frames(rig, clip, &stale, Grain::finest(between_frames), |posed, moment| {
-            faults_in(&Inspection {
-                changed: changed[moment.frame],
-                ..Inspection::new(&survey, posed, moment)
-            })
-        });
-        self.faults.resize(clip.frames.len(), Vec::new());
-        for frame in stale {
-            self.faults[frame]
-                .retain(|own| own.rule == CLIPPING && (own.segments & changed[frame]).is_empty());
+        rig.progress.expect(stale.len() - glanced);
+        let glances: Vec<Glance> = stale[glanced..].par_iter().with_max_len(1).map(glance).collect();
+        for (&frame, Glance { touching, faults }) in stale[glanced..].iter().zip(glances) {
+            let is_kept = |own: &Fault| own.rule == CLIPPING && (own.segments & changed[frame]).is_empty();
+            self.faults[frame].retain(is_kept);
+            self.faults[frame].extend(faults);
+            self.touching[frame] = touching;
         }
-        at_moments.into_iter().for_each(|(moment, faults)| self.faults[moment.frame].extend(faults));
-        self.track = Some(survey.track.clone());
+
+        let survey =
+            Survey { rig, clip, track: Track::of(rig, clip, &self.touching), others, between_frames };
+        let between = sweep_frames(
+            rig,
+            clip,
+            &stale,
+            Grain::Coarse..=Grain::finest(between_frames),
+            |posed, moment| {
+                faults_in(&Inspection {
+                    changed: changed[moment.frame],
+                    ..Inspection::new(&survey, posed, moment)
+                })
+            },
+        );
+        between.into_iter().for_each(|(moment, faults)| self.faults[moment.frame].extend(faults));
         let findings = ranked(&survey, self.faults.concat());
         (survey, findings)
     }

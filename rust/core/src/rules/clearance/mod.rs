@@ -1,11 +1,18 @@
 //! The arms stay out of the weapon.
 
+mod deepest;
+mod looks;
+
+pub use looks::is_plain;
+
+use self::deepest::{deepest, is_past_any_limit};
+use self::looks::{Look, NEARLY_PLAIN, is_swallowed, looks};
 use super::*;
 use crate::math::{as_printed, least_by, mean, most_by, unit};
 use crate::measure::Body;
 use crate::measure::clearance::{Obstacle, Penetration, Penetrations, gaps, intrusions, worst_with_weapon};
 use crate::measure::timeline::{Grain, Moment};
-use crate::measure::view::{Buried, GIVE_CM, Picture, seen_clipping};
+use crate::measure::view::{GIVE_CM, seen_clipping};
 use crate::model::{Limb, NO_WEAPON, Names, Posed, Segments, Sides};
 use crate::posing::Linearised;
 use indexmap::IndexMap;
@@ -140,75 +147,20 @@ fn goal(&Fault { segments, excess, .. }: &Fault) -> Goal<'static> {
 pub const PRESS_CM: f32 = 1.0;
 /// Fewer pixels of seam than this, of 1920 by 1080, cannot be made out.
 const NOTICED_PIXELS: usize = 40;
-/// This much skin gone into a prop, in plain view, is noticed.
-const NOTICED_CM2: f32 = 1.5;
-/// A fifth of that is, if the digit's bone is this deep under the surface too.
-const BONE_DEPTH_CM: f32 = 0.3;
 
-/// Skin that faces out of the prop has not pressed on it but passed into it: the body is in past its middle.
-/// Nobody expects to see the hollow of a palm that is round a grip.
-fn is_swallowed(skin: &Buried) -> bool {
-    let is_under_near_side = skin.depth > GIVE_CM / 2.0 && skin.behind < 3.0 * skin.depth + GIVE_CM;
-    skin.alignment > 0.3 && is_under_near_side && !(skin.on_pad && skin.segment.limb == Limb::Palm)
-}
-
-/// What the eye sees of one body part's overlap.
-#[derive(Default)]
-struct Look {
-    buried: Vec<Buried>,
-    /// 1 where a player would notice.
-    plainness: f32,
-}
-
-/// From here on, a pad may press no deeper than any other skin.
-const NEARLY_PLAIN: f32 = 0.8;
-
-fn plainness(posed: &Posed, picture: &Picture, part: BodyPart, buried: &[Buried]) -> f32 {
-    let swallowed_cm2: f32 = buried.iter().filter(|skin| is_swallowed(skin)).map(|skin| skin.area_cm2).sum();
-    let by_area = swallowed_cm2 / NOTICED_CM2;
-    let bones = part.segments().iter().filter(|segment| by_area > 0.0 && segment.limb > Limb::Palm);
-    let axes = bones.filter_map(|segment| posed.axis(segment));
-    let points = axes.flat_map(|[from, to]| (0..8).map(move |step| from.lerp(to, (step as f32 + 0.5) / 8.0)));
-    let exits = points.filter_map(|point| posed.weapon().touch(point, 0.0));
-    let seen = exits.filter(|exit| picture.shows(exit.point, 1.5));
-    let bone_depth = seen.map(|exit| -exit.distance).fold(0.0, f32::max);
-    (by_area * (5.0 * bone_depth / BONE_DEPTH_CM).max(1.0)).sqrt()
-}
-
-fn looks(posed: &Posed, segments: Segments) -> IndexMap<BodyPart, Look> {
-    let skin =
-        posed.sides().flat_map(|side| posed.skin(side).points_round(segments & Segments::of_side(side)));
-    let picture = Picture::round(posed, skin);
-    let mut looks: IndexMap<BodyPart, Look> = IndexMap::new();
-    for skin in picture.buried(posed, segments) {
-        looks.entry(BodyPart::of(skin.segment)).or_default().buried.push(skin);
-    }
-    looks
-        .iter_mut()
-        .for_each(|(&part, look)| look.plainness = plainness(posed, &picture, part, &look.buried));
-    looks
-}
-
-/// Whether a player would notice one of these segments clipping.
-pub fn is_plain(posed: &Posed, segments: Segments) -> bool {
-    posed.rig.skin.is_measurable() && looks(posed, segments).values().any(|look| look.plainness >= 1.0)
-}
-
-/// A press within a pad's allowance is slow to measure. It matters only where it shows, or excuses a digit's back.
+/// A press within a pad's allowance is slow to measure, and matters only where it shows.
 fn on_skin(
     &Inspection { posed, moment, changed, .. }: &Inspection,
 ) -> (Vec<Penetration>, IndexMap<BodyPart, Look>) {
-    let mut all = Penetrations::of_skin(posed, moment.moving & changed, [GIVE_CM, PRESS_CM]).0;
+    let mut all = deepest(posed, moment.moving & changed, PRESS_CM);
     let sunk = all.iter().fold(changed.filter(|segment| segment.is_hand()), |sunk, each| {
         sunk | BodyPart::of(each.segment).segments()
     });
     let looks = if moment.grain == Grain::Frame { looks(posed, sunk) } else { IndexMap::new() };
-    let backs = all.iter().filter(|each| !each.on_pad && each.segment.limb > Limb::Palm);
-    let plain = looks.iter().filter(|(_, look)| look.plainness >= NEARLY_PLAIN);
-    let pressing = Segments::from_iter(
-        backs.map(|each| each.segment).chain(plain.flat_map(|(part, _)| part.segments().iter())),
-    );
-    all.extend(Penetrations::of_skin(posed, pressing & moment.moving, [GIVE_CM; 2]).0);
+    let is_deep = |part: BodyPart| all.iter().any(|each| BodyPart::of(each.segment) == part && is_past_any_limit(each));
+    let plain = looks.iter().filter(|&(&part, look)| look.plainness >= NEARLY_PLAIN && !is_deep(part));
+    let plain = Segments::from_iter(plain.flat_map(|(part, _)| part.segments().iter()));
+    all.extend(deepest(posed, plain & moment.moving, GIVE_CM));
     (all, looks)
 }
 
