@@ -51,6 +51,10 @@ struct Wandering {
 }
 
 impl Hold {
+    pub fn is_at_an_end_of(&self, clip: &Clip) -> bool {
+        self.frames.start == 0 || self.frames.end == clip.frames.len()
+    }
+
     pub fn drift_at(&self, frame: usize) -> (NodeId, Drift) {
         let Wandering { node, drift, .. } = self.on_frames[frame - self.frames.start];
         (node, drift)

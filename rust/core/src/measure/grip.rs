@@ -283,16 +283,20 @@ fn by_skin(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> Surve
     let near = listed.max(0.0) + 0.01;
     // Each point that may touch, with the least that its gap can be and what it is likely to be against.
     let mut candidates: Vec<(f32, Option<Against>, Segment, Vec3)> = Vec::new();
+    let mut pieces = Vec::new();
     for patch in posed.skin(side).patches().filter(|patch| patch.segment.is_hand()) {
         let (centre, reach) = (patch.centre(), patch.radius() + near);
         let to_hand = other_hand.and_then(|other| other.touch(centre, reach));
-        if to_hand.is_none() && weapon.estimate(centre, reach).is_none() {
+        pieces.clear();
+        pieces.extend(weapon.pieces.iter().filter(|piece| piece.least_distance(centre, reach) < reach));
+        if to_hand.is_none() && pieces.is_empty() {
             continue;
         }
         candidates.extend(patch.points().filter_map(|point| {
             let to_hand =
                 to_hand.map(|touch| touch.distance - point.distance(centre)).filter(|&cm| cm <= near);
-            match (weapon.estimate(point, near), to_hand) {
+            let estimates = pieces.iter().map(|piece| (piece.least_distance(point, near), piece.part));
+            match (least_by(estimates.filter(|(least, _)| *least < near), |(least, _)| *least), to_hand) {
                 (Some((least, part)), None) => {
                     Some((least, Some(Against::Weapon(part)), patch.segment, point))
                 }

@@ -23,7 +23,7 @@ pub fn breaks(path: &[Vec3], least: f32) -> Vec<Break> {
     for width in 1..=WIDEST_STRAY {
         for first in 1..path.len().saturating_sub(width) {
             let is_known = |other: &Break| other.frames.start <= first + width && first <= other.frames.end;
-            let offset = stray_offset(path, first..first + width).filter(|offset| offset.length() >= least);
+            let offset = stray_offset(path, first..first + width, least);
             if let Some(offset) = offset.filter(|_| !strays.iter().any(is_known)) {
                 strays.push(Break { frames: first..first + width, offset });
             }
@@ -44,6 +44,14 @@ pub fn breaks(path: &[Vec3], least: f32) -> Vec<Break> {
 
 fn at(path: &[Vec3], frame: isize) -> Vec3 {
     path[frame.clamp(0, path.len() as isize - 1) as usize]
+}
+
+fn bend_at(point: impl Fn(isize) -> Vec3, frame: isize) -> Vec3 {
+    point(frame - 1) - 2.0 * point(frame) + point(frame + 1)
+}
+
+fn across(path: &[Vec3], bridge: &[(isize, f32); 4]) -> Vec3 {
+    bridge.iter().map(|&(knot, weight)| at(path, knot) * weight).sum()
 }
 
 /// The weight of each of the two frames before a gap, and the two after it, in the cubic that bridges it.
@@ -68,10 +76,8 @@ pub fn calmest_bridge(path: &[Vec3], gap: &Range<usize>, frame: usize) -> [(isiz
     const CLEARLY: f32 = 0.85;
     let (cubic, frame) = (bridge(gap, frame), frame as isize);
     let bends = |way: &[(isize, f32); 4]| {
-        let across: Vec3 = way.iter().map(|&(knot, weight)| at(path, knot) * weight).sum();
-        let point = |other: isize| if other == frame { across } else { at(path, other) };
-        let bend = |middle: isize| (point(middle - 1) - 2.0 * point(middle) + point(middle + 1)).length();
-        [-2, -1, 0, 1, 2].map(|later| bend(frame + later))
+        let point = |other: isize| if other == frame { across(path, way) } else { at(path, other) };
+        [-2, -1, 0, 1, 2].map(|later| bend_at(point, frame + later).length())
     };
     let round = bends(&cubic);
     let is_on_curve = round[0].min(round[4]) > FLAT * round.into_iter().fold(0.0, f32::max);
@@ -85,16 +91,17 @@ pub fn calmest_bridge(path: &[Vec3], gap: &Range<usize>, frame: usize) -> [(isiz
 }
 
 /// The least offset of these frames from the path that bridges them, if that path is much the calmer.
-fn stray_offset(path: &[Vec3], gap: Range<usize>) -> Option<Vec3> {
+fn stray_offset(path: &[Vec3], gap: Range<usize>, least: f32) -> Option<Vec3> {
     let bridged = |frame: isize| match usize::try_from(frame).ok().filter(|frame| gap.contains(frame)) {
-        Some(frame) => bridge(&gap, frame).map(|(knot, weight)| at(path, knot) * weight).iter().sum(),
+        Some(frame) => across(path, &bridge(&gap, frame)),
         None => at(path, frame),
     };
     let offsets = gap.clone().map(|frame| path[frame] - bridged(frame as isize));
-    let offset = crate::math::least_by(offsets, |offset| offset.length())?;
+    let offset =
+        crate::math::least_by(offsets, |offset| offset.length()).filter(|offset| offset.length() >= least)?;
     // A bend across the offset explains less of it than one along it.
     let bend = |frame: isize| {
-        let bend = bridged(frame - 1) - 2.0 * bridged(frame) + bridged(frame + 1);
+        let bend = bend_at(bridged, frame);
         bend.midpoint(bend.project_onto_normalized(offset.normalize_or(Vec3::X))).length()
     };
     let mut bends = Vec::from_iter((gap.start as isize - 2..gap.end as isize + 2).map(bend));

@@ -2,7 +2,9 @@
 
 use crate::geometry::Bounds;
 use crate::math::turn_between;
-use crate::model::{Clip, ClipSample, HIDDEN_SCALE, NodeId, Pose, Posed, Rig, Segment, Segments};
+use crate::model::{
+    Clip, ClipSample, HIDDEN_SCALE, NodeId, Pair, Parts, Pose, Posed, Rig, Segment, Segments,
+};
 use glam::Vec3;
 use rayon::prelude::*;
 use std::ops::RangeInclusive;
@@ -40,11 +42,19 @@ pub struct Moment {
     pub grain: Grain,
     /// The segments that need testing for contact. The others are as good as where a frame has them.
     pub moving: Segments,
+    /// For each arm, the parts that it needs testing against.
+    pub passing: Pair<Parts>,
 }
 
 impl Moment {
     /// A pose on its own.
-    pub const STILL: Self = Self { seconds: 0.0, frame: 0, grain: Grain::Frame, moving: Segments::ALL };
+    pub const STILL: Self = Self {
+        seconds: 0.0,
+        frame: 0,
+        grain: Grain::Frame,
+        moving: Segments::ALL,
+        passing: Pair([Parts::ALL; 2]),
+    };
 
     pub fn nearest_frame(&self, clip: &Clip) -> usize {
         let is_past_half = |next: &ClipSample| {
@@ -96,36 +106,62 @@ fn moments_of(rig: &Rig, clip: &Clip, frame: usize, finest: Grain) -> Vec<Moment
 
 fn moments_after(rig: &Rig, clip: &Clip, frame: usize) -> Vec<Moment> {
     let path: Vec<Posed> = clip.step(frame).map(|sample| rig.posed(&sample.pose)).collect();
-    let travel = travel_against_obstacles(&path);
-    let steps = travel.map(|cm| ((cm / STEP_CM).ceil() as u32).clamp(1, MOST_STEPS).next_power_of_two());
+    let passes = passes_along(&path);
     let (first, last) = (&clip.frames[frame], &clip.frames[frame + 1]);
     let detours = &clip.between[frame];
     let moves = !detours.is_empty() || differs(rig, &first.pose, &last.pose, 0.5, 3.0);
-    let finest =
-        steps.into_iter().fold(1 + u32::from(moves), u32::max).max(if detours.is_empty() { 1 } else { 16 });
+    let finest = passes
+        .iter()
+        .map(|pass| pass.steps)
+        .fold(1 + u32::from(moves), u32::max)
+        .max(if detours.is_empty() { 1 } else { 16 });
     let moment = |step: u32| {
         let seconds = first.seconds + (last.seconds - first.seconds) * f64::from(step) / f64::from(finest);
-        let moving = Segments::ALL.filter(|segment| step.is_multiple_of(finest / steps[segment.index()]));
+        let (mut moving, mut passing) = (Segments::NONE, Pair([Parts::NONE; 2]));
+        for pass in passes.iter().filter(|pass| step.is_multiple_of(finest / pass.steps)) {
+            moving = moving | Segments::from_iter([pass.segment]);
+            passing[pass.segment.side].add(pass.parts);
+        }
         let is_read = detours.iter().any(|sample| (sample.seconds - seconds).abs() < 1e-7);
         let grain = if 2 * step == finest || is_read { Grain::Coarse } else { Grain::Fine };
-        (grain == Grain::Coarse || !moving.is_empty()).then_some(Moment { seconds, frame, grain, moving })
+        (grain == Grain::Coarse || !moving.is_empty()).then_some(Moment {
+            seconds,
+            frame,
+            grain,
+            moving,
+            passing,
+        })
     };
     (1..finest).filter_map(moment).collect()
 }
 
-/// For each segment, the furthest it travels along the path against a weapon piece or the other hand nearby.
-fn travel_against_obstacles(path: &[Posed]) -> [f32; Segment::COUNT] {
+/// A segment that travels against something nearby.
+struct Pass {
+    segment: Segment,
+    /// None for the other hand.
+    parts: Parts,
+    /// A power of two.
+    steps: u32,
+}
+
+/// Those that take more than one step.
+fn passes_along(path: &[Posed]) -> Vec<Pass> {
     let rig = path[0].rig;
     let pieces = rig
         .weapon
         .iter()
         .flat_map(|weapon| weapon.outlines())
-        .map(|(node, _, bounds)| (node, bounds, Segments::ALL));
+        .map(|(node, part, bounds)| (node, Parts::only(part), bounds, Segments::ALL));
     let hands = rig.arms.iter().map(|arm| {
-        (arm.hand, Bounds::of(arm.joints(&rig.idle).of_hand()), Segments::of_side(arm.side.other()))
+        (
+            arm.hand,
+            Parts::NONE,
+            Bounds::of(arm.joints(&rig.idle).of_hand()),
+            Segments::of_side(arm.side.other()),
+        )
     });
-    let (mut travel, mut axes) = ([0f32; Segment::COUNT], Vec::new());
-    for (node, bounds, segments) in pieces.chain(hands) {
+    let (mut passes, mut axes) = (Vec::new(), Vec::new());
+    for (node, parts, bounds, segments) in pieces.chain(hands) {
         let to_obstacle: Vec<_> = path.iter().map(|posed| posed.carried(Some(node)).inverse()).collect();
         for segment in segments.iter() {
             let places = path
@@ -139,10 +175,11 @@ fn travel_against_obstacles(path: &[Posed]) -> [f32; Segment::COUNT] {
                 &bounds,
                 if segment.limb > crate::model::Limb::Palm { 2.0 } else { SKIN_CM },
             );
-            travel[segment.index()] = travel[segment.index()].max(moved);
+            let steps = ((moved / STEP_CM).ceil() as u32).min(MOST_STEPS).next_power_of_two();
+            passes.extend((steps > 1).then_some(Pass { segment, parts, steps }));
         }
     }
-    travel
+    passes
 }
 
 /// The longest path of any stretch of an axis that comes within `skin` of the bounds.

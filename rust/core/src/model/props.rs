@@ -62,6 +62,27 @@ pub struct Part {
     pub of: Option<NodeId>,
 }
 
+/// Some of a weapon's parts. Its body is part `None`, and those past the 62nd count as one.
+#[derive(Debug, Clone, Copy)]
+pub struct Parts(u64);
+
+impl Parts {
+    pub const NONE: Self = Self(0);
+    pub const ALL: Self = Self(u64::MAX);
+
+    pub fn only(part: Option<usize>) -> Self {
+        Self(1 << part.map_or(0, |part| part + 1).min(63))
+    }
+
+    pub fn add(&mut self, more: Self) {
+        self.0 |= more.0;
+    }
+
+    pub fn contains(self, part: Option<usize>) -> bool {
+        self.0 & Self::only(part).0 != 0
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Piece {
     /// The one node that carries it. A sling or a belt has none, and is rebuilt for each pose.

@@ -3,7 +3,7 @@
 use super::*;
 use crate::contacts::{GripPose, Hold, Seating, UsualGrip};
 use crate::math::{keys_around, least_by, smoothstep};
-use crate::model::{NO_WEAPON, Segments};
+use crate::model::{Clip, NO_WEAPON, Posed, Segments, Side};
 use crate::posing::{Draft, HandOffset};
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
@@ -35,9 +35,8 @@ struct Unseated {
 fn unseated(survey: &Survey, hold: &Hold) -> Option<Unseated> {
     let (clip, grip, posed) = (survey.clip, &hold.grip, survey.posed(hold.frames.start));
     let held_s = clip.frames[hold.frames.end - 1].seconds - clip.frames[hold.frames.start].seconds;
-    let is_at_end = hold.frames.start == 0 || hold.frames.end == clip.frames.len();
     let is_lasting = held_s >= HELD_S || hold.frames.len() == clip.frames.len() && held_s > 0.0;
-    if !(is_lasting || is_at_end) {
+    if !(is_lasting || hold.is_at_an_end_of(clip)) {
         return None;
     }
     let (seating, hand) = (Seating::new(&posed, grip.side), &posed.joints[grip.side]);
@@ -128,7 +127,6 @@ fn faults(survey: &Survey) -> Vec<Fault> {
 /// A hand that is off by the same amount in every hold is off all through the clip. So the move of the nearest hold
 /// at fault is kept wherever it fits as well as none.
 fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
-    const FADE_S: f64 = 0.4;
     let (clip, Some(side)) = (survey.clip, finding.worst.side) else { return Ok(()) };
     let holds = &survey.track.0[side].holds;
     let is_as_surveyed = |hold: &Hold| {
@@ -144,10 +142,9 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     let poses = Vec::from_iter(holds.iter().map(|hold| survey.posed(hold.frames.start)));
     let (mut offsets, mut unwitnessed) = (vec![HandOffset::default(); holds.len()], Vec::new());
     for (index, (hold, posed)) in holds.iter().zip(&poses).enumerate() {
-        let seating = Seating::new(posed, side);
         let fits = |other: &&Unseated| {
-            let is_at_end = hold.frames.start == 0 || hold.frames.end == clip.frames.len();
-            let is_tied = is_at_end && (other.witness.is_some() || is_witnessed(survey, hold));
+            let seating = Seating::new(posed, side);
+            let is_tied = hold.is_at_an_end_of(clip) && (other.witness.is_some() || is_witnessed(survey, hold));
             !is_tied
                 && seating.misfit(other.offset.motion(posed, side))
                     <= seating.misfit(Affine3A::IDENTITY) + 0.05
@@ -162,26 +159,42 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
         let witnessed = own.filter(|own| own.witness.is_some()).or_else(|| nearest(true));
         if let Some(fault) = witnessed.or(own).or_else(|| nearest(false)) {
             offsets[index] = fault.offset;
-            unwitnessed.extend(fault.witness.is_none().then_some((index, seating)));
+            unwitnessed.extend(fault.witness.is_none().then_some(index));
         }
     }
-    // Several grips together tell the place better than any one.
-    let (indices, seatings): (Vec<usize>, Vec<Seating>) = unwitnessed.into_iter().unzip();
-    if seatings.len() > 1 {
-        let shift = Seating::best_shift(&seatings);
-        for (index, seating) in indices.into_iter().zip(&seatings) {
-            let common = HandOffset::of(&poses[index], side, seating.shifted(shift));
-            if common.plus(&offsets[index], -1.0).cm() < NOTICED_CM {
-                offsets[index] = common;
-            }
+    shift_alike(&poses, side, &unwitnessed, &mut offsets);
+    let keys = keys_of(clip, holds, offsets);
+    let slide_cm = draft.slide_cm;
+    draft.change(0..clip.frames.len(), |at, poser| {
+        let (from, to, share) = keys_around(&keys, at.into());
+        poser.move_hand(side, slide_cm, |posed| from.toward(to, smoothstep(share)).motion(posed, side));
+    });
+    Ok(())
+}
+
+/// Several grips together tell the place better than any one.
+fn shift_alike(poses: &[Posed], side: Side, among: &[usize], offsets: &mut [HandOffset]) {
+    if among.len() < 2 {
+        return;
+    }
+    let seatings = Vec::from_iter(among.iter().map(|&index| Seating::new(&poses[index], side)));
+    let shift = Seating::best_shift(&seatings);
+    for (&index, seating) in among.iter().zip(&seatings) {
+        let common = HandOffset::of(&poses[index], side, seating.shifted(shift));
+        if common.plus(&offsets[index], -1.0).cm() < NOTICED_CM {
+            offsets[index] = common;
         }
     }
+}
+
+/// By frame. A hand that is empty at the other end of the clip keeps the move, unless the hold is in the middle.
+fn keys_of(clip: &Clip, holds: &[Hold], offsets: Vec<HandOffset>) -> Vec<(f64, HandOffset)> {
+    const FADE_S: f64 = 0.4;
     let at_ends = |(hold, offset): (&Hold, HandOffset)| {
         [hold.frames.start, hold.frames.end - 1].map(|frame| (frame as f64, offset))
     };
     let mut keys = Vec::from_iter(holds.iter().zip(offsets).flat_map(at_ends));
-    // A hand that is empty at the other end of the clip keeps the move, unless the hold is in the middle.
-    let (fade, last) = (FADE_S * clip.fps, draft.last() as f64);
+    let (fade, last) = (FADE_S * clip.fps, (clip.frames.len() - 1) as f64);
     if let (Some(&(from, _)), Some(&(to, _))) = (keys.first(), keys.last())
         && from > 0.0
         && to < last
@@ -189,10 +202,5 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
         keys.insert(0, ((from - fade).max(0.0), HandOffset::default()));
         keys.push(((to + fade).min(last), HandOffset::default()));
     }
-    let slide_cm = draft.slide_cm;
-    draft.change(0..clip.frames.len(), |at, poser| {
-        let (from, to, share) = keys_around(&keys, at.into());
-        poser.move_hand(side, slide_cm, |posed| from.toward(to, smoothstep(share)).motion(posed, side));
-    });
-    Ok(())
+    keys
 }

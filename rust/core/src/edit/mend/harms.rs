@@ -17,6 +17,7 @@ const PATIENCE: usize = 2;
 const ROUNDS_AGAIN: usize = 4;
 
 /// What a check of the solver's result came to.
+#[derive(Default)]
 struct Verdict {
     /// A harm counts more if it is seen, and more again if it is an error.
     harm: usize,
@@ -55,7 +56,7 @@ fn answer<'a>(
     (clips, checked): (&[Clip], &Unknowns),
     round: usize,
 ) -> Result<Verdict> {
-    let (mut harm, mut has_changed) = (0, false);
+    let mut verdict = Verdict::default();
     for (index, (case, clip)) in
         cases.iter_mut().zip(clips).enumerate().filter(|(_, (case, _))| case.has_work())
     {
@@ -63,61 +64,80 @@ fn answer<'a>(
         case.check(clip, &others);
         // Samples go on taking their contacts from the first guess.
         case.track = track;
+        let mut answering = Answering { solving, checked, index, case, round, verdict: &mut verdict };
+        answering.findings();
+        if smooth_elbows(answering.solving, index, case, clip) {
+            *answering.verdict = Verdict { harm: answering.verdict.harm + 2, has_changed: true };
+        }
+        answering.listed_checks(clip)?;
+    }
+    Ok(verdict)
+}
+
+/// One clip's turn in one round.
+struct Answering<'a, 'b> {
+    solving: &'b mut Solving<'a>,
+    checked: &'b Unknowns,
+    index: usize,
+    case: &'b Case<'a>,
+    round: usize,
+    verdict: &'b mut Verdict,
+}
+
+impl Answering<'_, '_> {
+    fn findings(&mut self) {
+        let Self { checked, index, case, round, .. } = *self;
+        let (solving, verdict) = (&mut *self.solving, &mut *self.verdict);
+        let (harms, others): (Vec<&Finding>, Vec<_>) =
+            case.findings.iter().partition(|own| is_harm(case, own));
         let misses = solving.misses();
-        let are_harms = Vec::from_iter(case.findings.iter().map(|finding| is_harm(case, finding)));
-        let harms =
-            Vec::from_iter(case.findings.iter().zip(&are_harms).filter_map(|(own, is)| is.then_some(own)));
+        for finding in others.into_iter().filter(|_| round < PATIENCE) {
+            verdict.has_changed |= is_thought_mended(solving, &misses, index, finding)
+                && solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
+        }
         let mut remedied: Vec<Finding> = Vec::new();
-        for (finding, &is_harm) in case.findings.iter().zip(&are_harms) {
-            if is_harm {
-                harm += 1 + usize::from(finding.worst.on_screen) + 3 * usize::from(finding.is_error);
-                let (whole, segments) = (with_recurrences(case, finding, &harms), finding.worst.segments);
-                if remedied.iter().any(|other| is_same(other, finding)) {
-                    solving.add_sample(index, case, finding.worst.seconds, segments);
-                } else if round + PATIENCE < MOST_ROUNDS
-                    && solving.tries_at(index, finding) < PATIENCE
-                    && solving.aim_at(index, case, &whole, Urgency::Remedy, false)
-                {
-                    remedied.push(whole);
-                    has_changed = true;
-                } else {
-                    has_changed |=
-                        hold_still(solving, checked, index, whole.span(), segments, &reason_for(finding));
-                }
-            } else if round < PATIENCE && is_thought_mended(solving, &misses, index, finding) {
-                has_changed |= solving.add_sample(index, case, finding.worst.seconds, finding.worst.segments);
-            }
-        }
-        if smooth_elbows(solving, index, case, clip) {
-            (harm, has_changed) = (harm + 2, true);
-        }
-        let checks = case.scheduled(clip)?;
-        for ((check, row), before) in checks.iter().zip(case.rows(clip)?).zip(&case.rows_before) {
-            let is_solved = round < PATIENCE && check.check.goal().is_some();
-            if let Some(worst) = row.worst_at_s.filter(|_| is_solved && row.failing_frames > 0) {
-                let middles = row.failing_s.iter().map(|&[from, to]| from.midpoint(to));
-                [worst]
-                    .into_iter()
-                    .chain(middles)
-                    .for_each(|at| has_changed |= solving.add_sample(index, case, at, Segments::ALL));
-            }
-            for span in worsened(before, &row, check.check.wants_more()) {
-                harm += 2;
-                let goal = check.check.goal().filter(|_| is_solved);
-                has_changed |= goal
-                    .is_some_and(|goal| solving.add_aim(goal, index, span, Urgency::Need, Origin::Harm))
-                    || hold_still(
-                        solving,
-                        checked,
-                        index,
-                        span,
-                        Segments::NONE,
-                        "Mending it would make another of the checks worse.",
-                    );
+        for &finding in &harms {
+            verdict.harm += 1 + usize::from(finding.worst.on_screen) + 3 * usize::from(finding.is_error);
+            let (whole, segments) = (with_recurrences(case, finding, &harms), finding.worst.segments);
+            if remedied.iter().any(|other| is_same(other, finding)) {
+                solving.add_sample(index, case, finding.worst.seconds, segments);
+            } else if round + PATIENCE < MOST_ROUNDS
+                && solving.tries_at(index, finding) < PATIENCE
+                && solving.aim_at(index, case, &whole, Urgency::Remedy, false)
+            {
+                remedied.push(whole);
+                verdict.has_changed = true;
+            } else {
+                verdict.has_changed |=
+                    hold_still(solving, checked, index, whole.span(), segments, &reason_for(finding));
             }
         }
     }
-    Ok(Verdict { harm, has_changed })
+
+    fn listed_checks(&mut self, clip: &Clip) -> Result<()> {
+        const REASON: &str = "Mending it would make another of the checks worse.";
+        let Self { checked, index, case, round, .. } = *self;
+        let (solving, verdict) = (&mut *self.solving, &mut *self.verdict);
+        for ((check, row), before) in
+            case.scheduled(clip)?.iter().zip(case.rows(clip)?).zip(&case.rows_before)
+        {
+            let is_solved = round < PATIENCE && check.check.goal().is_some();
+            if let Some(worst) = row.worst_at_s.filter(|_| is_solved && row.failing_frames > 0) {
+                let middles = row.failing_s.iter().map(|&[from, to]| from.midpoint(to));
+                for seconds in [worst].into_iter().chain(middles) {
+                    verdict.has_changed |= solving.add_sample(index, case, seconds, Segments::ALL);
+                }
+            }
+            for span in worsened(before, &row, check.check.wants_more()) {
+                let goal = check.check.goal().filter(|_| is_solved);
+                verdict.harm += 2;
+                verdict.has_changed |= goal
+                    .is_some_and(|goal| solving.add_aim(goal, index, span, Urgency::Need, Origin::Harm))
+                    || hold_still(solving, checked, index, span, Segments::NONE, REASON);
+            }
+        }
+        Ok(())
+    }
 }
 
 /// A harm that comes and goes within one hold is the grip's, and is answered over all that time.

@@ -102,6 +102,9 @@ fn usual_reason(case: &Case, finding: &Finding, options: &Options) -> &'static s
         "slip" | "floating" | "sunken" | "loop" | "ends" => {
             "The arm cannot bring the hand to its place. Allow more with shoulder_cm."
         }
+        _ if (finding.to_s - finding.from_s) * case.latest.fps > 1.0 => {
+            "The rest of it would take a change that is too sudden, or adds a fault. Pose it by hand, or accept it."
+        }
         _ => "It is a graze between two frames, too brief to key smoothly. Move a key there, or accept it.",
     }
 }

@@ -1,12 +1,16 @@
 //! What a search for penetrations keeps.
 
 use super::{Overlap, Penetration, Penetrations};
-use crate::model::Segment;
+use crate::model::{Parts, Segment, Side};
 
 /// Takes the penetrations that a search finds, and tells it which are no longer worth finding.
 pub trait Collector {
     /// A penetration must be deeper than this to matter.
     fn floor_for(&self, overlap: Overlap, segment: Segment, on_pad: bool) -> f32;
+    /// The parts that an arm is searched against.
+    fn parts_for(&self, _: Side) -> Parts {
+        Parts::ALL
+    }
     /// One on a segment that was not asked for. Raising that segment's floor shortens the search round it, but
     /// can hide a neighbour's shallow overlaps, which the solver needs.
     fn note(&mut self, _: &Penetration) {}

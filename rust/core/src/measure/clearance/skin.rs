@@ -7,6 +7,7 @@ use crate::geometry::{Nearest, Samples, Touch};
 use crate::math::{distance_to_segment, least_by};
 use crate::model::{Limb, PlacedPiece, Posed, Segment, Segments, Side};
 use glam::Vec3;
+use std::cell::LazyCell;
 
 /// The search for the weapon's deepest point stops when no patch could be this much deeper.
 const TOLERANCE_CM: f32 = 0.05;
@@ -20,10 +21,11 @@ const ROUNDING_CM: f32 = 1e-3;
 
 pub fn skin_in_weapon(posed: &Posed, side: Side, segments: Segments, found: &mut impl Collector) {
     let (skin, overlap) = (posed.skin(side), Overlap::SkinInWeapon);
+    let pieces = pieces_to_search(posed, side, found);
     for patch in skin.patches().filter(|patch| segments.contains(patch.segment)) {
         let (segment, centre, radius) = (patch.segment, patch.centre(), patch.radius());
         let floor = found.floor_for(overlap, segment, false).min(found.floor_for(overlap, segment, true));
-        for piece in &posed.weapon().pieces {
+        for piece in &pieces {
             // No point is deeper than the centre by more than its distance from it.
             let at_centre = piece.least_distance(centre, radius - floor);
             if radius - at_centre <= floor {
@@ -56,9 +58,10 @@ pub fn skin_in_weapon(posed: &Posed, side: Side, segments: Segments, found: &mut
 }
 
 pub fn weapon_in_skin(posed: &Posed, side: Side, segments: Segments, found: &mut impl Collector) {
-    let hulls = Hulls::new(posed, side, segments);
+    let pieces = pieces_to_search(posed, side, found);
+    let hulls = LazyCell::new(|| Hulls::new(posed, side, segments));
     let mut search = Search { posed, side, segments, found, last: None };
-    for piece in &posed.weapon().pieces {
+    for piece in pieces {
         let is_near = |centre: Vec3, radius: f32| {
             hulls.meet(piece.to_lab.transform_point3(centre), radius * piece.scale)
         };
@@ -75,6 +78,11 @@ pub fn weapon_in_skin(posed: &Posed, side: Side, segments: Segments, found: &mut
             });
         }
     }
+}
+
+fn pieces_to_search<'a>(posed: &'a Posed, side: Side, found: &impl Collector) -> Vec<&'a PlacedPiece> {
+    let parts = found.parts_for(side);
+    posed.weapon().pieces.iter().filter(|piece| parts.contains(piece.part)).collect()
 }
 
 /// What was found at the middle of a patch of the weapon.

@@ -3,8 +3,9 @@
 use super::{PRESS_CM, limit_of_back};
 use crate::math::as_printed;
 use crate::measure::clearance::{Collector, Overlap, Penetration, search_skin};
+use crate::measure::timeline::Moment;
 use crate::measure::view::GIVE_CM;
-use crate::model::{Limb, Posed, Segment, Segments};
+use crate::model::{Limb, Pair, Parts, Posed, Segment, Segments, Side};
 use crate::rules::BodyPart;
 
 pub fn is_past_any_limit(penetration: &Penetration) -> bool {
@@ -13,8 +14,10 @@ pub fn is_past_any_limit(penetration: &Penetration) -> bool {
 
 /// Of each segment, the deepest on the back and the deepest past `press_cm` on the pad. A lesser press is found too
 /// where it may excuse the back.
-pub fn deepest(posed: &Posed, segments: Segments, press_cm: f32) -> Vec<Penetration> {
+pub fn deepest(posed: &Posed, moment: &Moment, segments: Segments, press_cm: f32) -> Vec<Penetration> {
+    let segments = segments & moment.moving;
     let mut found = Deepest {
+        parts: moment.passing,
         found: [[None; 2]; Segment::COUNT],
         floors: [[GIVE_CM, press_cm]; Segment::COUNT],
         to_excuse: Segments::NONE,
@@ -33,8 +36,9 @@ pub fn deepest(posed: &Posed, segments: Segments, press_cm: f32) -> Vec<Penetrat
     found.found.into_iter().flatten().flatten().collect()
 }
 
-/// For each segment's back and pad.
 struct Deepest {
+    parts: Pair<Parts>,
+    /// These two are for each segment's back and pad.
     found: [[Option<Penetration>; 2]; Segment::COUNT],
     floors: [[f32; 2]; Segment::COUNT],
     to_excuse: Segments,
@@ -53,6 +57,10 @@ impl Deepest {
 impl Collector for Deepest {
     fn floor_for(&self, _: Overlap, segment: Segment, on_pad: bool) -> f32 {
         self.floors[segment.index()][usize::from(on_pad)]
+    }
+
+    fn parts_for(&self, side: Side) -> Parts {
+        self.parts[side]
     }
 
     fn note(&mut self, penetration @ &Penetration { segment, depth, on_pad, .. }: &Penetration) {

@@ -152,7 +152,7 @@ const NOTICED_PIXELS: usize = 40;
 fn on_skin(
     &Inspection { posed, moment, changed, .. }: &Inspection,
 ) -> (Vec<Penetration>, IndexMap<BodyPart, Look>) {
-    let mut all = deepest(posed, moment.moving & changed, PRESS_CM);
+    let mut all = deepest(posed, moment, changed, PRESS_CM);
     let sunk = all.iter().fold(changed.filter(|segment| segment.is_hand()), |sunk, each| {
         sunk | BodyPart::of(each.segment).segments()
     });
@@ -160,7 +160,7 @@ fn on_skin(
     let is_deep = |part: BodyPart| all.iter().any(|each| BodyPart::of(each.segment) == part && is_past_any_limit(each));
     let plain = looks.iter().filter(|&(&part, look)| look.plainness >= NEARLY_PLAIN && !is_deep(part));
     let plain = Segments::from_iter(plain.flat_map(|(part, _)| part.segments().iter()));
-    all.extend(deepest(posed, plain & moment.moving, GIVE_CM));
+    all.extend(deepest(posed, moment, plain, GIVE_CM));
     (all, looks)
 }
 
