@@ -6,7 +6,7 @@ use crate::rules::Unit;
 /// How much a goal matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Urgency {
-    /// A warning about an arm that hardly shows. It gives way to all others.
+    /// A warning about an arm's angles that hardly shows. It gives way to all others.
     Minor,
     /// Worth a small change: a warning, or a pad that should touch.
     Optional,

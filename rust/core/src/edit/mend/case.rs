@@ -130,7 +130,7 @@ impl<'a> Case<'a> {
         let fault = &finding.worst;
         if finding.is_error || self.asked.is_strict {
             Some(Urgency::Need)
-        } else if fault.blame == Blame::Arm && (fault.is_minor || !fault.on_screen) {
+        } else if fault.is_minor {
             Some(Urgency::Minor)
         } else {
             (!self.is_hidden_press(finding)).then_some(Urgency::Optional)

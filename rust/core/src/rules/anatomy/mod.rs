@@ -165,7 +165,7 @@ fn fault(inspection: &Inspection, breach: &Breach, also: Option<Breach>) -> Faul
         place: seen.unwrap_or(joint),
         segments,
         blame: if breach.rule.digit().is_some() { Blame::Hand } else { Blame::Arm },
-        is_minor: breach.rule == Joint::ForearmRotation,
+        is_minor: breach.rule == Joint::ForearmRotation || breach.rule.digit().is_none() && seen.is_none(),
         goal: Some(goal),
         first_guess: breach.rule.digit().map(|_| (Precedence::Pose, excursion::bridge as _)),
         ..Fault::default()

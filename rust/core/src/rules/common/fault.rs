@@ -29,7 +29,7 @@ pub struct Fault {
     pub segments: Segments,
     pub seen_pixels: Option<usize>,
     pub blame: Blame,
-    /// Even on screen it shows so little that it gives way to any other.
+    /// As a warning it shows so little that it gives way to any other.
     pub is_minor: bool,
     /// Measures more of it, if it turns out to be a finding's worst moment.
     pub look_closer: Option<fn(&crate::model::Posed, &mut Self)>,
