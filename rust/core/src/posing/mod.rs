@@ -10,7 +10,7 @@ mod jacobian;
 mod linkage;
 mod offset;
 
-pub use correction::{Correction, DOFS, Dof, GROUPS, Group, Groups, SHIFT, SWING, TURN, WIDTH};
+pub use correction::{Correction, DOFS, Dof, GROUPS, Group, Groups, ROLL, SHIFT, SWING, TURN, TWIST, WIDTH};
 pub use draft::Draft;
 pub use gun::GunMove;
 pub use hand::HandOffset;

@@ -6,8 +6,8 @@
 use super::weights::{longest_step, margin};
 use super::{Problem, Sample, Urgency, terms};
 use crate::model::{Limb, Pose, Segments, Side};
-use crate::posing::{Correction, Group, Groups};
-use crate::rules::{self, Constraint, Key, Scope};
+use crate::posing::{Correction, Group, Groups, ROLL, TWIST};
+use crate::rules::{self, Constraint, Key, Scope, Unit};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
@@ -204,12 +204,14 @@ impl Problem<'_> {
                 all.extend(terms::contacts(at, sample.contacts & scope.segments, sample.hands_meet));
                 all.extend(terms::crowding(at, scope));
                 // Skin by the wrist moves a little with the arm, which differs from one sample to the next.
-                for each in &mut all {
-                    each.gradient =
-                        each.gradient.iter().copied().filter(|(dof, _)| dof.group().is_of_hand()).collect();
-                }
+                all.iter_mut().for_each(|each| each.keep_slopes(|dof| dof.group().is_of_hand()));
             } else {
+                all.extend(terms::apart(at, side));
                 all.extend(terms::reach(at, side).into_iter().chain(self.allowances.constraints(at, side)));
+                // A forearm that rolled to and fro to clear the folds of its sleeve would be seen to spin.
+                let rolls = [ROLL, TWIST].map(|slot| Group::Arm(side).dof(slot));
+                let of_skin = all.iter_mut().filter(|each| each.unit == Unit::Cm);
+                of_skin.for_each(|each| each.keep_slopes(|dof| !rolls.contains(&dof)));
             }
             all
         })

@@ -131,6 +131,8 @@ pub struct Problem<'a> {
     pub linkage: &'a Linkage<'a>,
     pub samples: Vec<Sample<'a>>,
     pub aims: Vec<Aim<'a>>,
+    /// Aims that matter less than this wait.
+    pub least_urgency: Urgency,
     pub unknowns: Unknowns,
     /// One for each clip.
     pub curves: Vec<Curve>,
@@ -153,6 +155,7 @@ impl<'a> Problem<'a> {
             linkage,
             samples: Vec::new(),
             aims: Vec::new(),
+            least_urgency: Urgency::Minor,
             unknowns: Unknowns::default(),
             curves: Vec::new(),
             weights,
@@ -168,6 +171,10 @@ impl<'a> Problem<'a> {
 
     pub fn correction(&self, clip: usize, seconds: f64) -> Correction {
         self.unknowns.at(&self.curves[clip].mix(seconds))
+    }
+
+    pub fn pursues(&self, aim: usize) -> bool {
+        !self.aims[aim].is_dropped && self.aims[aim].urgency >= self.least_urgency
     }
 
     fn duration_of(&self, sample: usize) -> f32 {
@@ -200,8 +207,7 @@ impl<'a> Problem<'a> {
                 let is_moved = is_free(group)
                     || group.side().map(Group::Wrist).is_some_and(is_free)
                     || !group.is_of_hand() && (sample.source.is_some() || is_free(Group::Props));
-                (is_moved || aims.iter().any(|&aim| !self.aims[aim].is_dropped))
-                    .then_some((index, group, aims))
+                (is_moved || aims.iter().any(|&aim| self.pursues(aim))).then_some((index, group, aims))
             }))
         };
         let wanted = self.samples.par_iter().enumerate().flat_map_iter(of_sample).collect();
@@ -290,7 +296,7 @@ impl<'a> Problem<'a> {
             let since =
                 constraint.gradient.iter().map(|&(dof, slope)| slope * (correction[dof] - reading.at()[dof]));
             let inside = constraint.limit - margin(constraint.unit);
-            let pursued = reading.aims.iter().filter(|&&aim| !self.aims[aim].is_dropped);
+            let pursued = reading.aims.iter().filter(|&&aim| self.pursues(aim));
             let targets = pursued.filter_map(|&aim| Some((aim, (self.aims[aim].goal.target)(constraint)?)));
             Strain {
                 sample: reading.sample,

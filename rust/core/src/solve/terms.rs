@@ -1,7 +1,7 @@
-//! The solver's own constraints, which keep the performance: contacts, reach, and fingers that stay apart.
+//! The solver's own constraints, which keep the performance: contacts, reach, and fingers and arms that stay apart.
 
 use crate::contacts::TOUCHING_CM;
-use crate::math::unit;
+use crate::math::{least_by, share_along, unit};
 use crate::measure::clearance::{Gap, Obstacle, least_gap};
 use crate::model::{Digit, Joints, Limb, Segment, Segments, Side};
 use crate::posing::{Gradient, Group, Linearised, SHIFT, SWING};
@@ -11,6 +11,7 @@ use parry3d::query::details::closest_points_segment_segment_with_locations_nD as
 
 /// Skin that has touched a surface still does at this distance.
 const TOUCH_CM: f32 = 0.35;
+pub const APART: &str = "apart";
 pub const CONTACT: &str = "contact";
 pub const CROWDING: &str = "crowding";
 pub const REACH: &str = "reach";
@@ -104,6 +105,48 @@ pub fn crowding(at: &Linearised, Scope { side, segments }: Scope) -> Vec<Constra
         .filter(|(_, (limb, _))| segments.contains(Segment { side, limb: *limb }))
         .filter_map(of_pair)
         .collect()
+}
+
+/// How much nearer a few places along an arm are to the other arm's axis than two arms side by side can be. Skin
+/// tells of the other arm only when it is near, and of no one way out when it is deep.
+pub fn apart(at: &Linearised, side: Side) -> Vec<Constraint> {
+    const SIDE_BY_SIDE_CM: f32 = 7.0;
+    const NEAR_CM: f32 = 8.0;
+    const PLACES: [(Limb, f32); 5] = [
+        (Limb::UpperArm, 0.0),
+        (Limb::UpperArm, 0.5),
+        (Limb::Forearm, 0.0),
+        (Limb::Forearm, 0.33),
+        (Limb::Forearm, 0.66),
+    ];
+    let (posed, arms) = (at.posed, &at.posed.rig.arms);
+    let constraint = |(place, (limb, share)): (u8, (Limb, f32))| {
+        let (point, other) =
+            (posed.joints[side].axis(limb).map(|[from, to]| from.lerp(to, share))?, posed.other(side)?);
+        let nearest_on = |limb: Limb| {
+            let [from, to] = posed.joints[other].axis(limb)?;
+            Some((arms[other].bone_of(limb)?, from.lerp(to, share_along(point, from, to))))
+        };
+        let on_other = [Limb::UpperArm, Limb::Forearm].into_iter().filter_map(nearest_on);
+        let (other_bone, nearest) = least_by(on_other, |(_, nearest)| nearest.distance(point))?;
+        let (value, toward) = (
+            Some(SIDE_BY_SIDE_CM - nearest.distance(point)).filter(|&cm| cm > -NEAR_CM)?,
+            unit(nearest - point),
+        );
+        let gradient = at
+            .row()
+            .on_node(arms[side].bone_of(limb)?, point, toward)
+            .on_node(other_bone, nearest, -toward)
+            .gradient();
+        Some(Constraint {
+            key: Key::new(APART, side, limb, place),
+            value,
+            limit: 0.0,
+            unit: Unit::Cm,
+            gradient,
+        })
+    };
+    (0..).zip(PLACES).filter_map(constraint).collect()
 }
 
 /// An arm does not stretch.

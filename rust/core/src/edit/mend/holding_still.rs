@@ -31,8 +31,10 @@ pub fn hold_still(
     let is_props = |group: Group| group == Group::Props;
     let is_arm = |group: Group| own.contains(&group) && !group.is_of_hand();
     let is_behind = |group: Group| own.is_empty() || own.iter().any(|own| own.side() == group.side());
-    let widening: [&dyn Fn(Group) -> bool; 6] =
-        [&is_arm, &|group| own.contains(&group), &is_props, &is_of_side, &is_behind, &|_| true];
+    let is_own = |group: Group| own.contains(&group);
+    let carries = |group: Group| is_own(group) || matches!(group, Group::Wrist(_)) && is_of_side(group);
+    let widening: [&dyn Fn(Group) -> bool; 7] =
+        [&is_arm, &is_own, &is_props, &carries, &is_of_side, &is_behind, &|_| true];
     let moved_among = |is_blamed: &dyn Fn(Group) -> bool| {
         let groups = Vec::from_iter(Group::all().filter(|&group| is_blamed(group)));
         let mut blocks =

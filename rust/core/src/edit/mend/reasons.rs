@@ -3,7 +3,7 @@
 use crate::math::most_by;
 use crate::posing::{DOFS, Dof, Group};
 use crate::rules::{BodyPart, Constraint, Unit, clearance, hand_in_hand};
-use crate::solve::terms::{CONTACT, CROWDING, REACH};
+use crate::solve::terms::{APART, CONTACT, CROWDING, REACH};
 use crate::solve::{Problem, Strain, cm_per};
 use rustc_hash::FxHashMap;
 
@@ -99,6 +99,7 @@ fn hindrance(blocker: &Constraint, is_itself: bool, allow: &str) -> (String, Str
         "shoulder_cm" => format!("the {side} shoulder has slid the {limit} cm allowed"),
         "gun_cm" => format!("the weapon has moved the {limit} cm allowed"),
         "max_swing_deg" => format!("the {side} elbow has swung the {limit}° allowed"),
+        APART => format!("the {side} arm would go into the other"),
         CONTACT => format!("the {part} would let go"),
         CROWDING => format!("the {part} would cross its neighbour"),
         REACH => format!("the {side} arm is straight"),

@@ -24,6 +24,7 @@ pub fn rehearse(solving: &mut Solving) {
     let are_large = Vec::from_iter(worst.iter().map(|own| own.is_some_and(|own| is_large(solving, &own))));
     let moments =
         Vec::from_iter(worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment))));
+    let bearable = Vec::from_iter(worst.iter().map(|own| own.as_ref().map_or(SLIGHT_CM, bearable_miss)));
     solving.drop_aims(|index, aim| may_drop(aim) && are_large[index]);
     for _ in 0..TRIES {
         let pursued = moments.iter().zip(&solving.problem.aims).filter(|(_, aim)| !aim.is_dropped);
@@ -32,7 +33,7 @@ pub fn rehearse(solving: &mut Solving) {
             return;
         }
         solving.climb();
-        if !drop_failed(solving, &moments) {
+        if !drop_failed(solving, &moments, &bearable) {
             return;
         }
         let unknowns = &mut solving.problem.unknowns;
@@ -77,8 +78,14 @@ fn is_large(Solving { problem, origins, .. }: &Solving, strain: &Strain) -> bool
         && strain.aim.is_some_and(is_unseen)
 }
 
+/// A hand that gets most of the way is the better for it.
+fn bearable_miss(at_first: &Strain) -> f32 {
+    let share = if at_first.constraint.key.segment.is_hand() { 1.0 / 3.0 } else { 0.0 };
+    SLIGHT_CM.max(share * at_first.miss())
+}
+
 /// Drops those that are missed, or met only by breaking a bound. Says whether there were any.
-fn drop_failed(solving: &mut Solving, moments: &[Moment]) -> bool {
+fn drop_failed(solving: &mut Solving, moments: &[Moment], bearable: &[f32]) -> bool {
     let (problem, misses) = (&solving.problem, solving.misses());
     let mut harms: Vec<Option<String>> = vec![None; moments.len()];
     for strain in problem.strains().filter(|strain| strain.overshoot() > SLIGHT_CM) {
@@ -92,7 +99,7 @@ fn drop_failed(solving: &mut Solving, moments: &[Moment]) -> bool {
         }
     }
     let has_dropped = solving
-        .drop_aims(|index, aim| may_drop(aim) && (misses[index] > SLIGHT_CM || harms[index].is_some()));
+        .drop_aims(|index, aim| may_drop(aim) && (misses[index] > bearable[index] || harms[index].is_some()));
     for (aim, harm) in harms.into_iter().enumerate().filter(|(aim, _)| solving.problem.aims[*aim].is_dropped)
     {
         solving.origins[aim].1 = solving.origins[aim].1.take().or(harm);

@@ -10,6 +10,7 @@ use crate::model::{Clip, NodeId, Pair, Segments};
 use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Finding, Goal};
 use crate::solve::{Aim, Problem, Urgency, Weights, terms};
+use std::ops::RangeInclusive;
 
 /// For each tier.
 const ROUNDS: usize = 10;
@@ -149,18 +150,30 @@ impl<'a> Solving<'a> {
         self.climb();
     }
 
-    /// Frees one tier after another, for as long as an aim is missed.
+    /// Minor aims wait for the others, or they could lead an elbow round to the side that those cannot use.
     pub fn climb(&mut self) {
+        self.climb_for(Urgency::Optional..=Urgency::Remedy);
+        if self.problem.aims.iter().any(|aim| aim.urgency == Urgency::Minor && !aim.is_dropped) {
+            self.climb_for(Urgency::Minor..=Urgency::Minor);
+        }
+    }
+
+    /// Frees one tier after another, for as long as such an aim is missed.
+    fn climb_for(&mut self, urgencies: RangeInclusive<Urgency>) {
+        self.problem.least_urgency = *urgencies.start();
         self.problem.measure();
         for tier in Tier::ALL {
-            let misses = self.misses();
+            let misses = self.misses().into_iter().zip(&self.problem.aims);
+            let are_missed =
+                Vec::from_iter(misses.map(|(cm, aim)| cm > 0.0 && urgencies.contains(&aim.urgency)));
             self.loosening.tier = tier;
             let is_news = self.loosening.loosen(&mut self.problem);
-            if is_news || tier == Tier::Joints || misses.iter().any(|&cm| cm > 0.0) {
-                self.disturb_aims(|aim| misses[aim] > 0.0);
+            if is_news || tier == Tier::Joints || are_missed.contains(&true) {
+                self.disturb_aims(|aim| are_missed[aim]);
                 self.settle(ROUNDS);
             }
         }
+        self.problem.least_urgency = Urgency::Minor;
     }
 
     /// Says whether there were any.

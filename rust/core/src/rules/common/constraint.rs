@@ -2,7 +2,7 @@
 
 use crate::measure::clearance::Gap;
 use crate::model::{Limb, Segment, Segments, Side};
-use crate::posing::{Gradient, Linearised};
+use crate::posing::{Dof, Gradient, Linearised};
 use crate::rules::RULES;
 
 /// What is measured together: some of a hand, or the arm above it.
@@ -51,6 +51,10 @@ pub struct Constraint {
 }
 
 impl Constraint {
+    pub fn keep_slopes(&mut self, is_kept: impl Fn(Dof) -> bool) {
+        self.gradient = self.gradient.iter().copied().filter(|&(dof, _)| is_kept(dof)).collect();
+    }
+
     /// How deep the skin is at the deepest few gaps of each segment's pad and back.
     pub fn of_gaps(
         at: &Linearised,
