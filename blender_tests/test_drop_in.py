@@ -32,6 +32,9 @@ def keys(path):
 
     def stored(index):
         accessor = gltf.accessors[index]
+        # An accessor with no view is all zeros.
+        if accessor.bufferView is None:
+            return accessor.count
         start = gltf.bufferViews[accessor.bufferView].byteOffset + accessor.byteOffset
         return binary[start : start + accessor.count * 4 * {"SCALAR": 1, "VEC3": 3, "VEC4": 4}[accessor.type]]
 

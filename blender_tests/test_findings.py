@@ -125,3 +125,11 @@ def test_after_an_edit_the_findings_are_those_of_a_fresh_check(sample):
     fresh = poselab.Lab()
     fresh.attach()
     assert before != after == fresh.findings("faulty")
+
+
+def test_frames_checked_while_they_are_read_give_the_findings_of_a_clip_read_before(sample):
+    while_read = sample.findings("faulty")
+    other = poselab.Lab()
+    other.attach()
+    other.scan_clip("faulty", [{"type": "pop"}])
+    assert other.findings("faulty") == while_read != []

@@ -11,13 +11,19 @@ BONES = [f"{bone}_{side}" for side in "lr" for bone in ("upperarm", "lowerarm", 
 ]
 
 
+def bends(frames, first):
+    """In degrees on each frame, between this one of `BONES` and the next."""
+    before, after = np.diff(frames[:, first : first + 3, :3, 3], axis=1).transpose(1, 0, 2)
+    return np.degrees(
+        np.arctan2(np.linalg.norm(np.cross(before, after), axis=1), (before * after).sum(axis=1))
+    )
+
+
 def broken_arm_frames(frames):
     count = 0
     for first in (0, 4):
-        shoulder, elbow, wrist, knuckle = frames[:, first : first + 4, :3, 3].transpose(1, 0, 2)
-        forearm, hand = wrist - elbow, knuckle - wrist
-        bend = np.arctan2(np.linalg.norm(np.cross(forearm, hand), axis=1), (forearm * hand).sum(axis=1))
-        count += ((np.degrees(bend).round() > 30) | ((shoulder - elbow)[:, 2].round(1) < 2)).sum()
+        drop = frames[:, first, 2, 3] - frames[:, first + 1, 2, 3]
+        count += ((bends(frames, first + 1).round() > 30) | (drop.round(1) < 2)).sum()
     return count
 
 
@@ -37,6 +43,25 @@ def test_the_glocks_arms_are_mended_round_its_grip(lab, rig_file):
         before, after = (cm_apart(clip[1:, elbow], clip[:-1, elbow]).max() * fps for clip in (old, new))
         assert after <= max(1.1 * before, before + 30)
     assert cm_apart(old, new)[:, [0, 4]].max() < 15.01
+
+
+def test_the_glocks_wrists_are_straightened_with_its_elbows_bent_and_apart(lab, rig_file):
+    lab.load_rig(rig_file("glock"))
+    old, new = (played(lab, clip, BONES) for clip in ("Shoot", lab.mend()["clips"]["Shoot"]["clip"]))
+    assert bends(old, 5).min() > 40
+    assert bends(new, 5).max() < 30.5
+    assert bends(new, 4).min() > 12
+    assert cm_apart(new[:, 1], new[:, 5]).min() > 7
+
+
+def test_a_forearms_turn_that_would_stay_does_not_cost_the_wrist_or_the_picture(lab, rig_file):
+    lab.load_rig(rig_file("akm"))
+    entry = lab.mend("Armature|Idle")["clips"]["Armature|Idle"]
+    old, new = (played(lab, clip, BONES) for clip in ("Armature|Idle", entry["clip"]))
+    assert bends(old, 1).min() > 33
+    assert bends(new, 1).max() < 30.5
+    assert cm_apart(old, new)[:, 1].max() < 10
+    assert "forearm_rotation" in [finding["rule"] for finding in entry["stayed"]]
 
 
 def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):

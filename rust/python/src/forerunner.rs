@@ -2,21 +2,25 @@
 
 use crate::bridge::run;
 use crate::rig::{Pose, Rig};
-use poselab_core::model::ClipSample;
+use poselab_core::model::{self, ClipSample};
 use poselab_core::rules;
 use pyo3::prelude::*;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 #[pyclass(frozen, module = "poselab._core")]
-pub struct Forerunner(Mutex<Option<rules::Forerunner>>);
+pub struct Forerunner {
+    rig: Arc<model::Rig>,
+    running: Mutex<Option<rules::Forerunner>>,
+}
 
 impl Forerunner {
     fn running(&self) -> MutexGuard<'_, Option<rules::Forerunner>> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+        self.running.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn take(&self) -> Option<rules::Forerunner> {
-        self.running().take()
+    /// The rig may have been read anew meanwhile.
+    pub fn take_for(&self, rig: &Rig) -> Option<rules::Forerunner> {
+        self.running().take().filter(|_| Arc::ptr_eq(&self.rig, &rig.0))
     }
 }
 
@@ -24,7 +28,9 @@ impl Forerunner {
 impl Forerunner {
     #[new]
     fn new(py: Python<'_>, rig: &Rig) -> PyResult<Self> {
-        run(py, || Ok(Self(Mutex::new(rules::Forerunner::start(rig.0.clone())))))
+        run(py, || {
+            Ok(Self { rig: rig.0.clone(), running: Mutex::new(rules::Forerunner::start(rig.0.clone())) })
+        })
     }
 
     fn add(&self, seconds: f64, pose: &Pose) {

@@ -229,7 +229,7 @@ impl Rig {
         earlier: Option<&Inspected>,
         forerunner: Option<&Forerunner>,
     ) -> Task {
-        let forerunner = forerunner.and_then(Forerunner::take);
+        let forerunner = forerunner.and_then(|own| own.take_for(self));
         let (rig, clip, others) = (self.0.clone(), clip.0.clone(), clip_ends(others));
         let earlier = earlier.and_then(|earlier| earlier.on(self));
         let work = move |rig: &model::Rig| {

@@ -207,7 +207,9 @@ impl Problem<'_> {
                 all.iter_mut().for_each(|each| each.keep_slopes(|dof| dof.group().is_of_hand()));
             } else {
                 all.extend(terms::apart(at, side));
-                all.extend(terms::reach(at, side).into_iter().chain(self.allowances.constraints(at, side)));
+                all.extend(
+                    self.allowances.reach(at, side).into_iter().chain(self.allowances.constraints(at, side)),
+                );
                 // A forearm that rolled to and fro to clear the folds of its sleeve would be seen to spin.
                 let rolls = [ROLL, TWIST].map(|slot| Group::Arm(side).dof(slot));
                 let of_skin = all.iter_mut().filter(|each| each.unit == Unit::Cm);

@@ -149,17 +149,19 @@ pub fn apart(at: &Linearised, side: Side) -> Vec<Constraint> {
     (0..).zip(PLACES).filter_map(constraint).collect()
 }
 
-/// An arm does not stretch.
-pub fn reach(at: &Linearised, side: Side) -> Option<Constraint> {
-    let (arm, Joints { shoulder, wrist, .. }) = (&at.posed.rig.arms[side], at.posed.joints[side]);
-    let out = unit(wrist - shoulder);
-    let gradient = at.row().on_node(arm.hand, wrist, out).on_node(arm.upper?, shoulder, -out).gradient();
-    let (key, value) =
-        (Key::new(REACH, side, Limb::Forearm, 0), wrist.distance(shoulder) - at.base.reach(side));
-    Some(Constraint { key, value, limit: 0.0, unit: Unit::Cm, gradient })
-}
-
 impl Allowances {
+    /// An arm does not stretch. Nor does a slide make it straight, where no small step can tell which way it bends.
+    pub fn reach(&self, at: &Linearised, side: Side) -> Option<Constraint> {
+        /// This share of its length leaves an elbow bent by 16°.
+        const SLACK: f32 = 0.01;
+        let (arm, Joints { shoulder, wrist, .. }) = (&at.posed.rig.arms[side], at.posed.joints[side]);
+        let (out, length) = (unit(wrist - shoulder), at.base.reach(side));
+        let gradient = at.row().on_node(arm.hand, wrist, out).on_node(arm.upper?, shoulder, -out).gradient();
+        let (key, value) = (Key::new(REACH, side, Limb::Forearm, 0), wrist.distance(shoulder) - length);
+        let limit = if self.shoulder_cm > 0.0 { -SLACK * length } else { 0.0 };
+        Some(Constraint { key, value, limit, unit: Unit::Cm, gradient })
+    }
+
     /// Each is named by the option that widens it.
     pub fn constraints(&self, at: &Linearised, side: Side) -> Vec<Constraint> {
         let constraint = |option, value, limit, unit, gradient: Gradient| Constraint {

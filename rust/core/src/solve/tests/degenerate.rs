@@ -119,7 +119,11 @@ fn terms_stay_finite_on_an_arm_that_is_straight_folded_or_shrunk_to_a_point() {
                 side: Side::Left,
                 segments: Segments::of_side(Side::Left).without(Segments::hand(Side::Left)),
             };
-            [crate::rules::constraints(at, scope), Vec::from_iter(terms::reach(at, Side::Left))].concat()
+            [
+                crate::rules::constraints(at, scope),
+                Vec::from_iter(Allowances::default().reach(at, Side::Left)),
+            ]
+            .concat()
         });
         assert!(!all.is_empty());
         let is_finite = |&(_, slope): &(Dof, f32)| slope.is_finite();

@@ -23,7 +23,7 @@ fn every_term(at: &Linearised) -> Vec<Constraint> {
         );
         all.extend(terms::contacts(at, hand.segments, true).into_iter().chain(terms::crowding(at, hand)));
         all.extend(terms::apart(at, side));
-        all.extend(terms::reach(at, side).into_iter().chain(allowances.constraints(at, side)));
+        all.extend(allowances.reach(at, side).into_iter().chain(allowances.constraints(at, side)));
     }
     all
 }
