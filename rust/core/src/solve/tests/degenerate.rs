@@ -4,7 +4,7 @@ use super::rig::pressing;
 use crate::model::{Limb, Pose, Segments, Side};
 use crate::posing::{Correction, Dof, Group, Linkage};
 use crate::rules::{Constraint, Goal, Key, Unit};
-use crate::solve::terms::{self, Allowances};
+use crate::solve::terms::Allowances;
 use crate::solve::{Aim, Curve, Problem, Sample, Unknowns, Urgency, Weights};
 use std::borrow::Cow;
 
