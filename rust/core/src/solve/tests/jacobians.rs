@@ -4,7 +4,7 @@ use super::rig::pressing;
 use crate::math::most_by;
 use crate::measure::Body;
 use crate::model::{Segments, Side};
-use crate::posing::{Correction, Dof, Linearised, Linkage};
+use crate::posing::{Correction, Dof, Group, Linearised, Linkage, SHIFT};
 use crate::rules::{self, Constraint, Key, Scope, clearance};
 use crate::solve::terms::{self, Allowances};
 use crate::solve::{cm_per, longest_step};
@@ -46,14 +46,21 @@ fn every_term_changes_as_its_gradient_says() {
         most_by(all.iter().filter(|own| own.key == key), |own| own.value).cloned()
     };
     let mut errors: IndexMap<&str, Vec<f32>> = IndexMap::new();
-    for _ in 0..12 {
-        let (start, step) = (any(0.3), any(0.01));
+    for round in 0..16 {
+        let (mut start, step) = (any(0.3), any(0.01));
+        // One term has values only where the arms are drawn together.
+        let is_for_apart = round >= 12;
+        for side in Side::BOTH.into_iter().filter(|_| is_for_apart) {
+            let inward = pose.at(rig.arms[side.other()].root()) - pose.at(rig.arms[side].root());
+            SHIFT.for_each(|axis| start[Group::Arm(side).dof(axis)] += 0.35 * inward[axis]);
+        }
         let [behind, here, ahead] = [-1.0, 0.0, 1.0].map(|share| {
             let mut correction = start;
             Dof::all().for_each(|dof| correction[dof] += share * step[dof]);
             linkage.around(&pose).linearised(&correction, every_term)
         });
-        for key in indexmap::IndexSet::<Key>::from_iter(here.iter().map(|each| each.key)) {
+        let keys = here.iter().map(|each| each.key).filter(|key| !is_for_apart || key.rule == terms::APART);
+        for key in indexmap::IndexSet::<Key>::from_iter(keys) {
             let [Some(behind), Some(here), Some(ahead)] = [&behind, &here, &ahead].map(|all| worst(all, key))
             else {
                 continue;
