@@ -144,7 +144,8 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     for (index, (hold, posed)) in holds.iter().zip(&poses).enumerate() {
         let fits = |other: &&Unseated| {
             let seating = Seating::new(posed, side);
-            let is_tied = hold.is_at_an_end_of(clip) && (other.witness.is_some() || is_witnessed(survey, hold));
+            let is_tied =
+                hold.is_at_an_end_of(clip) && (other.witness.is_some() || is_witnessed(survey, hold));
             !is_tied
                 && seating.misfit(other.offset.motion(posed, side))
                     <= seating.misfit(Affine3A::IDENTITY) + 0.05

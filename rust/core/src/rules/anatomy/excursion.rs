@@ -24,7 +24,8 @@ pub fn bridge(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
     let Some(side) = fault.side else { return Ok(()) };
     let (worst, longest) = (clip.frame_before(fault.seconds), (LONGEST_S * clip.fps) as usize);
     let plane = ThumbPlane::likeliest(&survey.posed(worst).joints[side], &rig.limits);
-    let angles = |frame: usize| Anatomy::in_plane(&survey.posed(frame), side, true, plane).bounded(&rig.limits);
+    let angles =
+        |frame: usize| Anatomy::in_plane(&survey.posed(frame), side, true, plane).bounded(&rig.limits);
     let is_own = |each: &Bounded| match each.rule {
         Joint::Curl(digit, joint) | Joint::Sideways(digit, joint) => {
             each.rule.name() == fault.rule
@@ -113,7 +114,10 @@ fn curl_toward(poser: &mut Poser, side: Side, (digit, joint): (Digit, usize), de
     for _ in 0..2 {
         let hand = rig.posed(&poser.pose).joints[side];
         let Some(finger) = hand.digits[digit as usize] else { return };
-        let Some((_, now)) = DigitAngles::measure(&hand, &finger, ThumbPlane::Fixed).joints().nth(joint) else { return };
+        let Some((_, now)) = DigitAngles::measure(&hand, &finger, ThumbPlane::Fixed).joints().nth(joint)
+        else {
+            return;
+        };
         let before = joint.checked_sub(1).map_or(hand.hand_direction(), |bone| finger.direction(bone));
         let left = *goal.get_or_insert(now.curl.lerp(degrees, share)) - now.curl;
         poser.turn(

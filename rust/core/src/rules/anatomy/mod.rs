@@ -83,8 +83,7 @@ fn adds_nothing(Inspection { survey, moment, .. }: &Inspection, side: Side, betw
     let Some(survey) = survey else { return false };
     let round = [moment.frame, moment.frame + 1].map(|frame| {
         let (posed, is_holding) = (survey.posed(frame), survey.track.0[side].touching[frame].is_holding);
-        let own = posed.shown.0[side]
-            .then(|| breaches(&Anatomy::judge(&posed, side), posed.rig, is_holding));
+        let own = posed.shown.0[side].then(|| breaches(&Anatomy::judge(&posed, side), posed.rig, is_holding));
         own.unwrap_or_default()
     });
     between.iter().all(|own| {

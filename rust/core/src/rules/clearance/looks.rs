@@ -59,4 +59,3 @@ pub fn looks(posed: &Posed, segments: Segments) -> IndexMap<BodyPart, Look> {
 pub fn is_plain(posed: &Posed, segments: Segments) -> bool {
     posed.rig.skin.is_measurable() && looks(posed, segments).values().any(|look| look.plainness >= 1.0)
 }
-

@@ -157,7 +157,8 @@ fn on_skin(
         sunk | BodyPart::of(each.segment).segments()
     });
     let looks = if moment.grain == Grain::Frame { looks(posed, sunk) } else { IndexMap::new() };
-    let is_deep = |part: BodyPart| all.iter().any(|each| BodyPart::of(each.segment) == part && is_past_any_limit(each));
+    let is_deep =
+        |part: BodyPart| all.iter().any(|each| BodyPart::of(each.segment) == part && is_past_any_limit(each));
     let plain = looks.iter().filter(|&(&part, look)| look.plainness >= NEARLY_PLAIN && !is_deep(part));
     let plain = Segments::from_iter(plain.flat_map(|(part, _)| part.segments().iter()));
     all.extend(deepest(posed, moment, plain, GIVE_CM));
