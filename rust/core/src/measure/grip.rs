@@ -3,7 +3,7 @@
 use super::clearance::is_on_pad;
 use super::{Body, capsule_radius};
 use crate::math::{angle, as_printed, least_by, most_by, unit};
-use crate::model::{Contact, Digit, Limb, Posed, Rig, Segment, Segments, Side, Sides};
+use crate::model::{Contact, Digit, Limb, PlacedWeapon, Posed, Rig, Segment, Segments, Side, Sides};
 use glam::Vec3;
 use serde::Deserialize;
 use std::cell::LazyCell;
@@ -295,8 +295,7 @@ fn by_skin(posed: &Posed, side: Side, rules: &GripRules, furthest: f32) -> Surve
         candidates.extend(patch.points().filter_map(|point| {
             let to_hand =
                 to_hand.map(|touch| touch.distance - point.distance(centre)).filter(|&cm| cm <= near);
-            let estimates = pieces.iter().map(|piece| (piece.least_distance(point, near), piece.part));
-            match (least_by(estimates.filter(|(least, _)| *least < near), |(least, _)| *least), to_hand) {
+            match (PlacedWeapon::estimate_among(pieces.iter().copied(), point, near), to_hand) {
                 (Some((least, part)), None) => {
                     Some((least, Some(Against::Weapon(part)), patch.segment, point))
                 }

@@ -115,7 +115,17 @@ impl PlacedWeapon {
     /// It is quick for places that have been asked about before, as those round a grip have.
     #[inline]
     pub fn estimate(&self, point: Vec3, ceiling: f32) -> Option<(f32, Option<usize>)> {
-        let all = self.pieces.iter().map(|piece| (piece.least_distance(point, ceiling), piece.part));
+        Self::estimate_among(&self.pieces, point, ceiling)
+    }
+
+    /// The same for some of its pieces.
+    #[inline]
+    pub fn estimate_among<'a>(
+        pieces: impl IntoIterator<Item = &'a PlacedPiece>,
+        point: Vec3,
+        ceiling: f32,
+    ) -> Option<(f32, Option<usize>)> {
+        let all = pieces.into_iter().map(|piece| (piece.least_distance(point, ceiling), piece.part));
         least_by(all.filter(|(least, _)| *least < ceiling), |(least, _)| *least)
     }
 

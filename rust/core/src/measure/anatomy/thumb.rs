@@ -6,6 +6,7 @@
 use super::digits::JointAngles;
 use crate::math::{asin_deg, atan2_deg, least_by, square_to};
 use crate::model::{Digit, DigitJoints, Joints, Limits};
+use arrayvec::ArrayVec;
 use glam::{Quat, Vec3};
 
 /// The base rolls by up to this many degrees for each that it lifts.
@@ -26,21 +27,27 @@ impl ThumbPlane {
     /// The one that leaves the hinges least past their limits.
     pub fn likeliest(hand: &Joints, limits: &Limits) -> Self {
         let Some(thumb) = &hand.digits[Digit::Thumb as usize] else { return Self::Fixed };
-        let past = |plane: Self, room: f32| -> f32 {
+        // By how much each hinge's curl and sideways bend are past their limits.
+        let excesses = |plane: Self| -> ArrayVec<f32, 4> {
             let of_joint = |joint: usize| {
                 let JointAngles { curl, sideways } = plane.angles(hand, thumb, joint);
                 let [least, most, aside] = limits.thumb_joint(joint);
-                [(least - curl).max(curl - most), sideways.abs() - aside].map(|over| (over + room).max(0.0))
+                [(least - curl).max(curl - most), sideways.abs() - aside]
             };
-            (1..thumb.bones).flat_map(of_joint).sum()
+            (1..thumb.bones).flat_map(of_joint).collect()
         };
-        if past(Self::Fixed, 0.0) == 0.0 {
+        let past =
+            |excesses: &[f32], room: f32| -> f32 { excesses.iter().map(|over| (over + room).max(0.0)).sum() };
+        if past(&excesses(Self::Fixed), 0.0) == 0.0 {
             return Self::Fixed;
         }
         let lift = asin_deg(thumb.direction(0).dot(hand.palm_normal()));
         let steps = ((ROLL_BY_LIFT * lift).min(MOST_ROLL_DEG) / ROLL_STEP_DEG) as u32;
         let rolled = (1..=steps).map(|step| Self::Rolled(step as f32 * ROLL_STEP_DEG));
-        let misfit = |&plane: &Self| past(plane, 0.0) + 0.01 * past(plane, ROOM_DEG);
+        let misfit = |&plane: &Self| {
+            let own = excesses(plane);
+            past(&own, 0.0) + 0.01 * past(&own, ROOM_DEG)
+        };
         least_by([Self::Fixed].into_iter().chain(rolled), misfit).unwrap_or(Self::Fixed)
     }
 
