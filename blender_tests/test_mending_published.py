@@ -82,6 +82,8 @@ def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
         pytest.param("ak74", "lifts", 10, "slip", 0.5, id="lifts as its fingers close"),
         pytest.param("ak74", "sunk", 0, "sunken", 1.2, id="sunk in a take with no other clip"),
         pytest.param("kriss", "floats", 10, "floating", 0.6, id="floats off two grips"),
+        pytest.param("revolver", "floats", 42, "floating", 0.6, id="floats with its fingers in the grip"),
+        pytest.param("revolver", "sunk", 40, "sunken", 1.2, id="sunk round its fingertips' holds"),
         pytest.param("kriss", "finger back", 1, "finger_curl", 1.5, id="a finger of a busy hand"),
     ],
 )

@@ -9,6 +9,7 @@ from benchmarks.scoreboard import scores
 from benchmarks.scoreboard.faults import KINDS, LASTING
 
 from planting import Stage
+from played import cm_apart, played
 from reference import X, Z
 
 
@@ -73,6 +74,21 @@ def test_a_clip_that_ends_off_its_place_is_found_and_closed(sample, name, rule):
     (entry,) = sample.mend(name)["clips"].values()
     assert (errors(entry["before"]), entry["after"]) == ([(rule, "weapon")], [])
     assert entry["before"][0]["value"] == pytest.approx(3, abs=0.15)
+
+
+@pytest.mark.parametrize(("last_cm", "middle_cm"), [(3, 3), (0, 0)])
+def test_an_empty_hand_that_is_off_alike_at_both_ends_is_moved_all_through(sample, last_cm, middle_cm):
+    stage = Stage(sample)
+
+    def aside(up_cm=0, off_cm=0):
+        return lambda: stage.shift("clavicle_l", Z * (up_cm - 15) + X * (off_cm - 15))
+
+    stage.record("stand", dict.fromkeys([0, 30], aside()))
+    stage.record("wave", {0: aside(0, 3), 30: aside(-8, 3), 60: aside(0, last_cm)})
+    stage.attach(idle_clip="stand")
+    (entry,) = sample.mend("wave", severity="error")["clips"].values()
+    old, new = (played(sample, clip, ["hand_l"]) for clip in ("wave", entry["clip"]))
+    assert cm_apart(old, new)[::30, 0] == pytest.approx([3, middle_cm, last_cm], abs=0.1)
 
 
 def test_a_cut_in_a_long_take_is_offered_as_clips_and_is_no_pop(sample):

@@ -1,15 +1,35 @@
 //! How snugly a hand of a given shape sits on what is round it.
 
-use crate::math::{distance_to_segment, frame_along, least_by};
+use crate::geometry::Touch;
+use crate::math::{distance_to_segment, frame_along, least_by, unit};
 use crate::measure::capsule_radius;
 use crate::model::{Limb, Posed, Segment, Segments, Side};
 use glam::{Affine3A, Vec3};
+use std::cell::OnceCell;
 
 /// The hand as a few dozen balls, which is smooth enough to search with.
 pub struct Seating<'a, 'rig> {
     posed: &'a Posed<'rig>,
     side: Side,
-    balls: Vec<(Vec3, f32)>,
+    balls: Vec<Ball>,
+    /// The misfit with no motion.
+    as_it_is: OnceCell<f32>,
+}
+
+struct Ball {
+    centre: Vec3,
+    radius: f32,
+    /// Out of the side that grips.
+    pad: Vec3,
+}
+
+/// How a ball lies by the props, or by the other hand.
+#[derive(Clone, Copy)]
+struct Meeting {
+    /// Negative is inside.
+    gap: f32,
+    /// 1 if the surface faces the pad, and -1 if it is at the ball's back, or the ball is in past its middle.
+    facing: f32,
 }
 
 impl<'a, 'rig> Seating<'a, 'rig> {
@@ -22,6 +42,8 @@ impl<'a, 'rig> Seating<'a, 'rig> {
     /// One that is in further by this much counts as much as a free one. Artists sink what is not seen.
     const BURIED_CM: f32 = 1.5;
     const PALM_BURIED_CM: f32 = 2.0;
+    /// A surface that faces a pad less than this holds it less well, and one at its side or back not at all.
+    const SQUARELY: f32 = 0.5;
     /// The palm's balls come first.
     const OF_PALM: usize = 9;
 
@@ -33,34 +55,64 @@ impl<'a, 'rig> Seating<'a, 'rig> {
             let radius = radius_of(posed, segment, [from, to]);
             if segment.limb == Limb::Palm {
                 let places = hand.knuckles.map(|knuckle| [0.5, 0.75, 1.0].map(|at| from.lerp(knuckle, at)));
-                balls.extend(places.as_flattened().iter().map(|&place| (place, radius)));
+                let pad = hand.palm_normal();
+                balls.extend(places.as_flattened().iter().map(|&centre| Ball { centre, radius, pad }));
             } else {
-                balls.extend([0.35, 0.8].map(|at| (from.lerp(to, at), radius)));
+                let pad = hand.pad_normal([from, to]);
+                balls.extend([0.35, 0.8].map(|at| Ball { centre: from.lerp(to, at), radius, pad }));
             }
         }
-        Self { posed, side, balls }
+        Self { posed, side, balls, as_it_is: OnceCell::new() }
+    }
+
+    /// For each ball, with the hand moved.
+    fn meetings(&self, motion: Affine3A) -> impl Iterator<Item = [Meeting; 2]> {
+        let other = self.posed.other(self.side).map(|other| self.posed.skin(other).volume());
+        let has_pads = self.posed.joints[self.side].has_palm_side;
+        self.balls.iter().map(move |ball| {
+            let (centre, reach) = (motion.transform_point3(ball.centre), ball.radius + Self::FREE_CM);
+            let near = other.filter(|other| other.bounds().distance(centre) <= reach);
+            [self.posed.weapon().touch(centre, reach), near.and_then(|other| other.touch(centre, reach))].map(
+                |touch| {
+                    let Some(Touch { distance, point, .. }) = touch else {
+                        return Meeting { gap: Self::FREE_CM, facing: 0.0 };
+                    };
+                    let facing =
+                        unit(point - centre).dot(motion.transform_vector3(ball.pad)) * distance.signum();
+                    Meeting { gap: distance - ball.radius, facing: if has_pads { facing } else { 1.0 } }
+                },
+            )
+        })
     }
 
     /// From each ball to the props or the other hand, with the hand moved. Negative is inside.
     pub fn gaps(&self, motion: Affine3A) -> impl Iterator<Item = f32> {
-        let other = self.posed.other(self.side).map(|other| self.posed.skin(other).volume());
-        self.balls.iter().map(move |&(centre, radius)| {
-            let (centre, reach) = (motion.transform_point3(centre), radius + Self::FREE_CM);
-            let reach = self.posed.weapon().touch(centre, reach).map_or(reach, |touch| touch.distance);
-            let near = other.filter(|other| other.bounds().distance(centre) <= reach.max(0.0));
-            let on_hand = near.and_then(|other| other.touch(centre, reach));
-            on_hand.map_or(reach, |touch| touch.distance.min(reach)) - radius
-        })
+        self.meetings(motion).map(|[prop, hand]| prop.gap.min(hand.gap))
     }
 
-    /// 0 if every ball touches, and 1 if all are free.
+    /// 0 if every pad lies on something, and 1 if none does.
     pub fn misfit(&self, motion: Affine3A) -> f32 {
-        let of_ball = |(ball, gap): (usize, f32)| match gap + Self::PRESS_CM {
-            gap if gap > 0.0 => gap / (Self::FREE_CM + Self::PRESS_CM),
-            gap if ball < Self::OF_PALM => (gap / Self::PALM_BURIED_CM).powi(2).min(2.0),
-            gap => (gap / Self::BURIED_CM).powi(2).min(2.0),
+        let of_ball = |(ball, meetings): (usize, [Meeting; 2])| {
+            let looseness = meetings.map(|Meeting { gap, facing }| {
+                let apart = (gap + Self::PRESS_CM) / (Self::FREE_CM + Self::PRESS_CM);
+                apart.max(1.0 - facing / Self::SQUARELY).clamp(0.0, 1.0)
+            });
+            let depth = (-meetings[0].gap.min(meetings[1].gap) - Self::PRESS_CM).max(0.0);
+            let burial = depth / if ball < Self::OF_PALM { Self::PALM_BURIED_CM } else { Self::BURIED_CM };
+            looseness[0].min(looseness[1]).max(burial.powi(2).min(2.0))
         };
-        self.gaps(motion).enumerate().map(of_ball).sum::<f32>() / self.balls.len() as f32
+        self.meetings(motion).enumerate().map(of_ball).sum::<f32>() / self.balls.len() as f32
+    }
+
+    /// How much more snugly the hand lies after this motion.
+    pub fn gain_by(&self, motion: Affine3A) -> f32 {
+        self.as_it_is.get_or_init(|| self.misfit(Affine3A::IDENTITY)) - self.misfit(motion)
+    }
+
+    /// The same for a shift in the hand's own axes, as a mean over these grips.
+    pub fn gain(grips: &[Self], shift: Vec3) -> f32 {
+        let gains = grips.iter().map(|own| own.gain_by(own.shifted(shift)));
+        gains.sum::<f32>() / grips.len() as f32
     }
 
     pub fn palm_gap(&self) -> f32 {
@@ -79,9 +131,11 @@ impl<'a, 'rig> Seating<'a, 'rig> {
         const COST_A_CM: [f32; 2] = [0.02, 0.08];
         const STARTS: usize = 3;
         let cost = |shift: Vec3| {
-            let misfit =
-                grips.iter().map(|own| own.misfit(own.shifted(shift))).sum::<f32>() / grips.len() as f32;
-            (misfit + COST_A_CM[0] * shift.x.abs() + COST_A_CM[1] * shift.with_x(0.0).length(), shift)
+            (
+                COST_A_CM[0] * shift.x.abs() + COST_A_CM[1] * shift.with_x(0.0).length()
+                    - Self::gain(grips, shift),
+                shift,
+            )
         };
         let depths = -Self::REACH_CM as i32..=Self::REACH_CM as i32;
         let mut coarse = Vec::from_iter(depths.map(|cm| cost(Vec3::X * cm as f32)));

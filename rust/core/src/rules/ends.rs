@@ -3,8 +3,8 @@
 use super::looping::{CM_A_DEGREE, is_loop};
 use super::*;
 use crate::math::{most_by, turn_between};
-use crate::model::{IdleSource, Pose};
-use crate::posing::Draft;
+use crate::model::{IdleSource, Pose, Side};
+use crate::posing::{Draft, HandOffset, Poser};
 
 pub const RULE: Rule = Rule { over_clip: Some(faults), ..Rule::NONE };
 
@@ -27,18 +27,22 @@ fn widest_gap(survey: &Survey, pose: &Pose, other: &Pose) -> Option<(Mover, f32)
     most_by(gaps, |(mover, cm)| if mover.kind == Kind::Weapon { 1.5 * cm } else { *cm })
 }
 
+/// Whether a clip can go on from this pose into one of the others.
+fn is_joined(survey: &Survey, pose: &Pose) -> bool {
+    let mut others = survey.others.iter().filter(|other| other.is_witness).flat_map(|other| &other.poses);
+    others.any(|other| widest_gap(survey, pose, other).is_none_or(|(_, cm)| cm <= LIMIT_CM))
+}
+
 /// The idle pose that an end of the clip misses, if it does.
 fn missed<'a>(survey: &Survey<'a>, frame: usize) -> Option<(&'a Pose, Mover, f32)> {
     let pose = &survey.clip.frames[frame].pose;
     let stance = &survey.rig.stances[pose.stance];
-    let witnesses = || survey.others.iter().filter(|other| other.is_witness);
-    if is_loop(&survey.clip.name) || stance.source == IdleSource::Scene || witnesses().next().is_none() {
+    let is_alone = !survey.others.iter().any(|other| other.is_witness);
+    if is_loop(&survey.clip.name) || stance.source == IdleSource::Scene || is_alone {
         return None;
     }
-    let meets = |other: &Pose| widest_gap(survey, pose, other).is_none_or(|(_, cm)| cm <= LIMIT_CM);
     let (mover, cm) = widest_gap(survey, pose, &stance.idle)?;
-    let is_joined = witnesses().flat_map(|other| &other.poses).any(meets);
-    (cm > LIMIT_CM && cm < MEANT_CM && !is_joined).then_some((&stance.idle, mover, cm))
+    (cm > LIMIT_CM && cm < MEANT_CM && !is_joined(survey, pose)).then_some((&stance.idle, mover, cm))
 }
 
 fn faults(survey: &Survey) -> Vec<Fault> {
@@ -65,18 +69,30 @@ fn faults(survey: &Survey) -> Vec<Fault> {
 }
 
 fn meet(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
-    for frame in
-        [0, draft.last()].into_iter().filter(|&frame| finding.meets(survey.clip, &(frame..frame + 1)))
-    {
-        if let Some((idle, mover, _)) = missed(survey, frame) {
-            draft.ease_end(
-                frame,
-                2 * draft.spread_frames,
-                &mover.nodes(survey.rig),
-                idle,
-                mover.side.is_some(),
-            );
+    let (rig, last, slide_cm) = (survey.rig, draft.last(), draft.slide_cm);
+    for frame in [0, last].into_iter().filter(|&frame| finding.meets(survey.clip, &(frame..frame + 1))) {
+        let is_as_surveyed = draft.pose(frame).nodes == survey.clip.frames[frame].pose.nodes;
+        let Some((idle, mover, _)) = missed(survey, frame).filter(|_| is_as_surveyed) else { continue };
+        match mover.side.and_then(|side| Some((side, lasting_offset(survey, side, frame, idle)?))) {
+            Some((side, offset)) => draft.change(0..last + 1, |_, poser| {
+                poser.move_hand(side, slide_cm, |posed| offset.motion(posed, side));
+            }),
+            None => {
+                draft.ease_end(frame, 2 * draft.spread_frames, &mover.nodes(rig), idle, mover.side.is_some())
+            }
         }
     }
     Ok(())
+}
+
+/// The move that takes a hand to its idle at one end. If it mends the other end too, and suits the holds between, the
+/// hand is off all through the clip.
+fn lasting_offset(survey: &Survey, side: Side, frame: usize, idle: &Pose) -> Option<HandOffset> {
+    let (rig, frames, hand) = (survey.rig, &survey.clip.frames, survey.rig.arms[side].hand);
+    let (near, far) = (&frames[frame].pose, &frames[frames.len() - 1 - frame].pose);
+    let offset = HandOffset::of(&rig.posed(near), side, idle.nodes[hand] * near.nodes[hand].inverse());
+    let mut moved = Poser::new(rig, far);
+    moved.move_hand(side, f32::INFINITY, |posed| offset.motion(posed, side));
+    (!is_joined(survey, far) && is_joined(survey, &moved.pose) && seating::suits_holds(survey, side, &offset))
+        .then_some(offset)
 }

@@ -7,6 +7,7 @@ use crate::model::{Clip, NO_WEAPON, Posed, Segments, Side};
 use crate::posing::{Draft, HandOffset};
 use glam::{Affine3A, Vec3};
 use rayon::prelude::*;
+use std::ops::Range;
 
 pub const RULE: Rule = Rule {
     over_clip: Some(faults),
@@ -18,6 +19,8 @@ const LIMIT_CM: f32 = 1.0;
 const NOTICED_CM: f32 = 1.8;
 /// The mean change in the gaps under a hand that makes it lie otherwise.
 const LIES_OTHERWISE_CM: f32 = 0.35;
+/// A hand whose misfit grows by no more than this lies as well as it did.
+const AS_WELL: f32 = 0.05;
 /// A hand that stays for less is passing by.
 const HELD_S: f64 = 0.4;
 
@@ -28,22 +31,31 @@ struct Unseated {
     offset: HandOffset,
     cm: f32,
     floats: bool,
+    /// Otherwise the artist may have meant it.
+    is_sure: bool,
     /// A clip that has it in its place.
     witness: Option<String>,
 }
 
+fn is_lasting(clip: &Clip, hold: &Hold) -> bool {
+    let [from, to] = clip.seconds_of(&hold.frames);
+    to - from >= HELD_S || hold.frames.len() == clip.frames.len() && to > from
+}
+
+fn is_passing(clip: &Clip, hold: &Hold) -> bool {
+    !is_lasting(clip, hold) && !hold.is_at_an_end_of(clip)
+}
+
 fn unseated(survey: &Survey, hold: &Hold) -> Option<Unseated> {
-    let (clip, grip, posed) = (survey.clip, &hold.grip, survey.posed(hold.frames.start));
-    let held_s = clip.frames[hold.frames.end - 1].seconds - clip.frames[hold.frames.start].seconds;
-    let is_lasting = held_s >= HELD_S || hold.frames.len() == clip.frames.len() && held_s > 0.0;
-    if !(is_lasting || hold.is_at_an_end_of(clip)) {
+    if is_passing(survey.clip, hold) {
         return None;
     }
+    let (grip, posed) = (&hold.grip, survey.posed(hold.frames.start));
     let (seating, hand) = (Seating::new(&posed, grip.side), &posed.joints[grip.side]);
     let usual = UsualGrip::other_than(grip, &posed, survey.others);
-    let motion = match &usual {
-        Some(usual) => usual.grip.placement.motion_from(&posed, grip.side, grip.node),
-        None if is_lasting => seated_alone(survey, hold, &seating)?,
+    let (motion, is_sure) = match &usual {
+        Some(usual) => (usual.grip.placement.motion_from(&posed, grip.side, grip.node), true),
+        None if is_lasting(survey.clip, hold) => seated_alone(survey, hold, &seating)?,
         None => return None,
     };
     // A hand that is merely elsewhere along a handguard lies on it as well as before.
@@ -56,28 +68,34 @@ fn unseated(survey: &Survey, hold: &Hold) -> Option<Unseated> {
             offset: HandOffset::of(&posed, grip.side, motion),
             cm: shift.length(),
             floats: shift.dot(hand.palm_normal()) > 0.0,
+            is_sure,
             witness: usual.map(|usual| usual.clip),
         })
 }
 
-/// With no other clip to go by, a hand is off its place if it would lie much more snugly before or behind its palm.
-/// Artists sink hands where it is not seen, so a sunken one has to be far worse, or clip in plain view.
-fn seated_alone(survey: &Survey, hold: &Hold, seating: &Seating) -> Option<Affine3A> {
-    const SNUGGER: f32 = 0.2;
+/// With no other clip to go by, a hand is off its place if it would lie more snugly before or behind its palm. Artists
+/// sink hands where it is not seen, so that is sure only if it shows, or if the hand lies far worse.
+fn seated_alone(survey: &Survey, hold: &Hold, at_first: &Seating) -> Option<(Affine3A, bool)> {
+    const SNUGGER: f32 = 0.15;
+    const QUICK_LOOKS_CM: [f32; 4] = [-4.0, -2.5, 3.0, 5.0];
     const LOOKS: usize = 12;
-    let now = seating.misfit(Affine3A::IDENTITY);
-    let gain = |shift: Vec3| now - seating.misfit(seating.shifted(shift));
-    let may_be_sunk = || {
-        let best = [2.0, 3.0, 4.0].map(|cm| gain(Vec3::NEG_X * cm)).into_iter().fold(0.0, f32::max);
-        let mut looks = hold.frames.clone().step_by(hold.frames.len().div_ceil(LOOKS));
-        let clips = |frame| clearance::is_plain(&survey.posed(frame), Segments::hand(hold.grip.side));
-        best > SNUGGER && !is_witnessed(survey, hold) && (best > 2.0 * SNUGGER || looks.any(clips))
+    let (side, Range { start, end }) = (hold.grip.side, hold.frames.clone());
+    let gains = |cm: &f32| at_first.gain_by(at_first.shifted(Vec3::X * *cm)) > SNUGGER / 3.0;
+    QUICK_LOOKS_CM.into_iter().find(gains)?;
+    // The other hand comes and goes, and can hide how this one lies.
+    let poses = [start, start.midpoint(end - 1), end - 1].map(|frame| survey.posed(frame));
+    let seatings = poses.each_ref().map(|posed| Seating::new(posed, side));
+    let shift = Seating::best_shift(&seatings);
+    let gain = Seating::gain(&seatings, shift);
+    let is_along_palm = shift.x.abs() > (0.7 * shift.length()).max(NOTICED_CM);
+    let clips = || {
+        let mut looks = (start..end).step_by((end - start).div_ceil(LOOKS));
+        looks.any(|frame| clearance::is_plain(&survey.posed(frame), Segments::hand(side)))
     };
-    let way = if seating.palm_gap() > LIMIT_CM { 1.0 } else { may_be_sunk().then_some(-1.0)? };
-    let shift = Seating::best_shift(std::slice::from_ref(seating));
-    let is_along_palm = way * shift.x > (0.7 * shift.length()).max(NOTICED_CM);
-    (gain(shift) > SNUGGER && is_along_palm && shift.length() <= Seating::REACH_CM)
-        .then(|| seating.shifted(shift))
+    let is_clear = shift.x > 0.0 && at_first.palm_gap() > LIMIT_CM;
+    let is_off = gain > SNUGGER && is_along_palm && shift.length() <= Seating::REACH_CM;
+    (is_off && (is_clear || !is_witnessed(survey, hold)))
+        .then(|| (at_first.shifted(shift), is_clear || gain > 2.0 * SNUGGER || clips()))
 }
 
 /// Whether another clip starts or ends with this very grip.
@@ -88,7 +106,9 @@ fn is_witnessed(survey: &Survey, Hold { grip, .. }: &Hold) -> bool {
 
 fn faults(survey: &Survey) -> Vec<Fault> {
     let of_hold = |hold: &Hold| {
-        let Some(Unseated { cm, floats, witness, .. }) = unseated(survey, hold) else { return Vec::new() };
+        let Some(Unseated { cm, floats, is_sure, witness, .. }) = unseated(survey, hold) else {
+            return Vec::new();
+        };
         let (rig, side) = (survey.rig, hold.grip.side);
         let thing =
             rig.weapon.as_ref().map(|own| own.phrase(own.part_on(hold.grip.node))).unwrap_or_default();
@@ -104,7 +124,7 @@ fn faults(survey: &Survey) -> Vec<Fault> {
                 value: cm,
                 limit: LIMIT_CM,
                 unit: "cm",
-                excess: (cm - LIMIT_CM) / (NOTICED_CM - LIMIT_CM),
+                excess: if is_sure { (cm - LIMIT_CM) / (NOTICED_CM - LIMIT_CM) } else { 0.5 },
                 on_screen: seen.is_some(),
                 what: format!("The {} hand {how} {thing}.", side.word()),
                 advice: match &witness {
@@ -146,9 +166,7 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
             let seating = Seating::new(posed, side);
             let is_tied =
                 hold.is_at_an_end_of(clip) && (other.witness.is_some() || is_witnessed(survey, hold));
-            !is_tied
-                && seating.misfit(other.offset.motion(posed, side))
-                    <= seating.misfit(Affine3A::IDENTITY) + 0.05
+            !is_tied && seating.gain_by(other.offset.motion(posed, side)) >= -AS_WELL
         };
         let nearest = |needs_witness: bool| {
             let known = at_fault.iter().filter(|(_, fault)| fault.witness.is_some() >= needs_witness);
@@ -164,13 +182,22 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
         }
     }
     shift_alike(&poses, side, &unwitnessed, &mut offsets);
-    let keys = keys_of(clip, holds, offsets);
+    let keys = keys_of(clip, holds, &offsets);
     let slide_cm = draft.slide_cm;
     draft.change(0..clip.frames.len(), |at, poser| {
         let (from, to, share) = keys_around(&keys, at.into());
         poser.move_hand(side, slide_cm, |posed| from.toward(to, smoothstep(share)).motion(posed, side));
     });
     Ok(())
+}
+
+/// Whether a hand that is moved all through a clip lies as well as before, taking its holds together.
+pub fn suits_holds(survey: &Survey, side: Side, offset: &HandOffset) -> bool {
+    let of_hold = |hold: &Hold| {
+        let posed = survey.posed(hold.frames.start);
+        (Seating::new(&posed, side).gain_by(offset.motion(&posed, side)) + AS_WELL) * hold.frames.len() as f32
+    };
+    survey.track.0[side].holds.iter().map(of_hold).sum::<f32>() >= 0.0
 }
 
 /// Several grips together tell the place better than any one.
@@ -189,12 +216,18 @@ fn shift_alike(poses: &[Posed], side: Side, among: &[usize], offsets: &mut [Hand
 }
 
 /// By frame. A hand that is empty at the other end of the clip keeps the move, unless the hold is in the middle.
-fn keys_of(clip: &Clip, holds: &[Hold], offsets: Vec<HandOffset>) -> Vec<(f64, HandOffset)> {
+fn keys_of(clip: &Clip, holds: &[Hold], offsets: &[HandOffset]) -> Vec<(f64, HandOffset)> {
     const FADE_S: f64 = 0.4;
-    let at_ends = |(hold, offset): (&Hold, HandOffset)| {
-        [hold.frames.start, hold.frames.end - 1].map(|frame| (frame as f64, offset))
+    // A fingertip's hold in passing says little, so it goes along with the holds on both sides of it.
+    let goes_along = |index: usize| {
+        let stays = |&other: &usize| !is_passing(clip, &holds[other]);
+        let round = [(0..=index).rfind(stays), (index..holds.len()).find(stays)];
+        !stays(&index) && round.iter().all(|own| own.is_some_and(|own| offsets[own] != HandOffset::default()))
     };
-    let mut keys = Vec::from_iter(holds.iter().zip(offsets).flat_map(at_ends));
+    let at_ends = |index: usize| {
+        [holds[index].frames.start, holds[index].frames.end - 1].map(|frame| (frame as f64, offsets[index]))
+    };
+    let mut keys = Vec::from_iter((0..holds.len()).filter(|&index| !goes_along(index)).flat_map(at_ends));
     let (fade, last) = (FADE_S * clip.fps, (clip.frames.len() - 1) as f64);
     if let (Some(&(from, _)), Some(&(to, _))) = (keys.first(), keys.last())
         && from > 0.0
