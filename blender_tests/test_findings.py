@@ -1,5 +1,7 @@
 """The default checks: what they find, what they leave alone, and in which order."""
 
+import time
+
 import bpy
 import numpy as np
 import pytest
@@ -128,6 +130,8 @@ def test_after_an_edit_the_findings_are_those_of_a_fresh_check(sample):
 
 
 def test_frames_checked_while_they_are_read_give_the_findings_of_a_clip_read_before(sample):
+    # Blender is held up, so that the check keeps pace with it. Loading a file drops the handler.
+    bpy.app.handlers.frame_change_post.append(lambda *_: time.sleep(0.005))
     while_read = sample.findings("faulty")
     other = poselab.Lab()
     other.attach()

@@ -24,7 +24,7 @@ use self::least_squares::{Residual, Station};
 use self::measuring::{Measurements, Reading};
 use self::style::Style;
 use self::terms::Allowances;
-use crate::math::least_by;
+use crate::math::{least_by, most_by};
 use crate::model::{Pair, Pose, Rig, Segment, Segments, Side};
 use crate::posing::{Correction, Group, Groups, Linkage};
 use crate::rules::{Constraint, Goal};
@@ -285,6 +285,17 @@ impl<'a> Problem<'a> {
             let correction = self.unknowns.at(&self.samples[readings[0].sample].mix);
             Vec::from_iter(readings.iter().flat_map(|reading| self.strains_of(reading, &correction)))
         })
+    }
+
+    /// For each aim, where it is missed most among the strains that `count`.
+    pub fn worst_strains(&self, counts: impl Fn(&Aim, &Strain) -> bool) -> Vec<Option<Strain<'_>>> {
+        let mut worst: Vec<Option<Strain>> = vec![None; self.aims.len()];
+        for strain in self.strains() {
+            if let Some((aim, _)) = strain.aim.filter(|&(aim, _)| counts(&self.aims[aim], &strain)) {
+                worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss);
+            }
+        }
+        worst
     }
 
     fn by_sample(&self) -> Vec<&[Reading]> {

@@ -7,7 +7,7 @@ use super::solving::{Origin, Solving};
 use crate::Result;
 use crate::contacts::ClipEnds;
 use crate::model::{Clip, Limb, Segment, Segments};
-use crate::rules::{Blame, Finding, Row};
+use crate::rules::{Blame, Finding, Row, hand_in_hand};
 use crate::solve::{Pace, Unknowns, Urgency};
 
 const MOST_ROUNDS: usize = 6;
@@ -211,8 +211,15 @@ fn is_harm(case: &Case, finding: &Finding) -> bool {
         old.worst.on_screen >= finding.worst.on_screen
             || finding.worst.excess <= old.worst.excess + 0.05 && old.worst.seen_pixels.is_some()
     };
-    let covers =
-        |old: &Finding| is_same(old, finding) && old.is_error >= finding.is_error && is_no_plainer(old);
+    // Overlaps of the two arms have one subject, whichever parts meet.
+    let is_in_place = |old: &Finding| {
+        finding.worst.rule != hand_in_hand::NAME
+            || old.worst.segments == finding.worst.segments
+            || finding.worst.excess <= old.worst.excess + 0.05
+    };
+    let covers = |old: &Finding| {
+        is_same(old, finding) && old.is_error >= finding.is_error && is_no_plainer(old) && is_in_place(old)
+    };
     !case.before.iter().chain(&case.guessed).any(covers) && (finding.is_error || !case.had(&finding.worst))
 }
 

@@ -2,25 +2,18 @@
 
 use crate::math::most_by;
 use crate::posing::{DOFS, Dof, Group};
-use crate::rules::{BodyPart, Constraint, Unit, clearance, hand_in_hand};
+use crate::rules::{BodyPart, Constraint, Key, Unit, clearance, hand_in_hand};
 use crate::solve::terms::{APART, CONTACT, CROWDING, REACH};
 use crate::solve::{Problem, Strain, cm_per};
 use rustc_hash::FxHashMap;
 
 pub const KEPT: &str = "Mending it would move something that 'keep' or 'sides' leaves as it is.";
-const REFIT: &str = "Pose the hand anew there, try fit_hold, or accept it.";
-const LOOSEN: &str = "Allow more with shoulder_cm or gun_cm.";
 
 pub fn of_aims(problem: &Problem, is_kept: &[bool; DOFS]) -> Vec<Option<String>> {
-    let mut worst: Vec<Option<Strain>> = vec![None; problem.aims.len()];
+    let worst = problem.worst_strains(|_, strain| strain.miss() > 0.0);
     let mut taut: FxHashMap<usize, Vec<Strain>> = FxHashMap::default();
-    for strain in problem.strains() {
-        if let Some((aim, _)) = strain.aim.filter(|_| strain.miss() > 0.0) {
-            worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss);
-        }
-        if strain.overshoot().max(strain.miss()) > -0.05 {
-            taut.entry(strain.sample).or_default().push(strain);
-        }
+    for strain in problem.strains().filter(|strain| strain.overshoot().max(strain.miss()) > -0.05) {
+        taut.entry(strain.sample).or_default().push(strain);
     }
     let of_miss = |strain: Strain| {
         let own = strain
@@ -58,14 +51,7 @@ fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
             .blocks_at(&sample.mix, dof.group().index())
             .any(|(block, _)| problem.unknowns.blocks[block].is_locked)
     });
-    let allow = match (key.segment.is_hand(), problem.linkage.has(Group::Arm(key.segment.side).dof(0))) {
-        _ if key.rule == clearance::CAPSULE && key.segment.is_hand() => {
-            "A grip is refitted only for a check with \"body\": \"skin\"."
-        }
-        (true, _) => REFIT,
-        (false, true) => LOOSEN,
-        (false, false) => "This shoulder cannot slide, whatever shoulder_cm is. Allow more with gun_cm.",
-    };
+    let allow = what_to_allow(problem, key);
     let (cause, allow) = match blocker {
         Some(blocker) => hindrance(blocker, key == &blocker.key, allow),
         None if is_held_still => {
@@ -87,9 +73,20 @@ fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
 
 /// For an aim that can be reached only by breaking this.
 pub fn of_broken_bound(problem: &Problem, broken: &Strain) -> String {
-    let allow = if broken.constraint.key.segment.is_hand() { REFIT } else { LOOSEN };
+    let allow = what_to_allow(problem, &broken.constraint.key);
     let (cause, allow) = hindrance(broken.constraint, false, allow);
     format!("At {:.2} s it cannot be mended, as {cause}. {allow}", problem.samples[broken.sample].seconds)
+}
+
+fn what_to_allow(problem: &Problem, key: &Key) -> &'static str {
+    match (key.segment.is_hand(), problem.linkage.has(Group::Arm(key.segment.side).dof(0))) {
+        (true, _) if key.rule == clearance::CAPSULE => {
+            "A grip is refitted only for a check with \"body\": \"skin\"."
+        }
+        (true, _) => "Pose the hand anew there, try fit_hold, or accept it.",
+        (false, true) => "Allow more with shoulder_cm or gun_cm.",
+        (false, false) => "This shoulder cannot slide, whatever shoulder_cm is. Allow more with gun_cm.",
+    }
 }
 
 fn hindrance(blocker: &Constraint, is_itself: bool, allow: &str) -> (String, String) {

@@ -3,10 +3,9 @@
 
 use super::reasons;
 use super::solving::{Origin, Solving};
-use crate::math::most_by;
 use crate::model::Segment;
 use crate::rules::{Constraint, Unit};
-use crate::solve::{Aim, Problem, Strain, Urgency, cm_per};
+use crate::solve::{Aim, Strain, Urgency, cm_per};
 
 /// As the weights measure it: about half a cm of the wrist, or 20° of a finger.
 const LARGE: f32 = 0.8;
@@ -20,7 +19,8 @@ type Moment = Option<(usize, Segment)>;
 
 pub fn rehearse(solving: &mut Solving) {
     solving.problem.measure();
-    let worst = worst_strains(&solving.problem);
+    let worst =
+        solving.problem.worst_strains(|aim, strain| strain.constraint.key.segment.is_hand() || may_drop(aim));
     let are_large = Vec::from_iter(worst.iter().map(|own| own.is_some_and(|own| is_large(solving, &own))));
     let moments =
         Vec::from_iter(worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment))));
@@ -45,20 +45,6 @@ pub fn rehearse(solving: &mut Solving) {
 fn may_drop(aim: &Aim) -> bool {
     let is_of_hand = aim.goal.segments.iter().any(|segment| segment.is_hand());
     aim.urgency <= if is_of_hand { Urgency::Optional } else { Urgency::Minor }
-}
-
-/// For each aim that is rehearsed.
-fn worst_strains<'a>(problem: &'a Problem) -> Vec<Option<Strain<'a>>> {
-    let mut worst: Vec<Option<Strain>> = vec![None; problem.aims.len()];
-    for strain in problem.strains() {
-        let is_rehearsed = |&(aim, _): &(usize, f32)| {
-            strain.constraint.key.segment.is_hand() || may_drop(&problem.aims[aim])
-        };
-        if let Some((aim, _)) = strain.aim.filter(is_rehearsed) {
-            worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss);
-        }
-    }
-    worst
 }
 
 fn is_large(Solving { problem, origins, .. }: &Solving, strain: &Strain) -> bool {

@@ -9,7 +9,7 @@ use crate::math::runs;
 use crate::model::{Clip, NodeId, Pair, Segments};
 use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Finding, Goal};
-use crate::solve::{Aim, Problem, Urgency, Weights, terms};
+use crate::solve::{Aim, Problem, Strain, Urgency, Weights, terms};
 use std::ops::RangeInclusive;
 
 /// For each tier.
@@ -136,11 +136,8 @@ impl<'a> Solving<'a> {
 
     /// By how much each aim is missed at worst, in cm.
     pub fn misses(&self) -> Vec<f32> {
-        let mut misses = vec![0f32; self.problem.aims.len()];
-        for strain in self.problem.strains() {
-            strain.aim.into_iter().for_each(|(aim, _)| misses[aim] = misses[aim].max(strain.miss()));
-        }
-        misses
+        let worst = self.problem.worst_strains(|_, strain| strain.miss() > 0.0);
+        worst.iter().map(|own| own.as_ref().map_or(0.0, Strain::miss)).collect()
     }
 
     pub fn reach_aims(&mut self) {

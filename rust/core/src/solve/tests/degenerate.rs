@@ -4,7 +4,7 @@ use super::rig::pressing;
 use crate::model::{Limb, Pose, Segments, Side};
 use crate::posing::{Correction, Dof, Group, Linkage};
 use crate::rules::{Constraint, Goal, Key, Unit};
-use crate::solve::terms::Allowances;
+use crate::solve::terms::{Allowances, apart};
 use crate::solve::{Aim, Curve, Problem, Sample, Unknowns, Urgency, Weights};
 use std::borrow::Cow;
 
@@ -102,7 +102,7 @@ fn a_curve_of_any_length_blends_to_one_and_ends_on_its_end_knots() {
 }
 
 #[test]
-fn terms_stay_finite_on_an_arm_that_is_straight_folded_or_shrunk_to_a_point() {
+fn terms_stay_finite_on_an_arm_that_is_straight_folded_shrunk_to_a_point_or_in_the_other() {
     let (rig, idle) = pressing();
     let (linkage, arm) = (Linkage::new(&rig), &rig.arms[Side::Left]);
     let [shoulder, wrist] = [arm.upper.unwrap(), arm.hand].map(|node| idle.at(node));
@@ -111,6 +111,7 @@ fn terms_stay_finite_on_an_arm_that_is_straight_folded_or_shrunk_to_a_point() {
         vec![(elbow, shoulder.midpoint(wrist))],
         vec![(arm.hand, shoulder)],
         vec![(elbow, shoulder), (arm.hand, shoulder)],
+        vec![(elbow, idle.at(rig.arms[Side::Right].lower.unwrap()))],
     ] {
         let mut pose = idle.clone();
         moves.iter().for_each(|&(node, to)| pose.nodes[node].translation = to.into());
@@ -122,6 +123,7 @@ fn terms_stay_finite_on_an_arm_that_is_straight_folded_or_shrunk_to_a_point() {
             [
                 crate::rules::constraints(at, scope),
                 Vec::from_iter(Allowances::default().reach(at, Side::Left)),
+                apart(at, Side::Left),
             ]
             .concat()
         });
