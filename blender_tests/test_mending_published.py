@@ -80,6 +80,7 @@ def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
     [
         pytest.param("ak74", "lifts", 0, "slip", 0.5, id="lifts after its fingers have shifted"),
         pytest.param("ak74", "lifts", 10, "slip", 0.5, id="lifts as its fingers close"),
+        pytest.param("shotgun", "lifts", 41, "slip", 0.5, id="lifts off a pump that starts to move"),
         pytest.param("ak74", "sunk", 0, "sunken", 1.2, id="sunk in a take with no other clip"),
         pytest.param("kriss", "floats", 10, "floating", 0.6, id="floats off two grips"),
         pytest.param("revolver", "floats", 42, "floating", 0.6, id="floats with its fingers in the grip"),

@@ -3,7 +3,7 @@
 use super::*;
 use crate::contacts::{Drift, GripPose, Hold, Placement, STILL_CM, STILL_DEG};
 use crate::error::refuse;
-use crate::math::most_by;
+use crate::math::{least_by, most_by};
 use crate::measure::timeline::Moment;
 use crate::model::{NO_WEAPON, NodeId, Posed, Segments, Side};
 use crate::posing::Draft;
@@ -125,6 +125,17 @@ fn fault(survey: &Survey, hold: &Hold, frame: usize) -> Fault {
     }
 }
 
+/// The part that a hand keeps to best all through a slip. One that is still as it starts may move later, as a pump does.
+fn held_during(survey: &Survey, hold: &Hold, frames: &Range<usize>) -> NodeId {
+    let travel = |&node: &NodeId| {
+        let at = |frame: usize| Placement::of(&survey.posed(frame), hold.grip.side, node);
+        let before = at(frames.start - 1);
+        frames.clone().map(|frame| at(frame).drift_from(&before).size()).sum::<f32>()
+    };
+    let nodes = &survey.track.0[hold.grip.side].touching[hold.frames.start].nodes;
+    least_by(nodes.iter().copied(), travel).unwrap_or(hold.grip.node)
+}
+
 /// A slip that comes back is bridged, which keeps what little the hand does round it.
 fn pin(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     const RESHAPED_CM: f32 = 0.5;
@@ -133,7 +144,7 @@ fn pin(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     let slips = holds.flat_map(|hold| hold.slips().map(move |frames| (hold, frames)));
     let mut guessed = Ok(());
     for (hold, mut run) in slips.filter(|(_, frames)| finding.meets(survey.clip, frames)) {
-        let (side, node) = (hold.grip.side, hold.drift_at(run.start).0);
+        let (side, node) = (hold.grip.side, held_during(survey, hold, &run));
         let grip = |frame: usize| GripPose::of(&survey.posed(frame), side, node);
         let is_lasting = run.end == hold.frames.end;
         let reshapes = run.clone().any(|frame| grip(frame).reshaped_cm(&grip(run.start - 1)) > RESHAPED_CM);
