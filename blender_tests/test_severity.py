@@ -64,6 +64,23 @@ def test_a_hand_that_lifts_has_slipped_unless_its_fingers_have_just_opened(sampl
     assert (("slip", "hand_l") in errors(sample.findings("fidget"))) == is_slip
 
 
+def test_a_trigger_finger_that_moves_does_not_excuse_a_slip(sample):
+    stage = Stage(sample)
+    arm = stage.arm("r")
+    hinge = np.cross(arm.palm, stage.head("middle_01_r") - stage.head("hand_r"))
+
+    def off_the_trigger(lifted_cm=0):
+        for joint in ("01", "02"):
+            stage.turn(f"index_{joint}_r", hinge, 45)
+        stage.shift("clavicle_r", arm.palm * -lifted_cm)
+
+    stage.record("fidget", {0: None, 20: None, 28: lambda: off_the_trigger(3), 36: off_the_trigger, 60: None})
+    (slip,) = [finding for finding in sample.findings("fidget") if finding["rule"] == "slip"]
+    # All of it counts: it is twice the 1.5 cm that are noticed.
+    assert (slip["value"], slip["excess"]) == pytest.approx((3, 2), abs=0.05)
+    assert "on the weapon" in slip["message"]
+
+
 @pytest.mark.parametrize(("name", "rule"), [("walk", "loop"), ("inspect", "ends")])
 def test_a_clip_that_ends_off_its_place_is_found_and_closed(sample, name, rule):
     stage = Stage(sample)

@@ -35,7 +35,7 @@ impl UsualGrip {
             let grips = poses.map(|pose| GripPose::of(&posed.rig.posed(pose), grip.side, grip.node));
             Vec::from_iter(grips.filter(|other| {
                 let drift = other.placement.drift_from(&grip.placement);
-                other.reshaped_cm(grip) < Self::SAME_FINGERS_CM
+                other.regripped_cm(grip) < Self::SAME_FINGERS_CM
                     && drift.cm < Self::NEAR_CM
                     && drift.degrees < Self::NEAR_DEG
             }))

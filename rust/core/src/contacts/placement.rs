@@ -90,10 +90,23 @@ impl GripPose {
         Self { side, node, placement: Placement::of(posed, side, node), tips: posed.tips_on_hand(side) }
     }
 
+    fn tip_travels(&self, other: &Self) -> impl Iterator<Item = f32> {
+        self.tips.iter().zip(&other.tips).map(|(own, other)| own.distance(*other))
+    }
+
     /// The mean travel of the fingertips against the hand.
     pub fn reshaped_cm(&self, other: &Self) -> f32 {
-        let travel = self.tips.iter().zip(&other.tips).map(|(own, other)| own.distance(*other));
-        travel.sum::<f32>() / self.tips.len().max(1) as f32
+        self.tip_travels(other).sum::<f32>() / self.tips.len().max(1) as f32
+    }
+
+    /// The same, but no digit counts for more than the next. One alone works a trigger or a catch, and does not let go.
+    pub fn regripped_cm(&self, other: &Self) -> f32 {
+        let mut travels = Vec::from_iter(self.tip_travels(other));
+        travels.sort_by(f32::total_cmp);
+        if let [_, .., second, furthest] = &mut travels[..] {
+            *furthest = *second;
+        }
+        travels.iter().sum::<f32>() / travels.len().max(1) as f32
     }
 
     pub fn is_same(&self, other: &Self) -> bool {

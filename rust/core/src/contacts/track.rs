@@ -153,10 +153,10 @@ impl Hand<'_, '_> {
         to.drift_from(&from)
     }
 
-    /// Among what the hand touches on the frame `touched`.
+    /// Among what the hand touches on the frame `touched`. Of those that differ only by rounding, the body counts.
     fn least_drift(&self, touched: usize, from: usize, to: usize) -> Option<(NodeId, Drift)> {
         let drifts = self.touching[touched].nodes.iter().map(|&node| (node, self.drift(from, to, node)));
-        least_by(drifts, |(_, drift)| drift.size())
+        least_by(drifts, |(_, drift)| (100.0 * drift.size()).round())
     }
 
     fn is_settled(&self, touched: usize, frame: usize) -> bool {
@@ -179,7 +179,7 @@ impl Hand<'_, '_> {
         let last = if openness(in_place) > openness(lately) + OPENED_CM { lately } else { in_place };
         let grip = |at: usize| GripPose::of(&self.frames[at], self.side, self.touching[first].nodes[0]);
         let held = [first, if self.touching[last].is_holding { last } else { first }];
-        held.into_iter().map(|at| grip(frame).reshaped_cm(&grip(at))).fold(f32::INFINITY, f32::min)
+        held.into_iter().map(|at| grip(frame).regripped_cm(&grip(at))).fold(f32::INFINITY, f32::min)
     }
 
     fn has_left(&self, frame: usize, node: NodeId, drift: Drift) -> bool {

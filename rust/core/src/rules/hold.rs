@@ -130,7 +130,7 @@ fn held_during(survey: &Survey, hold: &Hold, frames: &Range<usize>) -> NodeId {
     let travel = |&node: &NodeId| {
         let at = |frame: usize| Placement::of(&survey.posed(frame), hold.grip.side, node);
         let before = at(frames.start - 1);
-        frames.clone().map(|frame| at(frame).drift_from(&before).size()).sum::<f32>()
+        frames.clone().map(|frame| at(frame).drift_from(&before).size()).sum::<f32>().round()
     };
     let nodes = &survey.track.0[hold.grip.side].touching[hold.frames.start].nodes;
     least_by(nodes.iter().copied(), travel).unwrap_or(hold.grip.node)
