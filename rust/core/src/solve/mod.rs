@@ -8,6 +8,7 @@ mod least_squares;
 mod measuring;
 mod normal;
 mod pace;
+mod share;
 mod style;
 pub mod terms;
 #[cfg(test)]

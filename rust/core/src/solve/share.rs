@@ -1,0 +1,182 @@
+//! Some stations' share of the normal equations. Two-sided residuals are summed once, and the others in each solve.
+
+use super::least_squares::{Residual, Station};
+use super::unknowns::{BlockId, MOST_MIXED, Unknowns};
+use crate::posing::{GROUPS, WIDTH};
+use arrayvec::ArrayVec;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+pub type Vector = [f64; WIDTH];
+type Square = [Vector; WIDTH];
+
+/// A residual's weight, and its value with no step.
+pub type Weighted = (f64, f64);
+
+#[derive(Default)]
+pub struct Share {
+    pub blocks: IndexSet<BlockId, FxBuildHasher>,
+    /// The blocks that some residual couples, each pair one way round.
+    pub pairs: IndexSet<(BlockId, BlockId), FxBuildHasher>,
+    /// For each one-sided residual, its cost and its value with no step.
+    pub one_sided: Vec<Weighted>,
+    jacobians: Vec<Jacobian>,
+    two_sided: Sums,
+}
+
+#[derive(Default, Clone)]
+pub struct Sums {
+    /// For each block.
+    pub gradients: Vec<Vector>,
+    /// For each pair.
+    pub squares: Vec<Square>,
+}
+
+/// Residuals of one station, against the blocks that are awake.
+#[derive(Default)]
+struct Jacobian {
+    /// For each residual, its slopes in each group.
+    slopes: Vec<(usize, Vector)>,
+    ends: Vec<usize>,
+    /// How much of each block a group's correction has.
+    blends: Vec<(usize, usize, f64)>,
+    /// The same for each two groups and each pair of blocks.
+    couplings: Vec<(usize, usize, f64)>,
+}
+
+impl Share {
+    pub fn new(unknowns: &Unknowns, stations: &[Station]) -> Self {
+        let (mut share, mut two_sided) = (Self::default(), (Vec::new(), Vec::new()));
+        for station in stations {
+            let (correction, blends) = (unknowns.at(&station.mix), awake_blocks(unknowns, station));
+            let moves = |each: &&Residual| {
+                each.gradient.iter().any(|(dof, _)| !blends[dof.index() / WIDTH].is_empty())
+            };
+            for is_one_sided in [false, true] {
+                let own = station.residuals.iter().filter(|each| each.is_one_sided == is_one_sided);
+                let own = Vec::from_iter(own.filter(moves));
+                let jacobian = share.jacobian(&own, &blends);
+                let (jacobians, rows) = match is_one_sided {
+                    true => (&mut share.jacobians, &mut share.one_sided),
+                    false => (&mut two_sided.0, &mut two_sided.1),
+                };
+                rows.extend(own.iter().map(|each| (each.cost.into(), each.signed(&correction).into())));
+                jacobians.extend(Some(jacobian).filter(|_| !own.is_empty()));
+            }
+        }
+        let (gradients, squares) = (share.blocks.len(), share.pairs.len());
+        let none =
+            Sums { gradients: vec![[0.0; WIDTH]; gradients], squares: vec![Square::default(); squares] };
+        Self { two_sided: none.plus(&two_sided.0, two_sided.1.into_iter()), ..share }
+    }
+
+    fn jacobian(&mut self, residuals: &[&Residual], blends: &[Blend; GROUPS]) -> Jacobian {
+        let (mut jacobian, mut coupled) = (Jacobian::default(), [0u16; GROUPS]);
+        for residual in residuals {
+            let first = jacobian.slopes.len();
+            for own in residual.gradient.chunk_by(|a, b| a.0.index() / WIDTH == b.0.index() / WIDTH) {
+                let (group, mut slopes) = (own[0].0.index() / WIDTH, [0.0; WIDTH]);
+                own.iter().for_each(|&(dof, slope)| slopes[dof.slot()] = slope.into());
+                jacobian.slopes.extend(Some((group, slopes)).filter(|_| !blends[group].is_empty()));
+            }
+            let groups = jacobian.slopes[first..].iter().fold(0, |all, (group, _)| all | 1 << group);
+            jacobian.slopes[first..].iter().for_each(|(group, _)| coupled[*group] |= groups);
+            jacobian.ends.push(jacobian.slopes.len());
+        }
+        for group in (0..GROUPS).filter(|&group| coupled[group] != 0) {
+            for &(block, weight) in &blends[group] {
+                jacobian.blends.push((group, self.blocks.insert_full(block).0, weight));
+                for other in (0..=group).filter(|other| coupled[group] & 1 << other != 0) {
+                    for &(beside, times) in blends[other].iter().filter(|own| other < group || own.0 <= block)
+                    {
+                        let pair = self.pairs.insert_full((block, beside)).0;
+                        jacobian.couplings.push((group * GROUPS + other, pair, weight * times));
+                    }
+                }
+            }
+        }
+        jacobian
+    }
+
+    /// With these in the place of the one-sided residuals.
+    pub fn sums(&self, one_sided: impl Iterator<Item = Weighted>) -> Sums {
+        self.two_sided.clone().plus(&self.jacobians, one_sided)
+    }
+
+    /// What a step of every block adds to each one-sided residual.
+    pub fn changes(&self, step: &[Vector]) -> Vec<f64> {
+        let mut changes = Vec::with_capacity(self.one_sided.len());
+        for jacobian in &self.jacobians {
+            let mut moved = [[0.0; WIDTH]; GROUPS];
+            for &(group, block, weight) in &jacobian.blends {
+                add(&mut moved[group], weight, &step[self.blocks[block]]);
+            }
+            let of_group = |(group, slopes): &(usize, Vector)| -> f64 {
+                slopes.iter().zip(moved[*group]).map(|(slope, by)| slope * by).sum()
+            };
+            changes.extend(jacobian.rows().map(|row| row.iter().map(of_group).sum::<f64>()));
+        }
+        changes
+    }
+}
+
+impl Jacobian {
+    fn rows(&self) -> impl Iterator<Item = &[(usize, Vector)]> {
+        self.ends.iter().scan(0, |start, &end| Some(&self.slopes[std::mem::replace(start, end)..end]))
+    }
+}
+
+impl Sums {
+    fn plus(mut self, jacobians: &[Jacobian], mut rows: impl Iterator<Item = Weighted>) -> Self {
+        let mut squares = vec![Square::default(); GROUPS * GROUPS];
+        for jacobian in jacobians {
+            let mut gradients = [[0.0; WIDTH]; GROUPS];
+            for (row, (weight, value)) in jacobian.rows().zip(&mut rows) {
+                for (group, own) in row {
+                    add(&mut gradients[*group], weight * value, own);
+                    for (other, others) in row.iter().filter(|(other, _)| other <= group) {
+                        let lines = squares[group * GROUPS + other].iter_mut().zip(own);
+                        lines
+                            .filter(|(_, slope)| **slope != 0.0)
+                            .for_each(|(line, slope)| add(line, weight * slope, others));
+                    }
+                }
+            }
+            for &(group, block, weight) in &jacobian.blends {
+                add(&mut self.gradients[block], weight, &gradients[group]);
+            }
+            for &(groups, pair, weight) in &jacobian.couplings {
+                self.squares[pair]
+                    .iter_mut()
+                    .zip(&squares[groups])
+                    .for_each(|(sum, line)| add(sum, weight, line));
+            }
+            jacobian.couplings.iter().for_each(|&(groups, ..)| squares[groups] = Square::default());
+        }
+        self
+    }
+}
+
+/// Blocks, and the weight of each.
+type Blend = ArrayVec<(BlockId, f64), { 2 * MOST_MIXED }>;
+
+/// For each group. A grip's block is in several knots, and counts once.
+fn awake_blocks(unknowns: &Unknowns, station: &Station) -> [Blend; GROUPS] {
+    std::array::from_fn(|group| {
+        let mut blend = Blend::new();
+        for (block, weight) in
+            unknowns.blocks_at(&station.mix, group).filter(|own| unknowns.blocks[own.0].is_awake())
+        {
+            match blend.iter_mut().find(|own| own.0 == block) {
+                Some(own) => own.1 += f64::from(weight),
+                None => blend.push((block, weight.into())),
+            }
+        }
+        blend
+    })
+}
+
+#[inline]
+fn add(sum: &mut Vector, times: f64, values: &Vector) {
+    sum.iter_mut().zip(values).for_each(|(sum, value)| *sum += times * value);
+}
