@@ -3,10 +3,11 @@
 
 use super::layout::{Held, hand_groups};
 use crate::model::{Limb, NodeId, Pair, Side};
-use crate::posing::{DOFS, Dof, Group, Linkage, SWING, TURN};
+use crate::posing::{DOFS, Dof, Group, Groups, Linkage, SWING, TURN};
 use crate::solve::terms::Allowances;
 use crate::solve::{Curve, Problem, Strain, Urgency};
 use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 /// Each is tried where those before it fall short.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -37,6 +38,7 @@ pub struct Loosening {
 
 /// A degree of freedom at a knot of a clip, and whether that of its grip is meant.
 type Freed = (usize, usize, usize, bool);
+type Wanted = IndexSet<Freed, FxBuildHasher>;
 
 impl Loosening {
     pub fn new(
@@ -62,7 +64,7 @@ impl Loosening {
 
     /// Says whether anything was freed.
     pub fn loosen(&self, problem: &mut Problem) -> bool {
-        let mut wanted: IndexSet<Freed> = IndexSet::new();
+        let mut wanted = Wanted::default();
         let mut alike = vec![Pair([0; 2]); problem.samples.len()];
         problem
             .samples
@@ -82,7 +84,7 @@ impl Loosening {
         wanted.into_iter().map(free).fold(false, |any, is_news| any | is_news)
     }
 
-    fn add_wanted(&self, problem: &Problem, strain: &Strain, is_still: bool, wanted: &mut IndexSet<Freed>) {
+    fn add_wanted(&self, problem: &Problem, strain: &Strain, is_still: bool, wanted: &mut Wanted) {
         const STRAINED_CM: f32 = 0.01;
         /// A degree of freedom that helps less than this share of the best, for its cost, is left alone.
         const HELPFUL: f32 = 0.1;
@@ -101,14 +103,12 @@ impl Loosening {
             .filter(|(dof, _)| dof.group().is_of_hand() == segment.is_hand())
             .map(help)
             .fold(0.0, f32::max);
-        let groups: IndexSet<_> = allowed()
-            .filter(|each| help(each) >= HELPFUL * best || !segment.is_hand())
-            .map(|each| each.0.group().index())
-            .collect();
+        let helpful = allowed().filter(|each| help(each) >= HELPFUL * best || !segment.is_hand());
+        let helpful: Groups = helpful.fold(0, |all, (dof, _)| all | dof.group().bit());
+        let groups = move || Group::all().filter(move |group| helpful & group.bit() != 0);
         let is_need = aim.is_some_and(|aim| aim.urgency >= Urgency::Need);
-        for (index, group) in curve
-            .knots_at(sample.seconds)
-            .flat_map(|index| groups.iter().map(move |&group| (index, Group::from_index(group))))
+        for (index, group) in
+            curve.knots_at(sample.seconds).flat_map(|index| groups().map(move |group| (index, group)))
         {
             let is_held = group.side().is_some_and(|side| self.held[sample.clip][index][side]);
             let has_grip = unknowns.knots[curve.knots[index]].shared[group.index()]

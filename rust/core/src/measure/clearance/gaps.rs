@@ -8,6 +8,7 @@ use crate::math::{least_by, unit};
 use crate::model::{Patch, Posed, Segment, Segments, Side};
 use glam::{IVec3, Vec3};
 use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Obstacle {
@@ -101,8 +102,17 @@ pub fn least_gap(
 }
 
 /// The deepest few places where a prop is further than `floor` inside the skin, as it can be between vertices.
-pub fn intrusions(posed: &Posed, side: Side, segments: Segments, floor: f32) -> Vec<Gap> {
-    let mut found = NearDeepest { floor, deepest: [[0.0; 2]; Segment::COUNT], penetrations: IndexMap::new() };
+/// The search strays under other segments, where only `floors_elsewhere` matter: on the back, and on the pad.
+pub fn intrusions(
+    posed: &Posed,
+    side: Side,
+    segments: Segments,
+    floor: f32,
+    floors_elsewhere: [f32; 2],
+) -> Vec<Gap> {
+    let mut found =
+        NearDeepest { floors: [floors_elsewhere; Segment::COUNT], penetrations: IndexMap::default() };
+    segments.iter().for_each(|segment| found.floors[segment.index()] = [floor; 2]);
     weapon_in_skin(posed, side, segments, &mut found);
     let gap = |penetration: &Penetration| {
         let touch = posed.skin(side).volume().exit(penetration.other_point)?;
@@ -124,20 +134,20 @@ pub fn intrusions(posed: &Posed, side: Side, segments: Segments, floor: f32) -> 
 
 /// Keeps one penetration for each cubic cm, of those that are nearly the deepest of their segment.
 struct NearDeepest {
-    floor: f32,
-    deepest: [[f32; 2]; Segment::COUNT],
-    penetrations: IndexMap<(Segment, bool, IVec3), Penetration>,
+    /// For each segment's back and pad.
+    floors: [[f32; 2]; Segment::COUNT],
+    penetrations: IndexMap<(Segment, bool, IVec3), Penetration, FxBuildHasher>,
 }
 
 impl Collector for NearDeepest {
     fn floor_for(&self, _: Overlap, segment: Segment, on_pad: bool) -> f32 {
-        const NEARLY_CM: f32 = 0.08;
-        self.floor.max(self.deepest[segment.index()][usize::from(on_pad)] - NEARLY_CM)
+        self.floors[segment.index()][usize::from(on_pad)]
     }
 
     fn take(&mut self, penetration: Penetration) {
-        let deepest = &mut self.deepest[penetration.segment.index()][usize::from(penetration.on_pad)];
-        *deepest = deepest.max(penetration.depth);
+        const NEARLY_CM: f32 = 0.08;
+        let floor = &mut self.floors[penetration.segment.index()][usize::from(penetration.on_pad)];
+        *floor = floor.max(penetration.depth - NEARLY_CM);
         let kept = self
             .penetrations
             .entry((penetration.segment, penetration.on_pad, penetration.other_point.floor().as_ivec3()))
