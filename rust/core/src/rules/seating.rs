@@ -164,8 +164,9 @@ fn reseat(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     for (index, (hold, posed)) in holds.iter().zip(&poses).enumerate() {
         let fits = |other: &&Unseated| {
             let seating = Seating::new(posed, side);
-            let is_tied =
-                hold.is_at_an_end_of(clip) && (other.witness.is_some() || is_witnessed(survey, hold));
+            let is_tied = faults[index].is_none()
+                && hold.is_at_an_end_of(clip)
+                && (other.witness.is_some() || is_witnessed(survey, hold));
             !is_tied && seating.gain_by(other.offset.motion(posed, side)) >= -AS_WELL
         };
         let nearest = |needs_witness: bool| {
