@@ -72,16 +72,12 @@ impl<'a, 'rig> Seating<'a, 'rig> {
         self.balls.iter().map(move |ball| {
             let (centre, reach) = (motion.transform_point3(ball.centre), ball.radius + Self::FREE_CM);
             let near = other.filter(|other| other.bounds().distance(centre) <= reach);
-            [self.posed.weapon().touch(centre, reach), near.and_then(|other| other.touch(centre, reach))].map(
-                |touch| {
-                    let Some(Touch { distance, point, .. }) = touch else {
-                        return Meeting { gap: Self::FREE_CM, facing: 0.0 };
-                    };
-                    let facing =
-                        unit(point - centre).dot(motion.transform_vector3(ball.pad)) * distance.signum();
-                    Meeting { gap: distance - ball.radius, facing: if has_pads { facing } else { 1.0 } }
-                },
-            )
+            let meeting = |Touch { distance, point, .. }| {
+                let facing = unit(point - centre).dot(motion.transform_vector3(ball.pad)) * distance.signum();
+                Meeting { gap: distance - ball.radius, facing: if has_pads { facing } else { 1.0 } }
+            };
+            [self.posed.weapon().touch(centre, reach), near.and_then(|other| other.touch(centre, reach))]
+                .map(|touch| touch.map_or(Meeting { gap: Self::FREE_CM, facing: 0.0 }, meeting))
         })
     }
 
@@ -131,11 +127,8 @@ impl<'a, 'rig> Seating<'a, 'rig> {
         const COST_A_CM: [f32; 2] = [0.02, 0.08];
         const STARTS: usize = 3;
         let cost = |shift: Vec3| {
-            (
-                COST_A_CM[0] * shift.x.abs() + COST_A_CM[1] * shift.with_x(0.0).length()
-                    - Self::gain(grips, shift),
-                shift,
-            )
+            let of_move = COST_A_CM[0] * shift.x.abs() + COST_A_CM[1] * shift.with_x(0.0).length();
+            (of_move - Self::gain(grips, shift), shift)
         };
         let depths = -Self::REACH_CM as i32..=Self::REACH_CM as i32;
         let mut coarse = Vec::from_iter(depths.map(|cm| cost(Vec3::X * cm as f32)));
