@@ -18,7 +18,7 @@ from poselab.findings.stored_findings import is_of_clip
 from poselab.loading.rig_list import Entry, RigList
 from poselab.scene import changes, stored_setup
 from poselab.scene.baking import bake_pose
-from poselab.scene.clip_baking import bake_clip
+from poselab.scene.clip_baking import ReadAhead, bake_clip
 from poselab.scene.live_rig import LiveRig
 from poselab.scene.recording import Recording
 from poselab.support import work
@@ -39,6 +39,7 @@ class LabBase:
         self._recording: Recording | None = None
         self._snapshots: dict[str, Callable[[], None]] = {}
         self._last_checked: dict[str | None, tuple[object, Reply, _core.Inspected]] = {}
+        self._forerunners: dict[str | None, _core.Forerunner] = {}
         self._adopted_groups: dict[str, list[str]] = {}
 
     def _use_out_dir(self, folder: PathLike | None) -> None:
@@ -47,6 +48,7 @@ class LabBase:
     def _use(self, rig: LiveRig, name: str, adopted_groups: dict[str, list[str]]) -> None:
         self._live, self._name, self._adopted_groups = rig, name, adopted_groups
         self._last_checked.clear()
+        self._forerunners.clear()
         self._snapshots.clear()
         self._recording = None
         stored_setup.write(rig.armature.get(), rig.setup)
@@ -102,13 +104,11 @@ class LabBase:
         base: ClipSource,
         additive: bool,
         origin: str,
-        is_checked_next: bool = False,
+        read_ahead: ReadAhead | None = None,
     ) -> ClipSource:
         """What a team has accepted in a clip is still accepted in its next version."""
         rig = self._rig()
-        baked = await bake_clip(
-            rig, clip, placed, name, base, additive, origin, is_checked_next=is_checked_next
-        )
+        baked = await bake_clip(rig, clip, placed, name, base, additive, origin, read_ahead=read_ahead)
         rig.lineage().note_copy(baked.name, base.name)
         entries = first_edition.with_ranges(rig.accepted, rig.player.clips) if origin in VERSIONS else []
         if carried := [entry for entry in entries if is_of_clip(entry, base.name)]:

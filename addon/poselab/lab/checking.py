@@ -14,6 +14,7 @@ from poselab.findings import causes, first_edition, stored_findings
 from poselab.findings.stored_findings import POSE
 from poselab.lab.base import LabBase
 from poselab.picturing import pictures
+from poselab.scene.live_rig import Reading
 from poselab.scene.siblings import is_range_of, siblings_of
 from poselab.support import work
 from poselab.support.plain import Names, Reply, as_list, to_json
@@ -82,19 +83,18 @@ class CheckingTools(LabBase):
         read = await rig.read(source, _looks_between_frames(asked))
         return await work.compute(rig.core.scan(read.clip, tool, asked))
 
-    async def _checked(self, clip: str | None, between_frames: bool = True) -> pictures.Checked:
+    async def _checked(self, clip: str | ClipSource | None, between_frames: bool = True) -> pictures.Checked:
         """A clip is not checked again while it, its siblings and the question stay the same."""
         rig = self._rig()
         if clip is None:
             frame = bpy.context.scene.frame_current_final
             name, read = None, _core.Clip("pose", scene_fps(), frame, scene_fps(), [(0.0, rig.pose())])
-            others, forerunner = [], None
+            others = []
         else:
-            source = rig.clip_source(clip)
-            # After an edit most frames are as they were, and are not checked again.
-            forerunner = None if source.name in self._last_checked else _core.Forerunner(rig.core)
-            name, read = source.name, (await rig.read(source, forerunner=forerunner)).clip
+            source = clip if isinstance(clip, ClipSource) else rig.clip_source(clip)
+            name, read = source.name, (await self._read_to_check(source)).clip
             others = siblings_of(rig, [source])
+        forerunner = self._forerunners.pop(name, None)
         asked = (read, between_frames, [other for other in others if other[-1]])
         if name not in self._last_checked or self._last_checked[name][0] != asked:
             task = rig.core.findings(read, others, between_frames, self._inspected(name), forerunner)
@@ -104,14 +104,26 @@ class CheckingTools(LabBase):
         findings, accepted = stored_findings.split(entries, name, found["findings"])
         return pictures.Checked(name, read, findings, accepted, found["cuts"])
 
+    async def _read_to_check(self, source: ClipSource) -> Reading:
+        """Its check starts meanwhile, unless it had one. After an edit most frames are not checked again."""
+        rig = self._rig()
+        if source.name not in self._last_checked and source.name not in self._forerunners:
+            self._forerunners[source.name] = _core.Forerunner(rig.core)
+        return await rig.read(source, forerunner=self._forerunners.get(source.name))
+
     def _inspected(self, clip: str | None) -> _core.Inspected | None:
         return self._last_checked[clip][2] if clip in self._last_checked else None
 
     async def _all_checked(self, sources: Sequence[ClipSource]) -> list[pictures.Checked]:
         checked: list[pictures.Checked] = []
-        for source in sources:
-            await work.stage("Checking", len(checked), len(sources))
-            checked.append(await self._checked(source.name))
+        with self._rig().keys_kept():
+            # Each is compared with the others' ends, which come with reading those.
+            for done, source in enumerate(sources):
+                await work.stage("Reading", done, len(sources))
+                await self._read_to_check(source)
+            for source in sources:
+                await work.stage("Checking", len(checked), len(sources))
+                checked.append(await self._checked(source))
         return checked
 
     def _sources(self, clips: Names | None) -> list[ClipSource]:

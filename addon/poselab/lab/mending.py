@@ -54,7 +54,8 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
             }
             ((made, placed, reply),) = await self._mended([source], [{"checks": checks}], options)
             name = self._name_for_copy(source.name, _SUFFIX) if out is None else out
-            baked = await self._bake_copy(made, placed, name, source, additive, "mended", between_frames)
+            read_ahead = rig.read if between_frames else None
+            baked = await self._bake_copy(made, placed, name, source, additive, "mended", read_ahead)
             after = await self._rows(baked, checks, between_frames)
         return {
             "clip": baked.name,
@@ -103,7 +104,7 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
             "strength": strength,
             "keep": keep,
         }
-        with self._widened(fov_deg, aspect), self._all_or_none():
+        with self._widened(fov_deg, aspect), self._rig().keys_kept(), self._all_or_none():
             return await self._mend_set(clips, findings, severity, additive, options)
 
     async def _mend_set(
@@ -134,7 +135,7 @@ class MendingTools(AcceptingTools, PicturingTools, FramingTools):
             await work.stage("Writing", len(results), len(sources))
             name = self._name_for_copy(source.name, _SUFFIX)
             results.append(
-                await self._bake_copy(made, placed, name, source, additive, "mended", True)
+                await self._bake_copy(made, placed, name, source, additive, "mended", self._read_to_check)
                 if placed
                 else source
             )

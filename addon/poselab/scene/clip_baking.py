@@ -1,6 +1,6 @@
 """Writing a clip to a new action on the rig's controls, and proving that Blender then plays that clip."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +18,9 @@ from poselab.scene.control_plan import ControlPlan
 from poselab.scene.live_rig import LiveRig, Reading
 from poselab.support.plain import Floats
 
+ReadAhead = Callable[[ClipSource], Awaitable[Reading]]
+"""Reads a new clip as the next step needs it, while it plays anyway."""
+
 _UNTURNED = {"QUATERNION": (1, 0, 0, 0), "AXIS_ANGLE": (0, 0, 1, 0)}
 
 
@@ -31,12 +34,11 @@ async def bake_clip(
     origin: str = "mended",
     tolerance: tuple[float, float] | None = None,
     rest_mismatch_cm: float | None = None,
-    is_checked_next: bool = False,
+    read_ahead: ReadAhead | None = None,
 ) -> ClipSource:
     """Makes a new clip of `base`, or of idle, and leaves the scene's pose and frame as they were.
 
     `origin` is what `describe` gives as its source. `tolerance`, in cm and degrees, allows fewer keys.
-    With `is_checked_next`, what lies between its frames is read while it plays anyway.
     """
     if additive and base is None:
         raise PoseLabError("An additive layer needs a clip to lie over.")
@@ -47,7 +49,7 @@ async def bake_clip(
         draft = Draft(name, frames.astype(np.float32), clip.fps, origin, base)
         try:
             misses = await _ClipBaker(rig, clip, placed, base, additive, tolerance or EXACT).settle(
-                draft, is_checked_next
+                draft, read_ahead
             )
             if misses:
                 raise not_verified(rig, f"The clip '{name}'", misses, lambda at: f" on frame {frames[at]:g}")
@@ -88,19 +90,19 @@ class _ClipBaker:
         self._start = self._channels(start)
         self._rounds = Rounds(rig, self._plan, clip, start.clip, self._start, tolerance)
 
-    async def settle(self, draft: Draft, is_checked_next: bool) -> list[Miss]:
+    async def settle(self, draft: Draft, read_ahead: ReadAhead | None) -> list[Miss]:
         """Keys, reads back and corrects until the clip is verified. Returns what has not."""
         rig = self._rig
         while True:
             (draft.write_layer if self._additive else draft.write)(self._changed())
             rig.player.refresh()
             written = rig.player.playable[draft.name]
-            await rig.read(written, between_frames=is_checked_next)
+            await (read_ahead(written) if read_ahead else rig.read(written, between_frames=False))
             shown = rig.reading_at(written, self._times)
             if (misses := self._rounds.judge(shown.clip, self._channels(shown))) is not None:
                 return misses
             # A clip that misses once, as through IK, takes several rounds.
-            is_checked_next = False
+            read_ahead = None
 
     def _channels(self, reading: Reading) -> Floats:
         return np.ascontiguousarray(reading.channels[:, self._plan.nodes])

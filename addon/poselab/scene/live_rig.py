@@ -64,7 +64,7 @@ class LiveRig:
         stored_setup.validate(setup)
         self._read_clips: dict[ClipSource, Reading] = {}
         self._read_ends: dict[ClipSource, tuple[list[int], _core.Pose, _core.Pose]] = {}
-        self._vouched_for: set[ClipSource] | None = None
+        self._kept_keys: dict[ClipSource, list[int]] | None = None
         self._in_play: tuple[ClipSource, Seek] | None = None
         with changes.own_work():
             found = survey.candidates(_named_objects(setup), bpy.data.objects.get(str(setup.get("armature"))))
@@ -279,29 +279,36 @@ class LiveRig:
 
     def ends(self, source: ClipSource) -> tuple[_core.Pose, _core.Pose]:
         """A clip's first and last pose, which are the same objects for as long as its keys stay."""
-        keys, known = source.checksums(), self._read_ends.get(source)
+        keys, known = self._keys_of(source), self._read_ends.get(source)
         if known is None or known[0] != keys:
-            with self.playing(source):
-                known = keys, self._pose_at(source, 0.0), self._pose_at(source, source.seconds)
-            self._read_ends[source] = known
+            known = self._read_ends[source] = keys, *self._ends_of(source, keys)
         return known[1:]
+
+    def _ends_of(self, source: ClipSource, keys: list[int]) -> tuple[_core.Pose, _core.Pose]:
+        known = self._read_clips.get(source)
+        if known and known.read and known.keys == keys:
+            return known.read.pose_at(self.core, 0.0), known.read.pose_at(self.core, source.seconds)
+        with self.playing(source):
+            return self._pose_at(source, 0.0), self._pose_at(source, source.seconds)
 
     @contextmanager
     def keys_kept(self) -> Iterator[None]:
         """For work that edits no existing action. Each clip's keys are then compared only once."""
-        self._vouched_for = set()
+        outer = self._kept_keys
+        self._kept_keys = {} if outer is None else outer
         try:
             yield
         finally:
-            self._vouched_for = None
+            self._kept_keys = outer
+
+    def _keys_of(self, source: ClipSource) -> list[int]:
+        kept = {} if self._kept_keys is None else self._kept_keys
+        if source not in kept:
+            kept[source] = source.checksums()
+        return kept[source]
 
     def _reading_of(self, source: ClipSource) -> Reading:
-        known = self._read_clips.get(source)
-        if self._vouched_for is not None:
-            if known and source in self._vouched_for:
-                return known
-            self._vouched_for.add(source)
-        keys = source.checksums()
+        keys, known = self._keys_of(source), self._read_clips.get(source)
         if known is None or known.keys != keys:
             known = Reading(keys)
             listed = self.player.playable.values()

@@ -29,11 +29,11 @@ impl Forerunner {
     #[new]
     fn new(py: Python<'_>, rig: &Rig) -> PyResult<Self> {
         run(py, || {
-            Ok(Self { rig: rig.0.clone(), running: Mutex::new(rules::Forerunner::start(rig.0.clone())) })
+            Ok(Self { rig: rig.0.clone(), running: Mutex::new(rules::Forerunner::new(rig.0.clone())) })
         })
     }
 
     fn add(&self, seconds: f64, pose: &Pose) {
-        self.running().iter().for_each(|own| own.add(ClipSample { seconds, pose: pose.0.clone() }));
+        self.running().iter_mut().for_each(|own| own.add(ClipSample { seconds, pose: pose.0.clone() }));
     }
 }

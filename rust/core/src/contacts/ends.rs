@@ -1,8 +1,8 @@
 //! The first and last poses of a set's clips: what one clip is compared with.
 
 use super::{GripPose, Seating};
-use crate::math::least_by;
-use crate::model::{Pose, Posed};
+use crate::math::most_by;
+use crate::model::Pose;
 
 #[derive(Debug, Clone)]
 pub struct ClipEnds {
@@ -29,13 +29,14 @@ impl UsualGrip {
     const LOOSER: f32 = 0.25;
 
     /// The place that most clips agree on, or of two with as many, the snugger. `None` if that is the grip's own.
-    pub fn other_than(grip: &GripPose, posed: &Posed, others: &[ClipEnds]) -> Option<Self> {
+    pub fn other_than(grip: &GripPose, seating: &Seating, others: &[ClipEnds]) -> Option<Self> {
+        let posed = seating.posed;
         let alike = |ends: &ClipEnds| {
             let poses = ends.poses.iter().filter(|pose| posed.rig.shows_arm(pose, grip.side));
             let grips = poses.map(|pose| GripPose::of(&posed.rig.posed(pose), grip.side, grip.node));
             Vec::from_iter(grips.filter(|other| {
                 let drift = other.placement.drift_from(&grip.placement);
-                other.regripped_cm(grip) < Self::SAME_FINGERS_CM
+                other.reshaped_cm(grip) < Self::SAME_FINGERS_CM
                     && drift.cm < Self::NEAR_CM
                     && drift.degrees < Self::NEAR_DEG
             }))
@@ -48,14 +49,10 @@ impl UsualGrip {
         };
         let places = witnesses.iter().flat_map(|(name, grips)| grips.iter().map(move |place| (*name, place)));
         let most = places.clone().map(|(_, place)| votes(place)).max().filter(|&most| most >= votes(grip))?;
-        let rivals = Vec::from_iter(places.filter(|(_, place)| votes(place) == most && !place.is_same(grip)));
-        if rivals.is_empty() {
-            return None;
-        }
-        let seating = Seating::new(posed, grip.side);
-        let misfit = |at: &GripPose| seating.misfit(at.placement.motion_from(posed, grip.side, grip.node));
-        let (name, usual) = least_by(rivals, |(_, place)| misfit(place))?;
+        let rivals = places.filter(|(_, place)| votes(place) == most && !place.is_same(grip));
+        let gain = |at: &GripPose| seating.gain_by(at.placement.motion_from(posed, grip.side, grip.node));
+        let (name, usual) = most_by(rivals, |(_, place)| gain(place))?;
         let allowance = if most > votes(grip) { Self::LOOSER } else { 0.0 };
-        (misfit(usual) < misfit(grip) + allowance).then(|| Self { grip: usual.clone(), clip: name.clone() })
+        (gain(usual) > -allowance).then(|| Self { grip: usual.clone(), clip: name.clone() })
     }
 }

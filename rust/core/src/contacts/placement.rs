@@ -1,6 +1,6 @@
 //! Where a hand is on a prop.
 
-use crate::math::{rotation_of, turn_between};
+use crate::math::{least_by, rotation_of, turn_between};
 use crate::model::{NodeId, Pose, Posed, Rig, Side};
 use glam::{Affine3A, Quat, Vec3};
 
@@ -74,6 +74,20 @@ pub fn kept_on(rig: &Rig, side: Side, poses: [&Pose; 2]) -> Option<NodeId> {
     nodes.find(is_kept).filter(|_| posed.iter().all(|posed| posed.shown.0[side]))
 }
 
+/// The node that a hand keeps to best, from the first of these poses on. Of those that differ only by rounding, the
+/// first counts.
+pub fn kept_to_best(nodes: &[NodeId], side: Side, poses: &[Posed]) -> Option<NodeId> {
+    let travel = |&node: &NodeId| {
+        let first = Placement::of(&poses[0], side, node);
+        poses
+            .iter()
+            .map(|posed| Placement::of(posed, side, node).drift_from(&first).size())
+            .sum::<f32>()
+            .round()
+    };
+    least_by(nodes.iter().copied(), travel)
+}
+
 /// A hand's place on a prop, and the shape of its fingers.
 #[derive(Debug, Clone)]
 pub struct GripPose {
@@ -94,13 +108,9 @@ impl GripPose {
         self.tips.iter().zip(&other.tips).map(|(own, other)| own.distance(*other))
     }
 
-    /// The mean travel of the fingertips against the hand.
+    /// The mean travel of the fingertips against the hand. No digit counts for more than the next, as one alone works
+    /// a trigger or a catch, and does not let go.
     pub fn reshaped_cm(&self, other: &Self) -> f32 {
-        self.tip_travels(other).sum::<f32>() / self.tips.len().max(1) as f32
-    }
-
-    /// The same, but no digit counts for more than the next. One alone works a trigger or a catch, and does not let go.
-    pub fn regripped_cm(&self, other: &Self) -> f32 {
         let mut travels = Vec::from_iter(self.tip_travels(other));
         travels.sort_by(f32::total_cmp);
         if let [_, .., second, furthest] = &mut travels[..] {
@@ -112,7 +122,7 @@ impl GripPose {
     pub fn is_same(&self, other: &Self) -> bool {
         (self.side, self.node) == (other.side, other.node)
             && self.placement.drift_from(&other.placement).size() <= Self::SAME_CM / STILL_CM
-            && self.reshaped_cm(other) <= Self::SAME_CM
+            && self.tip_travels(other).sum::<f32>() <= Self::SAME_CM * self.tips.len() as f32
     }
 
     /// The same in every clip that has this grip, whichever others are looked at. A part has one grip besides idle.

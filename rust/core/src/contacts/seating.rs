@@ -1,7 +1,7 @@
 //! How snugly a hand of a given shape sits on what is round it.
 
 use crate::geometry::Touch;
-use crate::math::{distance_to_segment, frame_along, least_by, unit};
+use crate::math::{distance_to_segment, frame_along, least_by};
 use crate::measure::capsule_radius;
 use crate::model::{Limb, Posed, Segment, Segments, Side};
 use glam::{Affine3A, Vec3};
@@ -9,7 +9,7 @@ use std::cell::OnceCell;
 
 /// The hand as a few dozen balls, which is smooth enough to search with.
 pub struct Seating<'a, 'rig> {
-    posed: &'a Posed<'rig>,
+    pub posed: &'a Posed<'rig>,
     side: Side,
     balls: Vec<Ball>,
     /// The misfit with no motion.
@@ -72,9 +72,9 @@ impl<'a, 'rig> Seating<'a, 'rig> {
         self.balls.iter().map(move |ball| {
             let (centre, reach) = (motion.transform_point3(ball.centre), ball.radius + Self::FREE_CM);
             let near = other.filter(|other| other.bounds().distance(centre) <= reach);
-            let meeting = |Touch { distance, point, .. }| {
-                let facing = unit(point - centre).dot(motion.transform_vector3(ball.pad)) * distance.signum();
-                Meeting { gap: distance - ball.radius, facing: if has_pads { facing } else { 1.0 } }
+            let meeting = |touch: Touch| {
+                let facing = -touch.outward(centre).dot(motion.transform_vector3(ball.pad));
+                Meeting { gap: touch.distance - ball.radius, facing: if has_pads { facing } else { 1.0 } }
             };
             [self.posed.weapon().touch(centre, reach), near.and_then(|other| other.touch(centre, reach))]
                 .map(|touch| touch.map_or(Meeting { gap: Self::FREE_CM, facing: 0.0 }, meeting))

@@ -3,7 +3,7 @@
 //! A hold starts once a hand has settled on a prop or by it. It lasts through any drift, unless the hand is leaving
 //! on purpose: it goes far, or its fingers open. Then it ends where the hand last was at rest.
 
-use super::{Drift, GripPose, Placement, Touching};
+use super::{Drift, GripPose, Placement, Touching, kept_to_best};
 use crate::math::least_by;
 use crate::model::{Clip, ClipSample, NodeId, Pair, Posed, Rig, Side};
 use rayon::prelude::*;
@@ -137,9 +137,7 @@ impl Hand<'_, '_> {
             on_frames.push(Wandering { node, drift, reshaped_cm });
         }
         on_frames.truncate(end - first);
-        let travel = |&node: &NodeId| (first..end).map(|at| self.drift(first, at, node).size()).sum::<f32>();
-        // Parts that all keep still differ only by rounding, and then the body counts.
-        let node = least_by(self.touching[first].nodes.iter().copied(), |node| travel(node).round())?;
+        let node = kept_to_best(&self.touching[first].nodes, self.side, &self.frames[first..end])?;
         Some(Hold {
             frames: first..end,
             grip: GripPose::of(&self.frames[first], self.side, node),
@@ -179,7 +177,7 @@ impl Hand<'_, '_> {
         let last = if openness(in_place) > openness(lately) + OPENED_CM { lately } else { in_place };
         let grip = |at: usize| GripPose::of(&self.frames[at], self.side, self.touching[first].nodes[0]);
         let held = [first, if self.touching[last].is_holding { last } else { first }];
-        held.into_iter().map(|at| grip(frame).regripped_cm(&grip(at))).fold(f32::INFINITY, f32::min)
+        held.into_iter().map(|at| grip(frame).reshaped_cm(&grip(at))).fold(f32::INFINITY, f32::min)
     }
 
     fn has_left(&self, frame: usize, node: NodeId, drift: Drift) -> bool {

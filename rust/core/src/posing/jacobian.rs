@@ -1,9 +1,10 @@
 //! A corrected pose, with the way its points and angles change with each degree of freedom.
 
-use super::correction::{Correction, DOFS, Dof, Group, SHIFT, WIDTH};
+use super::correction::{Correction, DOFS, Dof, Group, Groups, SHIFT, WIDTH};
 use super::linkage::{Base, Linkage};
 use crate::measure::clearance::Gap;
 use crate::model::{NodeId, Pose, Posed};
+use arrayvec::ArrayVec;
 use glam::{Affine3A, Vec3};
 use std::cell::OnceCell;
 
@@ -34,6 +35,7 @@ pub struct Linearised<'a, 'rig> {
     pub posed: &'a Posed<'rig>,
     pub correction: &'a Correction,
     pub base: &'a Base<'a>,
+    groups: Groups,
     undone: Vec<Affine3A>,
     nudged: [OnceCell<Vec<Affine3A>>; NUDGES],
     /// For each link, what each degree of freedom that moves it adds to its motion, for one unit.
@@ -41,13 +43,20 @@ pub struct Linearised<'a, 'rig> {
 }
 
 impl Base<'_> {
-    pub fn linearised<T>(&self, correction: &Correction, work: impl FnOnce(&Linearised) -> T) -> T {
+    /// Gradients have slopes only for these `groups`.
+    pub fn linearised<T>(
+        &self,
+        correction: &Correction,
+        groups: Groups,
+        work: impl FnOnce(&Linearised) -> T,
+    ) -> T {
         let motions = self.motions(correction);
         let pose = self.moved_by(&motions);
         work(&Linearised {
             posed: &self.linkage.rig.posed(&pose),
             correction,
             base: self,
+            groups,
             undone: motions.iter().map(Affine3A::inverse).collect(),
             nudged: Default::default(),
             velocities: vec![OnceCell::new(); motions.len()],
@@ -56,6 +65,10 @@ impl Base<'_> {
 }
 
 impl<'a, 'rig> Linearised<'a, 'rig> {
+    fn dofs(&self) -> impl Iterator<Item = Dof> {
+        Group::all().filter(|group| self.groups & group.bit() != 0).flat_map(Group::dofs)
+    }
+
     fn nudged(&self, like: Dof) -> &[Affine3A] {
         self.nudged[nudge_of(like)].get_or_init(|| {
             let mut correction = *self.correction;
@@ -74,7 +87,7 @@ impl<'a, 'rig> Linearised<'a, 'rig> {
                 let matrix3 = (step.matrix3 - glam::Mat3A::IDENTITY) / size;
                 (dof, Affine3A { matrix3, translation: step.translation / size })
             };
-            Dof::all().filter(|&dof| linkage.links[link].is_moved_by(dof)).map(velocity).collect()
+            self.dofs().filter(|&dof| linkage.links[link].is_moved_by(dof)).map(velocity).collect()
         })
     }
 
@@ -92,7 +105,7 @@ impl<'a, 'rig> Linearised<'a, 'rig> {
         let now = measure(self.posed);
         let mut rows = vec![Vec::new(); now.len()];
         let mut measured: [Option<Vec<f32>>; NUDGES] = Default::default();
-        for dof in Dof::all().filter(|&dof| groups.contains(&dof.group()) && self.base.linkage.has(dof)) {
+        for dof in self.dofs().filter(|&dof| groups.contains(&dof.group()) && self.base.linkage.has(dof)) {
             let nudged = measured[nudge_of(dof)].get_or_insert_with(|| {
                 let pose: Pose = self.base.moved_by(self.nudged(dof));
                 measure(&self.posed.rig.posed(&pose))
@@ -161,6 +174,6 @@ impl Row<'_, '_> {
 
     pub fn gradient(self) -> Gradient {
         let is_real = |&(dof, slope): &(Dof, f32)| slope.abs() > if dof.is_shift() { 3e-3 } else { 3e-4 };
-        Dof::all().zip(self.values).filter(is_real).collect()
+        ArrayVec::<_, DOFS>::from_iter(Dof::all().zip(self.values).filter(is_real))[..].into()
     }
 }

@@ -29,16 +29,14 @@ fn widest_gap(survey: &Survey, pose: &Pose, other: &Pose) -> Option<(Mover, f32)
 
 /// Whether a clip can go on from this pose into one of the others.
 fn is_joined(survey: &Survey, pose: &Pose) -> bool {
-    let mut others = survey.others.iter().filter(|other| other.is_witness).flat_map(|other| &other.poses);
-    others.any(|other| widest_gap(survey, pose, other).is_none_or(|(_, cm)| cm <= LIMIT_CM))
+    survey.witnessed_ends().any(|other| widest_gap(survey, pose, other).is_none_or(|(_, cm)| cm <= LIMIT_CM))
 }
 
 /// The idle pose that an end of the clip misses, if it does.
 fn missed<'a>(survey: &Survey<'a>, frame: usize) -> Option<(&'a Pose, Mover, f32)> {
     let pose = &survey.clip.frames[frame].pose;
     let stance = &survey.rig.stances[pose.stance];
-    let is_alone = !survey.others.iter().any(|other| other.is_witness);
-    if is_loop(&survey.clip.name) || stance.source == IdleSource::Scene || is_alone {
+    if is_loop(&survey.clip.name) || stance.source == IdleSource::Scene || survey.is_alone() {
         return None;
     }
     let (mover, cm) = widest_gap(survey, pose, &stance.idle)?;

@@ -41,7 +41,8 @@ fn fault(inspection: &Inspection) -> Option<Fault> {
         .iter()
         .filter(|penetration| as_printed(penetration.depth, 2) > limit(penetration.on_pad));
     let is_seen = |penetration: &Penetration| inspection.shows(penetration.other_point, 0.5);
-    let penetration = most_by(too_deep, |penetration| penetration.depth)?;
+    let over = |penetration: &Penetration| penetration.depth - limit(penetration.on_pad);
+    let penetration = most_by(too_deep, |penetration| over(penetration))?;
     let (part, arm) = (BodyPart::of(penetration.segment), &posed.rig.arms[penetration.segment.side]);
     Some(Fault {
         check: "clearance",
@@ -52,7 +53,7 @@ fn fault(inspection: &Inspection) -> Option<Fault> {
         value: penetration.depth,
         limit: limit(penetration.on_pad),
         unit: "cm",
-        excess: (penetration.depth - limit(penetration.on_pad)) / (NOTICED_CM - limit(false)),
+        excess: over(penetration) / (NOTICED_CM - limit(false)),
         on_screen: is_seen(penetration),
         what: format!(
             "The {} is {:.2} cm inside the {} hand or arm.",

@@ -1,9 +1,9 @@
 //! A hand keeps its place on the weapon.
 
 use super::*;
-use crate::contacts::{Drift, GripPose, Hold, Placement, STILL_CM, STILL_DEG};
+use crate::contacts::{Drift, Hold, Placement, STILL_CM, STILL_DEG, kept_to_best};
 use crate::error::refuse;
-use crate::math::{least_by, most_by};
+use crate::math::most_by;
 use crate::measure::timeline::Moment;
 use crate::model::{NO_WEAPON, NodeId, Posed, Segments, Side};
 use crate::posing::Draft;
@@ -127,13 +127,9 @@ fn fault(survey: &Survey, hold: &Hold, frame: usize) -> Fault {
 
 /// The part that a hand keeps to best all through a slip. One that is still as it starts may move later, as a pump does.
 fn held_during(survey: &Survey, hold: &Hold, frames: &Range<usize>) -> NodeId {
-    let travel = |&node: &NodeId| {
-        let at = |frame: usize| Placement::of(&survey.posed(frame), hold.grip.side, node);
-        let before = at(frames.start - 1);
-        frames.clone().map(|frame| at(frame).drift_from(&before).size()).sum::<f32>().round()
-    };
-    let nodes = &survey.track.0[hold.grip.side].touching[hold.frames.start].nodes;
-    least_by(nodes.iter().copied(), travel).unwrap_or(hold.grip.node)
+    let (side, poses) = (hold.grip.side, (frames.start - 1..frames.end).map(|frame| survey.posed(frame)));
+    let nodes = &survey.track.0[side].touching[hold.frames.start].nodes;
+    kept_to_best(nodes, side, &Vec::from_iter(poses)).unwrap_or(hold.grip.node)
 }
 
 /// A slip that comes back is bridged, which keeps what little the hand does round it.
@@ -145,9 +141,8 @@ fn pin(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
     let mut guessed = Ok(());
     for (hold, mut run) in slips.filter(|(_, frames)| finding.meets(survey.clip, frames)) {
         let (side, node) = (hold.grip.side, held_during(survey, hold, &run));
-        let grip = |frame: usize| GripPose::of(&survey.posed(frame), side, node);
         let is_lasting = run.end == hold.frames.end;
-        let reshapes = run.clone().any(|frame| grip(frame).reshaped_cm(&grip(run.start - 1)) > RESHAPED_CM);
+        let reshapes = run.clone().any(|frame| hold.reshaped_cm_at(frame) > RESHAPED_CM);
         if !finding.is_error && (reshapes || is_lasting && hold.frames.start > 0) {
             guessed = Err("The fingers move to suit, or the hand settles there, so it is taken as meant. \
                            To pin the hand anyway, give fix_clip a 'hold' check.");
@@ -168,7 +163,7 @@ fn pin(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
         } else {
             (from..to.max(run.end - 1) + 1, [from, to])
         };
-        let [start, end] = ends.map(|frame| grip(frame).placement);
+        let [start, end] = ends.map(|frame| Placement::of(&survey.posed(frame), side, node));
         draft.steer_hand(side, run.clone(), run, |at, posed| {
             let share = ((at - from as f32) / (to - from).max(1) as f32).clamp(0.0, 1.0);
             start.toward(&end, share).motion_from(posed, side, node)

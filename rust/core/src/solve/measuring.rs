@@ -6,11 +6,12 @@
 use super::weights::{longest_step, margin};
 use super::{Problem, Sample, Urgency, terms};
 use crate::model::{Limb, Pose, Segments, Side};
-use crate::posing::{Correction, Group, Groups, ROLL, TWIST};
+use crate::posing::{Correction, Dof, Group, Groups, ROLL, TWIST, WIDTH};
 use crate::rules::{self, Constraint, Key, Scope, Unit};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 /// Constraints are measured again after this share of the longest step.
@@ -22,13 +23,35 @@ const EXACT: f32 = 0.01;
 pub type Levels = FxHashMap<Key, f32>;
 
 /// A group, the first sample that is like this one, and the aims that bring constraints of their own.
-type Likeness = (Group, usize, Vec<usize>);
+type Likeness = (Group, usize, BTreeSet<usize>);
 
 #[derive(Default)]
 struct Kept {
-    /// Each with the last round that it was used in.
+    /// Each with the last round that it may serve in.
     measured: Vec<(Arc<Entry>, usize)>,
     levels: Arc<OnceLock<Levels>>,
+}
+
+impl Kept {
+    /// One that holds at a correction, and whether it is yet to be measured.
+    fn entry_at(
+        &mut self,
+        at: &Correction,
+        round: usize,
+        holds: impl Fn(&Entry) -> bool,
+    ) -> (Arc<Entry>, bool) {
+        // A step may be taken back, and then those of the round before serve again.
+        let until = round + 2;
+        self.measured.retain(|&(_, until)| until >= round);
+        if let Some((entry, own)) = self.measured.iter_mut().find(|(entry, _)| holds(entry)) {
+            *own = until.max(*own);
+            return (entry.clone(), false);
+        }
+        let entry = Arc::new(Entry { at: *at, measured: OnceLock::new() });
+        // The artist's own serve again after a rehearsal.
+        self.measured.push((entry.clone(), if *at == Correction::NONE { usize::MAX } else { until }));
+        (entry, true)
+    }
 }
 
 /// It is planned before it is measured.
@@ -82,11 +105,19 @@ impl Entry {
             .fold(self.measured.get().map_or(0, |(_, felt)| *felt), |all, group| all | group.bit())
     }
 
-    fn holds_at(&self, group: Group, correction: &Correction, near: f32) -> bool {
+    fn holds_at(&self, group: Group, correction: &Correction, near: &Correction) -> bool {
         let felt = self.felt(group);
-        let mut dofs = Group::all().filter(|group| felt & group.bit() != 0).flat_map(Group::dofs);
-        dofs.all(|dof| (correction[dof] - self.at[dof]).abs() <= near * longest_step(dof))
+        Group::all().filter(|group| felt & group.bit() != 0).all(|group| {
+            let [now, then, near] = [correction, &self.at, near].map(|each| each.of(group));
+            (0..WIDTH).fold(true, |all, slot| all & ((now[slot] - then[slot]).abs() <= near[slot]))
+        })
     }
+}
+
+fn share_of_step(share: f32) -> Correction {
+    let mut step = Correction::NONE;
+    Dof::all().for_each(|dof| step[dof] = share * longest_step(dof));
+    step
 }
 
 impl Problem<'_> {
@@ -97,7 +128,8 @@ impl Problem<'_> {
         wanted: Vec<(usize, Group, Vec<usize>)>,
     ) -> Vec<Reading> {
         measurements.round += 1;
-        let (round, mut readings) = (measurements.round, Vec::new());
+        let (round, mut readings) = (measurements.round, Vec::with_capacity(wanted.len()));
+        let [exact, near] = [EXACT, NEAR].map(share_of_step);
         // What is measured in one go, as it needs the same skin: the groups of a hand, or its arm.
         let mut jobs: IndexMap<(usize, Option<Side>, bool), Vec<usize>> = IndexMap::new();
         let mut at = (usize::MAX, Correction::NONE);
@@ -112,25 +144,13 @@ impl Problem<'_> {
             let measuring =
                 aims.iter().copied().filter(|&aim| self.aims[aim].goal.measure.is_some()).collect();
             let is_remedied = aims.iter().any(|&aim| self.aims[aim].urgency == Urgency::Remedy);
-            let near = if is_remedied { EXACT } else { NEAR };
+            let near = if is_remedied { &exact } else { &near };
             let kept = measurements.kept.entry((group, like, measuring)).or_default();
-            let found = kept
-                .measured
-                .iter()
-                .position(|(entry, _)| entry.holds_at(group, &at.1, near))
-                .unwrap_or_else(|| {
-                    jobs.entry((sample, group.side(), group.is_of_hand())).or_default().push(readings.len());
-                    kept.measured.push((Arc::new(Entry { at: at.1, measured: OnceLock::new() }), round));
-                    kept.measured.len() - 1
-                });
-            kept.measured[found].1 = round;
-            readings.push(Reading {
-                sample,
-                group,
-                aims,
-                entry: kept.measured[found].0.clone(),
-                levels: kept.levels.clone(),
-            });
+            let (entry, is_new) = kept.entry_at(&at.1, round, |entry| entry.holds_at(group, &at.1, near));
+            if is_new {
+                jobs.entry((sample, group.side(), group.is_of_hand())).or_default().push(readings.len());
+            }
+            readings.push(Reading { sample, group, aims, entry, levels: kept.levels.clone() });
         }
         let jobs = Vec::from_iter(
             jobs.values().map(|job| Vec::from_iter(job.iter().map(|&index| &readings[index]))),
@@ -143,17 +163,12 @@ impl Problem<'_> {
         let firsts =
             Vec::from_iter(jobs.iter().map(|job| Vec::from_iter(job.iter().copied().filter(&mut is_first))));
         jobs.par_iter().zip(firsts).with_max_len(1).for_each(|(job, unlevelled)| self.run(job, &unlevelled));
-        // A step may be taken back, and then those of the round before serve again.
-        // So do the artist's own, after a rehearsal.
-        let may_serve =
-            |(entry, used): &(Arc<Entry>, usize)| used + 1 >= round || entry.at == Correction::NONE;
-        measurements.kept.values_mut().for_each(|kept| kept.measured.retain(may_serve));
         readings
     }
 
     fn run(&self, readings: &[&Reading], unlevelled: &[&Reading]) {
         let (sample, at) = (&self.samples[readings[0].sample], readings[0].at());
-        let all = self.constraints(sample, &sample.pose, readings, at);
+        let mut all = self.constraints(sample, &sample.pose, readings, at);
         if !unlevelled.is_empty() {
             let at_start =
                 |pose: &Pose| levels_of(&self.constraints(sample, pose, unlevelled, &Correction::NONE));
@@ -167,9 +182,7 @@ impl Problem<'_> {
             unlevelled.iter().for_each(|reading| _ = reading.levels.set(levels.clone()));
         }
         for reading in readings {
-            let own = Vec::from_iter(
-                all.iter().filter(|each| Group::of(each.key.segment) == reading.group).cloned(),
-            );
+            let own = Vec::from_iter(all.extract_if(.., |each| Group::of(each.key.segment) == reading.group));
             let felt =
                 own.iter().flat_map(|each| &each.gradient).fold(0, |all, (dof, _)| all | dof.group().bit());
             _ = reading.entry.measured.set((own, felt));
@@ -191,8 +204,14 @@ impl Problem<'_> {
             side,
             segments: readings.iter().fold(Segments::NONE, |all, reading| all | reading.group.segments()),
         };
-        let aims = std::collections::BTreeSet::from_iter(readings.iter().flat_map(|reading| &reading.aims));
-        self.linkage.around(pose).linearised(at, |at| {
+        let aims = BTreeSet::from_iter(readings.iter().flat_map(|reading| &reading.aims));
+        // Skin by the wrist moves a little with the arm, but that differs from one sample to the next.
+        let is_sloped = |group: &Group| match group {
+            Group::Arm(_) => !scope.is_hand(),
+            Group::Props => !scope.is_hand() && self.allowances.gun_cm > 0.0,
+            _ => true,
+        };
+        self.linkage.around(pose).linearised(at, Group::all().filter(is_sloped).map(Group::bit).sum(), |at| {
             let mut all = rules::constraints(at, scope);
             all.retain(|each| !self.ignored.contains(&each.key.rule));
             all.extend(
@@ -203,8 +222,6 @@ impl Problem<'_> {
             if scope.is_hand() {
                 all.extend(terms::contacts(at, sample.contacts & scope.segments, sample.hands_meet));
                 all.extend(terms::crowding(at, scope));
-                // Skin by the wrist moves a little with the arm, which differs from one sample to the next.
-                all.iter_mut().for_each(|each| each.keep_slopes(|dof| dof.group().is_of_hand()));
             } else {
                 all.extend(terms::apart(at, side));
                 all.extend(

@@ -280,23 +280,30 @@ impl<'a> Problem<'a> {
         self.stirred.get(reading.sample).is_none_or(|groups| groups & reading.group.bit() != 0)
     }
 
-    /// Every measured constraint, sample by sample. Within `solve`, only those that the last round could change.
-    pub fn strains(&self) -> impl Iterator<Item = Strain<'_>> {
-        self.by_sample().into_iter().flat_map(|readings| {
-            let correction = self.unknowns.at(&self.samples[readings[0].sample].mix);
-            Vec::from_iter(readings.iter().flat_map(|reading| self.strains_of(reading, &correction)))
-        })
+    /// The measured constraints that `count`, sample by sample. Within `solve`, only those that the last round could
+    /// change.
+    pub fn strains(&self, counts: impl Fn(&Strain) -> bool + Sync) -> Vec<Strain<'_>> {
+        let of_sample = |readings| -> Vec<Strain> { self.strains_at(readings).filter(&counts).collect() };
+        self.stirred_samples().into_par_iter().flat_map_iter(of_sample).collect()
     }
 
-    /// For each aim, where it is missed most among the strains that `count`.
-    pub fn worst_strains(&self, counts: impl Fn(&Aim, &Strain) -> bool) -> Vec<Option<Strain<'_>>> {
+    /// For each aim, where it is missed most among these.
+    pub fn worst_of<'b>(&self, strains: &[Strain<'b>]) -> Vec<Option<Strain<'b>>> {
         let mut worst: Vec<Option<Strain>> = vec![None; self.aims.len()];
-        for strain in self.strains() {
-            if let Some((aim, _)) = strain.aim.filter(|&(aim, _)| counts(&self.aims[aim], &strain)) {
-                worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss);
-            }
+        for (&strain, (aim, _)) in strains.iter().filter_map(|strain| Some((strain, strain.aim?))) {
+            worst[aim] = most_by(worst[aim].into_iter().chain([strain]), Strain::miss);
         }
         worst
+    }
+
+    fn stirred_samples(&self) -> Vec<&[Reading]> {
+        let is_stirred = |readings: &&[Reading]| readings.iter().any(|reading| self.is_stirred(reading));
+        self.by_sample().into_iter().filter(is_stirred).collect()
+    }
+
+    fn strains_at<'b>(&'b self, readings: &'b [Reading]) -> impl Iterator<Item = Strain<'b>> {
+        let correction = self.unknowns.at(&self.samples[readings[0].sample].mix);
+        readings.iter().flat_map(move |reading| self.strains_of(reading, &correction))
     }
 
     fn by_sample(&self) -> Vec<&[Reading]> {

@@ -4,7 +4,7 @@ use super::least_squares::{Residual, Station};
 use super::{Curve, Mix, Problem, Sample};
 use crate::math::unit;
 use crate::model::NodeId;
-use crate::posing::Gradient;
+use crate::posing::{Gradient, Groups};
 use glam::Vec3;
 use rayon::prelude::*;
 
@@ -50,10 +50,11 @@ impl Problem<'_> {
     fn stride(&self, pace: &Pace, from: &Sample, to: &Sample) -> Stride {
         let start: Vec3 =
             self.linkage.around(&from.pose).corrected(&self.unknowns.at(&from.mix)).at(pace.node);
-        let (length, gradient) = self.linkage.around(&to.pose).linearised(&self.unknowns.at(&to.mix), |at| {
-            let end = at.posed.pose.at(pace.node);
-            (end.distance(start), at.row().on_node(pace.node, end, unit(end - start)).gradient())
-        });
+        let (length, gradient) =
+            self.linkage.around(&to.pose).linearised(&self.unknowns.at(&to.mix), Groups::MAX, |at| {
+                let end = at.posed.pose.at(pace.node);
+                (end.distance(start), at.row().on_node(pace.node, end, unit(end - start)).gradient())
+            });
         let mut mix = to.mix.clone();
         for &(knot, weight) in &from.mix {
             match mix.iter_mut().find(|(own, _)| *own == knot) {

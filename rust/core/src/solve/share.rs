@@ -2,7 +2,7 @@
 
 use super::least_squares::{Residual, Station};
 use super::unknowns::{BlockId, MOST_MIXED, Unknowns};
-use crate::posing::{GROUPS, WIDTH};
+use crate::posing::{GROUPS, Groups, WIDTH};
 use arrayvec::ArrayVec;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -50,18 +50,21 @@ impl Share {
         for station in stations {
             let (correction, blends) = (unknowns.at(&station.mix), awake_blocks(unknowns, station));
             let moves = |each: &&Residual| {
-                each.gradient.iter().any(|(dof, _)| !blends[dof.index() / WIDTH].is_empty())
+                each.gradient.iter().any(|(dof, _)| !blends[dof.group().index()].is_empty())
             };
             for is_one_sided in [false, true] {
                 let own = station.residuals.iter().filter(|each| each.is_one_sided == is_one_sided);
                 let own = Vec::from_iter(own.filter(moves));
+                if own.is_empty() {
+                    continue;
+                }
                 let jacobian = share.jacobian(&own, &blends);
                 let (jacobians, rows) = match is_one_sided {
                     true => (&mut share.jacobians, &mut share.one_sided),
                     false => (&mut two_sided.0, &mut two_sided.1),
                 };
                 rows.extend(own.iter().map(|each| (each.cost.into(), each.signed(&correction).into())));
-                jacobians.extend(Some(jacobian).filter(|_| !own.is_empty()));
+                jacobians.push(jacobian);
             }
         }
         let (gradients, squares) = (share.blocks.len(), share.pairs.len());
@@ -71,11 +74,12 @@ impl Share {
     }
 
     fn jacobian(&mut self, residuals: &[&Residual], blends: &[Blend; GROUPS]) -> Jacobian {
-        let (mut jacobian, mut coupled) = (Jacobian::default(), [0u16; GROUPS]);
+        let mut jacobian = Jacobian::default();
+        let mut coupled: [Groups; GROUPS] = [0; GROUPS];
         for residual in residuals {
             let first = jacobian.slopes.len();
-            for own in residual.gradient.chunk_by(|a, b| a.0.index() / WIDTH == b.0.index() / WIDTH) {
-                let (group, mut slopes) = (own[0].0.index() / WIDTH, [0.0; WIDTH]);
+            for own in residual.gradient.chunk_by(|a, b| a.0.group() == b.0.group()) {
+                let (group, mut slopes) = (own[0].0.group().index(), [0.0; WIDTH]);
                 own.iter().for_each(|&(dof, slope)| slopes[dof.slot()] = slope.into());
                 jacobian.slopes.extend(Some((group, slopes)).filter(|_| !blends[group].is_empty()));
             }

@@ -12,6 +12,8 @@ use std::ops::BitOr;
 
 /// A fault may move by this much, and still be the same one.
 const DRIFT_S: f64 = 0.15;
+/// Its excess may grow by this much, and it is no worse.
+pub const AS_BAD: f32 = 0.05;
 
 pub struct Case<'a> {
     pub rig: &'a Rig,
@@ -111,7 +113,7 @@ impl<'a> Case<'a> {
             &moment,
         ));
         faults.iter().any(|own| {
-            (own.rule, &own.subject) == (fault.rule, &fault.subject) && own.excess > fault.excess - 0.05
+            (own.rule, &own.subject) == (fault.rule, &fault.subject) && own.excess > fault.excess - AS_BAD
         })
     }
 
@@ -128,7 +130,9 @@ impl<'a> Case<'a> {
     /// `None` if it is better left.
     pub fn urgency_of(&self, finding: &Finding) -> Option<Urgency> {
         let fault = &finding.worst;
-        if finding.is_error || self.asked.is_strict {
+        // A hand that is put back on its grip presses as the artist had it, which nobody asked about.
+        let is_asked = fault.blame != Blame::Hand || self.chosen.iter().any(|own| is_same(own, finding));
+        if finding.is_error || self.asked.is_strict && is_asked {
             Some(Urgency::Need)
         } else if fault.is_minor {
             Some(Urgency::Minor)

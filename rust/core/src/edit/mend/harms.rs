@@ -1,14 +1,15 @@
 //! A mend adds no fault. Each that the rules find in its result becomes an aim, and if that fails, what moved there
 //! is held still.
 
-use super::case::{Case, is_same, is_same_kind};
+use super::case::{AS_BAD, Case, is_same, is_same_kind};
 use super::holding_still::hold_still;
 use super::solving::{Origin, Solving};
 use crate::Result;
 use crate::contacts::ClipEnds;
 use crate::model::{Clip, Limb, Segment, Segments};
-use crate::rules::{Blame, Finding, Row, hand_in_hand};
+use crate::rules::{Blame, Finding, Row};
 use crate::solve::{Pace, Unknowns, Urgency};
+use rayon::prelude::*;
 
 const MOST_ROUNDS: usize = 6;
 /// The solver is asked this often to remove a harm.
@@ -44,10 +45,17 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
     solving.problem.unknowns = least.map(|(_, unknowns)| unknowns).unwrap_or_default();
     solving.problem.measure();
     let clips = solving.corrected(1.0);
-    for (case, clip) in cases.iter_mut().zip(&clips).filter(|(case, _)| case.has_work()) {
-        case.check(clip, &with_ends_of(&case.asked.others, &clips));
-    }
+    check(cases, &clips);
     Ok(clips)
+}
+
+fn check(cases: &mut [Case], clips: &[Clip]) {
+    cases.par_iter_mut().zip(clips).filter(|(case, _)| case.has_work()).for_each(|(case, clip)| {
+        // Samples go on taking their contacts from the first guess.
+        let track = case.track.clone();
+        case.check(clip, &with_ends_of(&case.asked.others, clips));
+        case.track = track;
+    });
 }
 
 fn answer<'a>(
@@ -57,13 +65,9 @@ fn answer<'a>(
     round: usize,
 ) -> Result<Verdict> {
     let mut verdict = Verdict::default();
-    for (index, (case, clip)) in
-        cases.iter_mut().zip(clips).enumerate().filter(|(_, (case, _))| case.has_work())
+    check(cases, clips);
+    for (index, (case, clip)) in cases.iter().zip(clips).enumerate().filter(|(_, (case, _))| case.has_work())
     {
-        let (track, others) = (case.track.clone(), with_ends_of(&case.asked.others, clips));
-        case.check(clip, &others);
-        // Samples go on taking their contacts from the first guess.
-        case.track = track;
         let mut answering = Answering { solving, checked, index, case, round, verdict: &mut verdict };
         answering.findings();
         if smooth_elbows(answering.solving, index, case, clip) {
@@ -207,18 +211,14 @@ fn with_ends_of(others: &[ClipEnds], clips: &[Clip]) -> Vec<ClipEnds> {
 /// It is new, or has become an error, or has grown into view. Whether a lasting press shows is told at its worst
 /// moment, which the least change can shift.
 fn is_harm(case: &Case, finding: &Finding) -> bool {
-    let is_no_plainer = |old: &Finding| {
-        old.worst.on_screen >= finding.worst.on_screen
-            || finding.worst.excess <= old.worst.excess + 0.05 && old.worst.seen_pixels.is_some()
-    };
-    // Overlaps of the two arms have one subject, whichever parts meet.
-    let is_in_place = |old: &Finding| {
-        finding.worst.rule != hand_in_hand::NAME
-            || old.worst.segments == finding.worst.segments
-            || finding.worst.excess <= old.worst.excess + 0.05
-    };
+    let new = &finding.worst;
     let covers = |old: &Finding| {
-        is_same(old, finding) && old.is_error >= finding.is_error && is_no_plainer(old) && is_in_place(old)
+        let is_no_worse = new.excess <= old.worst.excess + AS_BAD;
+        let is_no_plainer =
+            old.worst.on_screen >= new.on_screen || is_no_worse && old.worst.seen_pixels.is_some();
+        // One subject can stand for several places, as the two arms' does.
+        let is_in_place = old.worst.segments == new.segments || is_no_worse;
+        is_same(old, finding) && old.is_error >= finding.is_error && is_no_plainer && is_in_place
     };
     !case.before.iter().chain(&case.guessed).any(covers) && (finding.is_error || !case.had(&finding.worst))
 }

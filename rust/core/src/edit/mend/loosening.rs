@@ -64,13 +64,15 @@ impl Loosening {
 
     /// Says whether anything was freed.
     pub fn loosen(&self, problem: &mut Problem) -> bool {
+        const STRAINED_CM: f32 = 0.01;
         let mut wanted = Wanted::default();
         let mut alike = vec![Pair([0; 2]); problem.samples.len()];
         problem
             .samples
             .iter()
             .for_each(|sample| Side::BOTH.into_iter().for_each(|side| alike[sample.like[side]][side] += 1));
-        for strain in problem.strains() {
+        let is_strained = |strain: &Strain| strain.miss() > 0.0 || strain.overshoot() >= STRAINED_CM;
+        for strain in problem.strains(is_strained) {
             let side = strain.constraint.key.segment.side;
             self.add_wanted(
                 problem,
@@ -85,16 +87,9 @@ impl Loosening {
     }
 
     fn add_wanted(&self, problem: &Problem, strain: &Strain, is_still: bool, wanted: &mut Wanted) {
-        const STRAINED_CM: f32 = 0.01;
         /// A degree of freedom that helps less than this share of the best, for its cost, is left alone.
         const HELPFUL: f32 = 0.1;
-        let aim = strain
-            .aim
-            .map(|(aim, _)| &problem.aims[aim])
-            .filter(|aim| !aim.is_dropped && strain.miss() > 0.0);
-        if aim.is_none() && strain.overshoot() < STRAINED_CM {
-            return;
-        }
+        let aim = strain.aim.map(|(aim, _)| &problem.aims[aim]).filter(|_| strain.miss() > 0.0);
         let (sample, segment) = (&problem.samples[strain.sample], strain.constraint.key.segment);
         let (curve, unknowns) = (&problem.curves[sample.clip], &problem.unknowns);
         let help = |&(dof, slope): &(Dof, f32)| slope.abs() / problem.weights.of(dof);

@@ -27,6 +27,7 @@ use crate::contacts::ClipEnds;
 use crate::model::{Clip, Rig, Segment};
 use crate::posing::{Draft, Linkage};
 use crate::rules::{Entry, Finding, Inspector};
+use rayon::prelude::*;
 
 /// What to mend in one clip.
 pub struct Asked<'a> {
@@ -71,12 +72,18 @@ pub struct Touch {
 /// Mends clips together: a grip that recurs gets one correction, and ends that match go on matching.
 pub fn mend(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworked<Reply>>> {
     options.validate()?;
+    // On one of the pool's own threads, none of the many short parallel steps has to wake another and wait.
+    rayon::scope(|_| mend_set(rig, asked, options))
+}
+
+fn mend_set(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworked<Reply>>> {
     // Solving a frame takes about as long as checking it this often.
     rig.progress.expect(10 * asked.iter().map(|asked| asked.clip.frames.len()).sum::<usize>());
     let kept = options.kept_nodes(rig)?;
-    let mut cases = asked.iter().map(|asked| Case::new(rig, asked, options)).collect::<Result<Vec<_>>>()?;
+    let mut cases =
+        asked.par_iter().map(|asked| Case::new(rig, asked, options)).collect::<Result<Vec<_>>>()?;
     let guess = |case| guessing::guessed(case, options, &kept);
-    let drafts = cases.iter_mut().map(guess).collect::<Result<Vec<Draft>>>()?;
+    let drafts = cases.par_iter_mut().map(guess).collect::<Result<Vec<Draft>>>()?;
     let linkage = Linkage::new(rig);
     let mut solving = Solving::new(&linkage, &cases, &drafts, options, &kept)?;
     solving.reach_aims();
@@ -88,5 +95,5 @@ pub fn mend(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworke
     let finish = |(index, clip): (usize, _)| {
         reply::finish(&cases[index], clip, &drafts[index], &reasons[index], options)
     };
-    clips.into_iter().enumerate().map(finish).collect()
+    clips.into_par_iter().enumerate().map(finish).collect()
 }

@@ -10,9 +10,10 @@ use rustc_hash::FxHashMap;
 pub const KEPT: &str = "Mending it would move something that 'keep' or 'sides' leaves as it is.";
 
 pub fn of_aims(problem: &Problem, is_kept: &[bool; DOFS]) -> Vec<Option<String>> {
-    let worst = problem.worst_strains(|_, strain| strain.miss() > 0.0);
+    let strains = problem.strains(|strain| strain.overshoot().max(strain.miss()) > -0.05);
+    let worst = problem.worst_of(&strains).into_iter().map(|own| own.filter(|strain| strain.miss() > 0.0));
     let mut taut: FxHashMap<usize, Vec<Strain>> = FxHashMap::default();
-    for strain in problem.strains().filter(|strain| strain.overshoot().max(strain.miss()) > -0.05) {
+    for strain in strains {
         taut.entry(strain.sample).or_default().push(strain);
     }
     let of_miss = |strain: Strain| {
@@ -27,7 +28,7 @@ pub fn of_aims(problem: &Problem, is_kept: &[bool; DOFS]) -> Vec<Option<String>>
             reason(problem, &strain, &taut[&strain.sample])
         }
     };
-    worst.into_iter().map(|strain| strain.map(of_miss)).collect()
+    worst.map(|strain| strain.map(of_miss)).collect()
 }
 
 fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {

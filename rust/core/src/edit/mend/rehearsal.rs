@@ -19,8 +19,11 @@ type Moment = Option<(usize, Segment)>;
 
 pub fn rehearse(solving: &mut Solving) {
     solving.problem.measure();
-    let worst =
-        solving.problem.worst_strains(|aim, strain| strain.constraint.key.segment.is_hand() || may_drop(aim));
+    let is_rehearsed = |strain: &Strain| {
+        let is_of_hand = strain.constraint.key.segment.is_hand();
+        strain.aim.is_some_and(|(aim, _)| is_of_hand || may_drop(&solving.problem.aims[aim]))
+    };
+    let worst = solving.problem.worst_of(&solving.problem.strains(is_rehearsed));
     let are_large = Vec::from_iter(worst.iter().map(|own| own.is_some_and(|own| is_large(solving, &own))));
     let moments =
         Vec::from_iter(worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment))));
@@ -74,7 +77,7 @@ fn bearable_miss(at_first: &Strain) -> f32 {
 fn drop_failed(solving: &mut Solving, moments: &[Moment], bearable: &[f32]) -> bool {
     let (problem, misses) = (&solving.problem, solving.misses());
     let mut harms: Vec<Option<String>> = vec![None; moments.len()];
-    for strain in problem.strains().filter(|strain| strain.overshoot() > SLIGHT_CM) {
+    for strain in problem.strains(|strain| strain.overshoot() > SLIGHT_CM) {
         let segment = strain.constraint.key.segment;
         let is_to_blame = |&aim: &usize| {
             moments[aim].is_some_and(|(sample, _)| sample == strain.sample)

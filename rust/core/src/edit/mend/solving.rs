@@ -136,7 +136,7 @@ impl<'a> Solving<'a> {
 
     /// By how much each aim is missed at worst, in cm.
     pub fn misses(&self) -> Vec<f32> {
-        let worst = self.problem.worst_strains(|_, strain| strain.miss() > 0.0);
+        let worst = self.problem.worst_of(&self.problem.strains(|strain| strain.miss() > 0.0));
         worst.iter().map(|own| own.as_ref().map_or(0.0, Strain::miss)).collect()
     }
 

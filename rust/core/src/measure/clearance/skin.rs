@@ -14,7 +14,7 @@ const TOLERANCE_CM: f32 = 0.05;
 /// A patch's samples bound it tightly, so there all of a tolerance would be lost.
 const SAMPLE_TOLERANCE_CM: f32 = 0.01;
 /// A patch larger than this is nearly always split anyway, and far look-ups are the slow ones.
-const LOOKED_UP_CM: f32 = 2.0;
+const LOOKED_UP_CM: f32 = 3.0;
 /// One smaller than this has few samples, and mostly lies under one segment.
 const SMALL_CM: f32 = 0.6;
 const ROUNDING_CM: f32 = 1e-3;
@@ -131,11 +131,16 @@ impl<Found: Collector> Search<'_, '_, Found> {
             return None;
         }
         let known = || above.into_iter().chain(&self.last);
-        let is_outside = !volume.bounds().contains(point)
-            || known().any(|near| near.is_inside_at(point, 0.0) == Some(false));
+        let outside = known().filter(|near| !near.is_inside);
+        let clear = outside
+            .map(|near| near.nearest.distance - point.distance(near.point) - ROUNDING_CM)
+            .fold(volume.bounds().distance(point), f32::max);
+        let is_outside = clear > 0.0;
+        // From outside, only skin this near lets the patch get in deep enough to matter.
+        let near_cm = radius - above.map_or(0.0, |above| above.floor) - TOLERANCE_CM;
         let reach = beside.map_or(f32::INFINITY, |beside| beside.distance);
-        let nearest = match is_outside && radius < reach {
-            true => surface.nearest(point, radius)?,
+        let nearest = match is_outside && near_cm < reach {
+            true => (clear < near_cm).then(|| surface.nearest(point, near_cm))??,
             false => surface.nearest(point, reach).or(beside)?,
         };
         let segment = segment_under(posed, side, &Touch::new(nearest, true));

@@ -3,7 +3,7 @@
 use crate::contacts::{ClipEnds, Track};
 use crate::measure::timeline::Moment;
 use crate::measure::view::Picture;
-use crate::model::{Clip, Pair, Posed, Rig, Segments, Side};
+use crate::model::{Clip, Pair, Pose, Posed, Rig, Segments, Side};
 use glam::Vec3;
 
 pub struct Survey<'a> {
@@ -22,6 +22,15 @@ impl<'a> Survey<'a> {
 
     pub fn posed(&self, frame: usize) -> Posed<'a> {
         self.rig.posed(&self.clip.frames[frame].pose)
+    }
+
+    /// The first and last poses of the clips that show how the set is posed.
+    pub fn witnessed_ends(&self) -> impl Iterator<Item = &'a Pose> + use<'a> {
+        self.others.iter().filter(|other| other.is_witness).flat_map(|other| &other.poses)
+    }
+
+    pub fn is_alone(&self) -> bool {
+        self.witnessed_ends().next().is_none()
     }
 
     pub fn inspect<T>(&self, frame: usize, look: impl FnOnce(&Inspection) -> T) -> T {
@@ -49,7 +58,8 @@ impl<'a, 'rig> Inspection<'a, 'rig> {
 
     /// Those of some points that are in view, and at most `behind_cm` behind what the eye sees there.
     pub fn shown(&self, points: impl IntoIterator<Item = Vec3>, behind_cm: f32) -> Vec<Vec3> {
-        let Some((points, picture)) = self.framed(points) else { return Vec::new() };
+        let points = self.framed(points);
+        let Some(picture) = Picture::round(self.posed, points.iter().copied()) else { return Vec::new() };
         points.into_iter().filter(|&point| picture.shows(point, behind_cm)).collect()
     }
 
@@ -57,22 +67,25 @@ impl<'a, 'rig> Inspection<'a, 'rig> {
         !self.shown([point], behind_cm).is_empty()
     }
 
-    fn framed(&self, points: impl IntoIterator<Item = Vec3>) -> Option<(Vec<Vec3>, Picture)> {
+    fn framed(&self, points: impl IntoIterator<Item = Vec3>) -> Vec<Vec3> {
         let eye = self.posed.eye();
-        let points = Vec::from_iter(points.into_iter().filter(|&point| eye.frames(point)));
-        let picture = Picture::round(self.posed, points.iter().copied())?;
-        Some((points, picture))
+        points.into_iter().filter(|&point| eye.frames(point)).collect()
     }
 
     /// The first of these points over which the eye sees the skin of one of these segments.
     pub fn first_seen(&self, points: impl IntoIterator<Item = Vec3>, segments: Segments) -> Option<Vec3> {
-        let (points, picture) = self.framed(points)?;
-        points.into_iter().find(|&point| {
-            if !self.posed.rig.skin.is_measurable() {
-                return picture.shows(point, 0.0);
-            }
-            picture.segment_over(self.posed, point).is_some_and(|segment| segments.contains(segment))
-        })
+        let first_of = |points: &[Vec3]| {
+            let picture = Picture::round(self.posed, points.iter().copied())?;
+            points.iter().copied().find(|&point| {
+                if !self.posed.rig.skin.is_measurable() {
+                    return picture.shows(point, 0.0);
+                }
+                picture.segment_over(self.posed, point).is_some_and(|segment| segments.contains(segment))
+            })
+        };
+        // It is mostly the very first, and a picture of one point is quick to draw.
+        let points = self.framed(points);
+        <[_; 2]>::from(points.split_at_checked(1)?).into_iter().find_map(first_of)
     }
 
     /// A place on a hand that the eye sees.

@@ -5,10 +5,11 @@ use crate::contacts::Touching;
 use crate::measure::grip::other_hand_near;
 use crate::measure::timeline::Moment;
 use crate::model::{ClipSample, Pair, Rig, Segments, Side};
-use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Weak};
-use std::thread::{Builder, JoinHandle};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, LazyLock, OnceLock};
 
+#[derive(Clone)]
 pub struct Glance {
     pub touching: Pair<Touching>,
     pub faults: Vec<Fault>,
@@ -32,37 +33,40 @@ impl Glance {
     }
 }
 
-/// A thread that glances at a clip's frames, in order, as they are read.
+/// Glances at a clip's frames as they are read. Those that it has not begun are dropped with it.
 pub struct Forerunner {
-    frames: Sender<ClipSample>,
-    /// The thread stops once this is dropped.
-    leash: Arc<()>,
-    thread: JoinHandle<Vec<(ClipSample, Glance)>>,
+    rig: Arc<Rig>,
+    thread: &'static ThreadPool,
+    frames: Vec<Arc<(ClipSample, OnceLock<Glance>)>>,
 }
 
 impl Forerunner {
     /// `None` if there is no thread to spare.
-    pub fn start(rig: Arc<Rig>) -> Option<Self> {
-        let ((frames, read), leash) = (channel::<ClipSample>(), Arc::new(()));
-        let held: Weak<()> = Arc::downgrade(&leash);
-        let run = move || {
-            let glanced = |frame: ClipSample| {
-                let glance = Glance::at(&rig, &frame, Segments::ALL, None);
-                (frame, glance)
-            };
-            read.into_iter().take_while(|_| held.strong_count() > 0).map(glanced).collect()
+    pub fn new(rig: Arc<Rig>) -> Option<Self> {
+        /// In the common pool, the short steps of reading and writing would wait behind all the glances.
+        static THREAD: LazyLock<Option<ThreadPool>> =
+            LazyLock::new(|| ThreadPoolBuilder::new().num_threads(1).build().ok());
+        let thread = (rayon::current_num_threads() > 1).then(|| THREAD.as_ref())??;
+        Some(Self { rig, thread, frames: Vec::new() })
+    }
+
+    pub fn add(&mut self, frame: ClipSample) {
+        let own = Arc::new((frame, OnceLock::new()));
+        let (rig, wanted) = (self.rig.clone(), Arc::downgrade(&own));
+        self.frames.push(own);
+        let glance = move || {
+            if let Some((frame, glance)) = wanted.upgrade().as_deref() {
+                glance.get_or_init(|| Glance::at(&rig, frame, Segments::ALL, None));
+            }
         };
-        let thread = (rayon::current_num_threads() > 1).then(|| Builder::new().spawn(run).ok())??;
-        Some(Self { frames, leash, thread })
+        // If it fails, the check meets that failure itself.
+        self.thread.spawn(|| _ = catch_unwind(AssertUnwindSafe(glance)));
     }
 
-    pub fn add(&self, frame: ClipSample) {
-        _ = self.frames.send(frame);
-    }
-
-    /// As many as it has got through. If it failed there are none, and the check meets that failure itself.
-    pub fn stop(self) -> Vec<(ClipSample, Glance)> {
-        drop((self.frames, self.leash));
-        self.thread.join().unwrap_or_default()
+    /// For each of these frames, its glance if that is done.
+    pub fn stop(self, frames: &[ClipSample]) -> Vec<Option<Glance>> {
+        let mut done = self.frames.into_iter().map(Arc::into_inner);
+        let of_frame = |frame| done.next()?.filter(|(seen, _)| seen == frame)?.1.into_inner();
+        frames.iter().map(of_frame).collect()
     }
 }

@@ -14,17 +14,14 @@ pub struct Inspector {
     /// Those of each frame and the step after it.
     faults: Vec<Vec<Fault>>,
     touching: Vec<Pair<Touching>>,
-    /// The first frames have been glanced at as they now are, though not the steps after them.
-    glanced: usize,
+    /// Of the frames as they now are, though not of the steps after them.
+    glances: Vec<Option<Glance>>,
 }
 
 impl Inspector {
     /// With what a forerunner has found in this clip.
     pub fn after(forerunner: Forerunner, clip: &Clip) -> Self {
-        let glances = forerunner.stop().into_iter().zip(&clip.frames);
-        let own = glances.map_while(|((seen, glance), frame)| (seen == *frame).then_some(glance));
-        let (faults, touching): (Vec<_>, _) = own.map(|glance| (glance.faults, glance.touching)).unzip();
-        Self { glanced: faults.len(), faults, touching }
+        Self { glances: forerunner.stop(&clip.frames), ..Self::default() }
     }
 
     /// `changed` gives the segments that may lie otherwise on the props, on a frame or in the step after it.
@@ -36,8 +33,8 @@ impl Inspector {
         between_frames: bool,
         changed: impl Fn(usize) -> Segments,
     ) -> (Survey<'a>, Vec<Finding>) {
-        let (glanced, frames) = (std::mem::take(&mut self.glanced), clip.frames.len());
-        let known = glanced..self.faults.len();
+        let (mut glances, frames) = (std::mem::take(&mut self.glances), clip.frames.len());
+        let known = 0..self.faults.len();
         let changed = Vec::from_iter(
             (0..frames).map(|frame| if known.contains(&frame) { changed(frame) } else { Segments::ALL }),
         );
@@ -45,14 +42,18 @@ impl Inspector {
         self.faults.resize(frames, Vec::new());
         self.touching.resize(frames, Pair::default());
 
-        let glance = |&frame: &usize| {
-            let glance = Glance::at(rig, &clip.frames[frame], changed[frame], Some(&self.touching[frame]));
+        // An inspector that has glances knows nothing else, so all its frames are stale.
+        glances.resize(stale.len(), None);
+        rig.progress.expect(stale.len());
+        let glance = |(&frame, done): (&usize, Option<Glance>)| {
+            let earlier = Some(&self.touching[frame]);
+            let glance =
+                done.unwrap_or_else(|| Glance::at(rig, &clip.frames[frame], changed[frame], earlier));
             rig.progress.step();
             glance
         };
-        rig.progress.expect(stale.len() - glanced);
-        let glances: Vec<Glance> = stale[glanced..].par_iter().with_max_len(1).map(glance).collect();
-        for (&frame, Glance { touching, faults }) in stale[glanced..].iter().zip(glances) {
+        let glances: Vec<Glance> = stale.par_iter().zip(glances).with_max_len(1).map(glance).collect();
+        for (&frame, Glance { touching, faults }) in stale.iter().zip(glances) {
             let is_kept = |own: &Fault| own.rule == CLIPPING && (own.segments & changed[frame]).is_empty();
             self.faults[frame].retain(is_kept);
             self.faults[frame].extend(faults);

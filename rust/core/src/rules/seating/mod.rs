@@ -53,7 +53,7 @@ fn unseated(survey: &Survey, hold: &Hold) -> Option<Unseated> {
     }
     let (grip, posed) = (&hold.grip, survey.posed(hold.frames.start));
     let (seating, hand) = (Seating::new(&posed, grip.side), &posed.joints[grip.side]);
-    let usual = UsualGrip::other_than(grip, &posed, survey.others);
+    let usual = UsualGrip::other_than(grip, &seating, survey.others);
     let (motion, is_sure) = match &usual {
         Some(usual) => (usual.grip.placement.motion_from(&posed, grip.side, grip.node), true),
         None if is_lasting(survey.clip, hold) => seated_alone(survey, hold, &seating)?,
@@ -101,8 +101,9 @@ fn seated_alone(survey: &Survey, hold: &Hold, at_first: &Seating) -> Option<(Aff
 
 /// Whether another clip starts or ends with this very grip.
 fn is_witnessed(survey: &Survey, Hold { grip, .. }: &Hold) -> bool {
-    let mut poses = survey.others.iter().filter(|ends| ends.is_witness).flat_map(|ends| &ends.poses);
-    poses.any(|pose| GripPose::of(&survey.rig.posed(pose), grip.side, grip.node).is_same(grip))
+    survey
+        .witnessed_ends()
+        .any(|pose| GripPose::of(&survey.rig.posed(pose), grip.side, grip.node).is_same(grip))
 }
 
 fn faults(survey: &Survey) -> Vec<Fault> {

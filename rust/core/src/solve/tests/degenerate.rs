@@ -2,7 +2,7 @@
 
 use super::rig::pressing;
 use crate::model::{Limb, Pose, Segments, Side};
-use crate::posing::{Correction, Dof, Group, Linkage};
+use crate::posing::{Correction, Dof, Group, Groups, Linkage};
 use crate::rules::{Constraint, Goal, Key, Unit};
 use crate::solve::terms::{Allowances, apart};
 use crate::solve::{Aim, Curve, Problem, Sample, Unknowns, Urgency, Weights};
@@ -86,7 +86,7 @@ fn a_problem_with_no_samples_is_solved() {
     let linkage = Linkage::new(&rig);
     let mut problem = Problem::new(&linkage, Weights::MEND, Allowances::default());
     problem.solve(3, |_| false);
-    assert_eq!(problem.strains().count(), 0);
+    assert!(problem.strains(|_| true).is_empty());
 }
 
 #[test]
@@ -115,7 +115,7 @@ fn terms_stay_finite_on_an_arm_that_is_straight_folded_shrunk_to_a_point_or_in_t
     ] {
         let mut pose = idle.clone();
         moves.iter().for_each(|&(node, to)| pose.nodes[node].translation = to.into());
-        let all = linkage.around(&pose).linearised(&Correction::NONE, |at| {
+        let all = linkage.around(&pose).linearised(&Correction::NONE, Groups::MAX, |at| {
             let scope = crate::rules::Scope {
                 side: Side::Left,
                 segments: Segments::of_side(Side::Left).without(Segments::hand(Side::Left)),

@@ -4,7 +4,7 @@ use super::rig::pressing;
 use crate::math::most_by;
 use crate::measure::Body;
 use crate::model::{Segments, Side};
-use crate::posing::{Correction, Dof, Group, Linearised, Linkage, SHIFT};
+use crate::posing::{Correction, Dof, Group, Groups, Linearised, Linkage, SHIFT};
 use crate::rules::{self, Constraint, Key, Scope, clearance};
 use crate::solve::terms::{self, Allowances};
 use crate::solve::{cm_per, longest_step};
@@ -57,7 +57,7 @@ fn every_term_changes_as_its_gradient_says() {
         let [behind, here, ahead] = [-1.0, 0.0, 1.0].map(|share| {
             let mut correction = start;
             Dof::all().for_each(|dof| correction[dof] += share * step[dof]);
-            linkage.around(&pose).linearised(&correction, every_term)
+            linkage.around(&pose).linearised(&correction, Groups::MAX, every_term)
         });
         let keys = here.iter().map(|each| each.key).filter(|key| !is_for_apart || key.rule == terms::APART);
         for key in indexmap::IndexSet::<Key>::from_iter(keys) {
