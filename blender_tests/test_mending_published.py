@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from benchmarks.scoreboard import scores
+from benchmarks.scoreboard.rekeying import rekeyed
 
 from played import against, cm_apart, degrees_apart, played
 
@@ -94,3 +95,17 @@ def test_a_planted_fault_is_mended_back_to_the_artists_clip(lab, rig_file, rig, 
     trial = scores.trial(lab, planted, is_mended=True)
     assert rule in [error.partition(":")[0] for error in trial.errors]
     assert trial.recovery_cm < most_cm
+
+
+def test_a_floating_hand_that_is_picked_by_its_id_goes_back_with_the_artists_press(lab, rig_file):
+    lab.load_rig(rig_file("glock"))
+    (planted,) = scores.planted_faults(scores.played_clips(lab), [50], ["floats"])
+    name, hand = planted.clip.clip, [f"hand_{planted.side}"]
+    artists = played(lab, name, hand)
+    with rekeyed(planted.clip, planted.frames):
+        picked = [finding["id"] for finding in lab.findings(name) if finding["rule"] == "floating"]
+        entry = lab.mend(name, findings=picked)["clips"][name]
+    mended = played(lab, entry["clip"], hand)
+    assert cm_apart(artists, mended).max() < 0.3
+    assert degrees_apart(artists, mended).max() < 1
+    assert "error" not in [finding["severity"] for finding in entry["after"]]

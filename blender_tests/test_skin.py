@@ -7,7 +7,21 @@ import pytest
 from mathutils import Matrix
 
 from planting import BOX_FACES, Stage, axes_along, box_corners
-from reference import ARMED, Drawn, X, Y, Z, apply, deepest, is_closed, line, poses, shells, signed_distance
+from reference import (
+    ARMED,
+    Drawn,
+    X,
+    Y,
+    Z,
+    apply,
+    deepest,
+    is_closed,
+    line,
+    poses,
+    shells,
+    signed_distance,
+    square_to,
+)
 
 TOLERANCE_CM = 0.1
 # The weapon's surface is tested at points this far apart.
@@ -126,6 +140,23 @@ def test_one_hand_in_the_other(sample, record_property):
     assert reply["hand_in_hand_cm"] == pytest.approx(expected, abs=TOLERANCE_CM)
     assert reply["hand_contacts"][0]["depth_cm"] == reply["hand_in_hand_cm"]
     assert reply["worst_cm"] == 0
+
+
+def test_a_pad_in_the_other_arm_does_not_hide_a_fingers_back_that_is_nearly_as_deep(sample):
+    stage = Stage(sample)
+    stage.relax("l")
+    stage.relax("r")
+    hand, other = stage.arm("l"), stage.arm("r")
+    inward = square_to(Z, other.forearm)
+    stage.aim("clavicle_l", hand.along + 3 * hand.palm, inward)
+    points = arm_mesh(stage, "l")[0]
+    stage.shift(
+        "clavicle_l", (other.elbow + other.wrist) / 2 - 1.8 * inward - points[np.argmax(points @ inward)]
+    )
+    pad_cm = deepest(arm_mesh(stage, "l")[0], [arm_mesh(stage, "r")])
+    (finding,) = [each for each in sample.findings() if each["rule"] == "hand_in_hand"]
+    assert 2 < finding["value"] < pad_cm - 0.05 < 2.5
+    assert finding["excess"] > 1
 
 
 def test_upper_arms_count(sample):

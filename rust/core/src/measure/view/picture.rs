@@ -5,14 +5,16 @@ use crate::geometry::{area_vector, corners};
 use crate::math::unit;
 use crate::measure::clearance::is_on_pad;
 use crate::model::{Posed, Segment, Segments};
-use glam::Vec3;
+use glam::{UVec2, Vec3};
+use std::cell::OnceCell;
 
 const WIDTH: u32 = 384;
 
 /// Skin and props are drawn apart, so that it also tells which skin lies just behind a prop's surface.
-pub struct Picture {
+pub struct Picture<'a, 'rig> {
+    posed: &'a Posed<'rig>,
     skin: DepthImage,
-    props: DepthImage,
+    props: OnceCell<DepthImage>,
 }
 
 /// A pixel's worth of skin that the eye would see if it were not inside a prop.
@@ -31,13 +33,13 @@ pub struct Buried {
     pub on_pad: bool,
 }
 
-impl Picture {
-    pub fn new(posed: &Posed) -> Self {
+impl<'a, 'rig> Picture<'a, 'rig> {
+    pub fn new(posed: &'a Posed<'rig>) -> Self {
         Self::through(posed, Window::screen(&posed.eye(), WIDTH))
     }
 
     /// Only as much of it as these points fall on, and as far as they are. `None` if they are out of view.
-    pub fn round(posed: &Posed, points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
+    pub fn round(posed: &'a Posed<'rig>, points: impl IntoIterator<Item = Vec3>) -> Option<Self> {
         /// The skin that is seen over a joint may lie a little behind it.
         const BEYOND_CM: f32 = 3.0;
         let screen = Window::screen(&posed.eye(), WIDTH);
@@ -45,44 +47,53 @@ impl Picture {
         Some(Self::through(posed, screen.part(Area { far_cm: area.far_cm + BEYOND_CM, ..area })))
     }
 
-    fn through(posed: &Posed, window: Window) -> Self {
-        Self {
-            skin: DepthImage::new(window).with_front_of_skin(posed),
-            props: DepthImage::new(window).with_weapon(posed),
-        }
+    fn through(posed: &'a Posed<'rig>, window: Window) -> Self {
+        Self { posed, skin: DepthImage::new(window).with_front_of_skin(posed), props: OnceCell::new() }
+    }
+
+    fn props(&self) -> &DepthImage {
+        self.props.get_or_init(|| DepthImage::new(self.skin.window).with_weapon(self.posed))
     }
 
     /// Whether a point is in view and at most `behind_cm` behind what is drawn there.
     pub fn shows(&self, point: Vec3, behind_cm: f32) -> bool {
         let is_in_front =
-            |(pixel, depth)| depth <= self.skin.depth(pixel).min(self.props.depth(pixel)) + behind_cm;
+            |(pixel, depth)| depth <= self.skin.depth(pixel).min(self.props().depth(pixel)) + behind_cm;
         self.skin.window.locate(point).is_some_and(is_in_front)
     }
 
-    /// The segment whose skin is seen where a point is.
-    pub fn segment_over(&self, posed: &Posed, point: Vec3) -> Option<Segment> {
-        let (pixel, _) = self.skin.window.locate(point)?;
-        self.segment_at(posed, pixel).filter(|_| self.skin.depth(pixel) < self.props.depth(pixel))
+    /// Whether the skin of one of these segments is seen where a point is.
+    pub fn shows_over(&self, point: Vec3, segments: Segments) -> bool {
+        let window = self.skin.window;
+        // A dense weapon is slow to draw, and only this pixel of it matters.
+        let is_in_front = |pixel: usize| {
+            let area =
+                Area { corner: window.place_of(pixel), size: UVec2::ONE, far_cm: self.skin.depth(pixel) };
+            area.far_cm < DepthImage::new(window.part(area)).with_weapon(self.posed).depth(0)
+        };
+        let is_own = |pixel: usize| self.segment_at(pixel).is_some_and(|segment| segments.contains(segment));
+        window.locate(point).is_some_and(|(pixel, _)| is_own(pixel) && is_in_front(pixel))
     }
 
-    fn segment_at(&self, posed: &Posed, pixel: usize) -> Option<Segment> {
-        let skin = &posed.rig.skin;
+    fn segment_at(&self, pixel: usize) -> Option<Segment> {
+        let skin = &self.posed.rig.skin;
         skin.segments[skin.triangles[self.skin.tag(pixel)? as usize][0] as usize]
     }
 
-    pub fn buried(&self, posed: &Posed, segments: Segments) -> Vec<Buried> {
+    pub fn buried(&self, segments: Segments) -> Vec<Buried> {
         /// Skin further behind a prop's near side would be hidden by it anyway.
         const BEHIND_CM: f32 = 4.0;
+        let (posed, props) = (self.posed, self.props());
         let pixel_cm = 2.0 * posed.eye().half_screen().x / WIDTH as f32;
         let buried = |pixel: usize| {
-            let behind = self.skin.depth(pixel) - self.props.depth(pixel);
-            let segment = (0.0..BEHIND_CM).contains(&behind).then(|| self.segment_at(posed, pixel))??;
+            let behind = self.skin.depth(pixel) - props.depth(pixel);
+            let segment = (0.0..BEHIND_CM).contains(&behind).then(|| self.segment_at(pixel))??;
             let point = segments.contains(segment).then(|| self.skin.point(pixel))?;
             let exit = posed.weapon().contact_under(point, 0.0)?.touch;
             let triangle = posed.rig.skin.triangles[self.skin.tag(pixel)? as usize];
             Some(Buried {
                 segment,
-                seen_point: self.props.point(pixel),
+                seen_point: props.point(pixel),
                 area_cm2: (pixel_cm * self.skin.depth(pixel)).powi(2),
                 depth: -exit.distance,
                 behind,

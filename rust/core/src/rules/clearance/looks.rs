@@ -45,7 +45,7 @@ pub fn looks(posed: &Posed, segments: Segments) -> IndexMap<BodyPart, Look> {
     for side in posed.sides() {
         let own = segments & Segments::of_side(side);
         let Some(picture) = Picture::round(posed, posed.skin(side).points_round(own)) else { continue };
-        for skin in picture.buried(posed, own) {
+        for skin in picture.buried(own) {
             looks.entry(BodyPart::of(skin.segment)).or_default().buried.push(skin);
         }
         for (&part, look) in looks.iter_mut().filter(|(part, _)| !(part.segments() & own).is_empty()) {

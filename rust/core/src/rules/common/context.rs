@@ -58,8 +58,7 @@ impl<'a, 'rig> Inspection<'a, 'rig> {
 
     /// Those of some points that are in view, and at most `behind_cm` behind what the eye sees there.
     pub fn shown(&self, points: impl IntoIterator<Item = Vec3>, behind_cm: f32) -> Vec<Vec3> {
-        let points = self.framed(points);
-        let Some(picture) = Picture::round(self.posed, points.iter().copied()) else { return Vec::new() };
+        let Some((points, picture)) = self.framed(points) else { return Vec::new() };
         points.into_iter().filter(|&point| picture.shows(point, behind_cm)).collect()
     }
 
@@ -67,25 +66,21 @@ impl<'a, 'rig> Inspection<'a, 'rig> {
         !self.shown([point], behind_cm).is_empty()
     }
 
-    fn framed(&self, points: impl IntoIterator<Item = Vec3>) -> Vec<Vec3> {
+    fn framed(&self, points: impl IntoIterator<Item = Vec3>) -> Option<(Vec<Vec3>, Picture<'a, 'rig>)> {
         let eye = self.posed.eye();
-        points.into_iter().filter(|&point| eye.frames(point)).collect()
+        let points = Vec::from_iter(points.into_iter().filter(|&point| eye.frames(point)));
+        let picture = Picture::round(self.posed, points.iter().copied())?;
+        Some((points, picture))
     }
 
     /// The first of these points over which the eye sees the skin of one of these segments.
     pub fn first_seen(&self, points: impl IntoIterator<Item = Vec3>, segments: Segments) -> Option<Vec3> {
-        let first_of = |points: &[Vec3]| {
-            let picture = Picture::round(self.posed, points.iter().copied())?;
-            points.iter().copied().find(|&point| {
-                if !self.posed.rig.skin.is_measurable() {
-                    return picture.shows(point, 0.0);
-                }
-                picture.segment_over(self.posed, point).is_some_and(|segment| segments.contains(segment))
-            })
+        let (points, picture) = self.framed(points)?;
+        let has_skin = self.posed.rig.skin.is_measurable();
+        let is_seen = |&point: &Vec3| {
+            if has_skin { picture.shows_over(point, segments) } else { picture.shows(point, 0.0) }
         };
-        // It is mostly the very first, and a picture of one point is quick to draw.
-        let points = self.framed(points);
-        <[_; 2]>::from(points.split_at_checked(1)?).into_iter().find_map(first_of)
+        points.into_iter().find(is_seen)
     }
 
     /// A place on a hand that the eye sees.
