@@ -78,8 +78,8 @@ impl<'a> Case<'a> {
             || self.rows_before.iter().any(|row| row.failing_frames > 0)
     }
 
-    /// Checks a new version where it differs from the last, and says if it does.
-    pub fn check(&mut self, clip: &Clip, others: &[ClipEnds]) -> bool {
+    /// Checks a new version where it differs from the last.
+    pub fn check(&mut self, clip: &Clip, others: &[ClipEnds]) {
         let moved_by = Vec::from_iter(self.rig.skeleton.ids().map(|node| segments_moved_by(self.rig, node)));
         let moved = |new: &ClipSample| {
             let old = self.latest.pose_at(new.seconds, &self.rig.skeleton);
@@ -92,13 +92,11 @@ impl<'a> Case<'a> {
         };
         let of_frame = |frame: usize| clip.step(frame).map(moved).fold(Segments::NONE, BitOr::bitor);
         let changed: Vec<Segments> = (0..clip.frames.len()).into_par_iter().map(of_frame).collect();
-        let has_changed = changed.iter().any(|own| !own.is_empty());
-        if has_changed {
+        if changed.iter().any(|own| !own.is_empty()) {
             let (survey, findings) =
                 self.inspector.check(self.rig, clip, others, self.between_frames, |frame| changed[frame]);
             (self.track, self.findings, self.latest) = (survey.track, findings, clip.clone());
         }
-        has_changed
     }
 
     /// Whether the source has a fault at the very moment of this one. It may not have been tested there.

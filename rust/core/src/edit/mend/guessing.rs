@@ -9,20 +9,16 @@ use crate::model::{Clip, NodeId};
 use crate::posing::Draft;
 use crate::rules::{self, Finding, Survey};
 
-/// One fault can hide another, as a pop hides a slip.
-const MOST_PASSES: usize = 3;
+/// An error that outlasts its guess gets this many in all. A warning gets one.
+const MOST_TRIES: usize = 3;
+const MOST_STEPS: usize = 15;
 
 pub fn guessed<'a>(case: &mut Case<'a>, options: &Options, kept: &[NodeId]) -> Result<Draft<'a>> {
     let (rig, source, others) = (case.rig, case.asked.clip, &case.asked.others);
     let (spread_frames, slide_cm) = (options.spread_frames, options.allowances(rig).shoulder_cm);
     let mut draft = Draft { rig, clip: source.clone(), rekeyed: Vec::new(), spread_frames, slide_cm };
     if case.asked.checks.is_empty() {
-        for _ in 0..MOST_PASSES {
-            of_findings(case, &mut draft, options, kept);
-            if !case.check(&draft.clip, others) {
-                break;
-            }
-        }
+        of_findings(case, &mut draft, options, kept);
     } else {
         of_checks(case, &mut draft)?;
     }
@@ -39,36 +35,33 @@ pub fn guessed<'a>(case: &mut Case<'a>, options: &Options, kept: &[NodeId]) -> R
     Ok(draft)
 }
 
+/// One kind at a time, with a check after each. One fault can hide another, as a pop hides a slip.
 fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[NodeId]) {
-    let is_open = |finding: &&Finding| {
-        case.wants(finding)
-            && options.within(finding.span()).is_some()
-            && !case.declined.iter().any(|(other, _)| is_same(other, finding))
-    };
-    let open =
-        case.findings.iter().filter(is_open).filter_map(|own| Some((own.worst.first_guess?, own.clone())));
-    let mut open = Vec::from_iter(open);
-    open.sort_by_key(|((precedence, _), _)| *precedence);
-    for (index, alike) in open.chunk_by(|a, b| a.0.0 == b.0.0).enumerate() {
-        let (clip, others) = (draft.clip.clone(), &case.asked.others[..]);
-        let survey = match index {
-            0 => Survey {
-                rig: case.rig,
-                clip: &clip,
-                track: case.track.clone(),
-                others,
-                between_frames: case.between_frames,
-            },
-            _ => Survey::new(case.rig, &clip, others, case.between_frames),
+    let mut tried: Vec<Finding> = Vec::new();
+    for _ in 0..MOST_STEPS {
+        let is_open = |finding: &&Finding| {
+            let tries = tried.iter().filter(|other| is_same(other, finding)).count();
+            tries < if finding.is_error { MOST_TRIES } else { 1 }
+                && case.wants(finding)
+                && options.within(finding.span()).is_some()
+                && !case.declined.iter().any(|(other, _)| is_same(other, finding))
         };
-        for ((_, guess), finding) in alike {
+        let open = case.findings.iter().filter(is_open);
+        let open = Vec::from_iter(open.filter_map(|own| Some((own.worst.first_guess?, own.clone()))));
+        let Some(first) = open.iter().map(|((precedence, _), _)| *precedence).min() else { return };
+        let (rig, clip, others) = (case.rig, &draft.clip.clone(), &case.asked.others[..]);
+        let survey =
+            Survey { rig, clip, track: case.track.clone(), others, between_frames: case.between_frames };
+        for ((_, guess), finding) in open.into_iter().filter(|((precedence, _), _)| *precedence == first) {
             let before = (!kept.is_empty()).then(|| draft.clone());
-            let mut guessed = guess(&survey, finding, draft);
+            let mut guessed = guess(&survey, &finding, draft);
             if let Some(before) = before.filter(|before| moves_any(&before.clip, &draft.clip, kept)) {
                 (*draft, guessed) = (before, Err(KEPT));
             }
             case.declined.extend(guessed.err().map(|reason| (finding.clone(), reason)));
+            tried.push(finding);
         }
+        case.check(&draft.clip, others);
     }
 }
 
