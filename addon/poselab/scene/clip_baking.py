@@ -48,9 +48,8 @@ async def bake_clip(
         frames = (base.scene_frame(0) if base else 0) + seconds * scene_fps()
         draft = Draft(name, frames.astype(np.float32), clip.fps, origin, base)
         try:
-            misses = await _ClipBaker(rig, clip, placed, base, additive, tolerance or EXACT).settle(
-                draft, read_ahead
-            )
+            baker = _ClipBaker(rig, clip, placed, base, additive, tolerance or EXACT)
+            misses = await baker.settle(draft, read_ahead)
             if misses:
                 raise not_verified(rig, f"The clip '{name}'", misses, lambda at: f" on frame {frames[at]:g}")
             if rest_mismatch_cm is not None:

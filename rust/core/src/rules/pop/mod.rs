@@ -194,13 +194,12 @@ fn is_cut(survey: &Survey, found: &Found, all: &[Found]) -> bool {
         |each: &&Found| each.at.frames == found.at.frames && each.at.frames.is_empty() && !each.is_between;
     let jumps = || all.iter().filter(is_jump);
     let main = Vec::from_iter(jumps().filter(|each| matches!(each.mover.kind, Kind::Weapon | Kind::Hand)));
-    let is_alone = survey.is_alone();
     let is_far = main.iter().any(|each| !each.is_turn && each.at.offset.length() > FAR_CM);
     let regrips = jumps().any(|each| matches!(each.mover.kind, Kind::Digit | Kind::Part));
     let is_cut = match main.len() {
         0 => false,
-        1 => is_alone && regrips,
-        _ => is_alone || is_far || regrips,
+        1 => survey.is_alone() && regrips,
+        _ => survey.is_alone() || is_far || regrips,
     };
     is_cut
         && survey.clip.seconds() >= LONG_TAKE_S
