@@ -14,11 +14,10 @@ use rustc_hash::FxHashMap;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-/// Constraints are measured again after this share of the longest step: of an arm, and of a hand, which is nearer to
-/// what it may meet.
-const NEAR: [f32; 2] = [0.24, 0.12];
+/// Constraints are measured again after this share of the longest step.
+const NEAR: f32 = 0.12;
 /// The same where a fault has been added, as a stale slope is the usual cause.
-const EXACT: [f32; 2] = [0.01; 2];
+const EXACT: f32 = 0.01;
 
 /// The worst value in the artist's pose of each key that is at or past its limit.
 pub type Levels = FxHashMap<Key, f32>;
@@ -115,9 +114,9 @@ impl Entry {
     }
 }
 
-fn share_of_step(shares: [f32; 2]) -> Correction {
+fn share_of_step(share: f32) -> Correction {
     let mut step = Correction::NONE;
-    Dof::all().for_each(|dof| step[dof] = shares[usize::from(dof.group().is_of_hand())] * longest_step(dof));
+    Dof::all().for_each(|dof| step[dof] = share * longest_step(dof));
     step
 }
 

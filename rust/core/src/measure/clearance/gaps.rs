@@ -101,19 +101,18 @@ pub fn least_gap(
     least
 }
 
-/// The deepest few places where a prop is further than `floor` inside the skin, as it can be between the `known` gaps.
+/// The deepest few places where a prop is further than `floor` inside the skin, as it can be between vertices.
 /// The search strays under other segments, where only `floors_elsewhere` matter: on the back, and on the pad.
 pub fn intrusions(
     posed: &Posed,
-    (side, segments): (Side, Segments),
-    known: &[Gap],
+    side: Side,
+    segments: Segments,
     floor: f32,
     floors_elsewhere: [f32; 2],
 ) -> Vec<Gap> {
     let mut found =
         NearDeepest { floors: [floors_elsewhere; Segment::COUNT], penetrations: IndexMap::default() };
     segments.iter().for_each(|segment| found.floors[segment.index()] = [floor; 2]);
-    known.iter().for_each(|gap| found.raise_floor(gap.segment, gap.on_pad, -gap.cm));
     weapon_in_skin(posed, side, segments, &mut found);
     let gap = |penetration: &Penetration| {
         let touch = posed.skin(side).volume().exit(penetration.other_point)?;
@@ -140,21 +139,15 @@ struct NearDeepest {
     penetrations: IndexMap<(Segment, bool, IVec3), Penetration, FxBuildHasher>,
 }
 
-impl NearDeepest {
-    fn raise_floor(&mut self, segment: Segment, on_pad: bool, depth: f32) {
-        const NEARLY_CM: f32 = 0.08;
-        let floor = &mut self.floors[segment.index()][usize::from(on_pad)];
-        *floor = floor.max(depth - NEARLY_CM);
-    }
-}
-
 impl Collector for NearDeepest {
     fn floor_for(&self, _: Overlap, segment: Segment, on_pad: bool) -> f32 {
         self.floors[segment.index()][usize::from(on_pad)]
     }
 
     fn take(&mut self, penetration: Penetration) {
-        self.raise_floor(penetration.segment, penetration.on_pad, penetration.depth);
+        const NEARLY_CM: f32 = 0.08;
+        let floor = &mut self.floors[penetration.segment.index()][usize::from(penetration.on_pad)];
+        *floor = floor.max(penetration.depth - NEARLY_CM);
         let kept = self
             .penetrations
             .entry((penetration.segment, penetration.on_pad, penetration.other_point.floor().as_ivec3()))

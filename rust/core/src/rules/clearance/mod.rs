@@ -93,7 +93,7 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
         return of_capsules(at, CLIPPING, segments, limit);
     }
     let mut all = gaps(posed, side, segments, Obstacle::Props, watched_cm(scope));
-    all.extend(intrusions(posed, (side, segments), &all, GIVE_CM / 4.0, [GIVE_CM, PRESS_CM]));
+    all.extend(intrusions(posed, side, segments, GIVE_CM / 4.0, [GIVE_CM, PRESS_CM]));
     let mut all = Constraint::of_gaps(at, CLIPPING, all, limit);
     for own in all.chunk_by_mut(|a, b| a.key.segment == b.key.segment) {
         let pressed =
