@@ -87,6 +87,7 @@ def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
         pytest.param("revolver", "floats", 42, "floating", 0.6, id="floats with its fingers in the grip"),
         pytest.param("revolver", "sunk", 40, "sunken", 1.2, id="sunk round its fingertips' holds"),
         pytest.param("kriss", "finger back", 1, "finger_curl", 1.5, id="a finger of a busy hand"),
+        pytest.param("kriss", "finger back", 67, "finger_curl", 1.2, id="a finger that goes on closing"),
     ],
 )
 def test_a_planted_fault_is_mended_back_to_the_artists_clip(lab, rig_file, rig, kind, seed, rule, most_cm):
@@ -100,12 +101,12 @@ def test_a_planted_fault_is_mended_back_to_the_artists_clip(lab, rig_file, rig, 
 def test_a_floating_hand_that_is_picked_by_its_id_goes_back_with_the_artists_press(lab, rig_file):
     lab.load_rig(rig_file("glock"))
     (planted,) = scores.planted_faults(scores.played_clips(lab), [50], ["floats"])
-    name, hand = planted.clip.clip, [f"hand_{planted.side}"]
-    artists = played(lab, name, hand)
+    name, bones = planted.clip.clip, [f"{bone}_{planted.side}" for bone in ("hand", "thumb_03", "index_03")]
+    artists = played(lab, name, bones)
     with rekeyed(planted.clip, planted.frames):
         picked = [finding["id"] for finding in lab.findings(name) if finding["rule"] == "floating"]
         entry = lab.mend(name, findings=picked)["clips"][name]
-    mended = played(lab, entry["clip"], hand)
+    mended = played(lab, entry["clip"], bones)
     assert cm_apart(artists, mended).max() < 0.3
-    assert degrees_apart(artists, mended).max() < 1
+    assert degrees_apart(artists, mended)[:, 0].max() < 1
     assert "error" not in [finding["severity"] for finding in entry["after"]]

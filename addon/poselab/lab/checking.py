@@ -78,8 +78,7 @@ class CheckingTools(LabBase):
 
     async def _scan(self, tool: str, clip: str | ClipSource, **args: Any) -> Any:
         rig = self._rig()
-        source = clip if isinstance(clip, ClipSource) else rig.clip_source(clip)
-        asked = to_json(args)
+        source, asked = rig.clip_source(clip), to_json(args)
         read = await rig.read(source, _looks_between_frames(asked))
         return await work.compute(rig.core.scan(read.clip, tool, asked))
 
@@ -91,7 +90,7 @@ class CheckingTools(LabBase):
             name, read = None, _core.Clip("pose", scene_fps(), frame, scene_fps(), [(0.0, rig.pose())])
             others = []
         else:
-            source = clip if isinstance(clip, ClipSource) else rig.clip_source(clip)
+            source = rig.clip_source(clip)
             name, read = source.name, (await self._read_to_check(source)).clip
             others = siblings_of(rig, [source])
         forerunner = self._forerunners.pop(name, None)

@@ -229,7 +229,9 @@ class LiveRig:
         """For each stance, the clip that its idle pose is from."""
         return [idle[0] if idle and idle[0] in self.player.clips else None for idle in self._idles]
 
-    def clip_source(self, name: str) -> ClipSource:
+    def clip_source(self, name: str | ClipSource) -> ClipSource:
+        if isinstance(name, ClipSource):
+            return name
         self.player.refresh()
         return resolve(name, self.player.clips)
 
@@ -281,13 +283,12 @@ class LiveRig:
         """A clip's first and last pose, which are the same objects for as long as its keys stay."""
         keys, known = self._keys_of(source), self._read_ends.get(source)
         if known is None or known[0] != keys:
-            known = self._read_ends[source] = keys, *self._ends_of(source, keys)
+            known = self._read_ends[source] = keys, *self._ends_of(source)
         return known[1:]
 
-    def _ends_of(self, source: ClipSource, keys: list[int]) -> tuple[_core.Pose, _core.Pose]:
-        known = self._read_clips.get(source)
-        if known and known.read and known.keys == keys:
-            return known.read.pose_at(self.core, 0.0), known.read.pose_at(self.core, source.seconds)
+    def _ends_of(self, source: ClipSource) -> tuple[_core.Pose, _core.Pose]:
+        if clip := self._reading_of(source).read:
+            return clip.pose_at(self.core, 0.0), clip.pose_at(self.core, source.seconds)
         with self.playing(source):
             return self._pose_at(source, 0.0), self._pose_at(source, source.seconds)
 

@@ -36,11 +36,20 @@ impl Boxes {
     }
 
     #[inline]
-    pub(super) fn union(&self) -> Bounds {
+    fn union(&self) -> Bounds {
         let (min, max) = (self.min, self.max);
         Bounds {
             min: Vec3A::new(min.x.min_element(), min.y.min_element(), min.z.min_element()),
             max: Vec3A::new(max.x.max_element(), max.y.max_element(), max.z.max_element()),
+        }
+    }
+
+    /// In each lane, the union of one of these.
+    #[inline]
+    fn unions([a, b, c, d]: [Self; 4]) -> Self {
+        Self {
+            min: Wide::across_lanes([a.min, b.min, c.min, d.min], Vec4::min),
+            max: Wide::across_lanes([a.max, b.max, c.max, d.max], Vec4::max),
         }
     }
 
@@ -110,18 +119,18 @@ impl BoxTree {
     }
 
     /// The same tree round leaves that have moved.
-    pub fn refitted(&self, leaf_bounds: impl Fn(usize) -> Bounds) -> Self {
-        let mut nodes = self.nodes.clone();
+    pub fn refitted(&self, leaf_boxes: impl Fn(usize) -> Boxes) -> Self {
+        let (mut nodes, empty) = (self.nodes.clone(), Boxes::new([Bounds::EMPTY; 4]));
         for index in (0..nodes.len()).rev() {
-            let mut bounds = [Bounds::EMPTY; 4];
-            for (bounds, &child) in bounds.iter_mut().zip(&nodes[index].children) {
+            let mut boxes = [empty; 4];
+            for (boxes, &child) in boxes.iter_mut().zip(&nodes[index].children) {
                 match child {
                     NONE => {}
-                    leaf if leaf & LEAF != 0 => *bounds = leaf_bounds((leaf & !LEAF) as usize),
-                    inner => *bounds = nodes[inner as usize].boxes.union(),
+                    leaf if leaf & LEAF != 0 => *boxes = leaf_boxes((leaf & !LEAF) as usize),
+                    inner => *boxes = nodes[inner as usize].boxes,
                 }
             }
-            nodes[index].boxes = Boxes::new(bounds);
+            nodes[index].boxes = Boxes::unions(boxes);
         }
         Self { nodes }
     }

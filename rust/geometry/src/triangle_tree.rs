@@ -50,7 +50,7 @@ impl TriangleTree {
     /// The same triangles over points that have moved.
     pub fn moved(&self, points: &[Vec3]) -> Self {
         let packets = pack(&self.leaves, points);
-        let tree = self.tree.refitted(|leaf| packets[leaf].boxes().union());
+        let tree = self.tree.refitted(|leaf| packets[leaf].boxes());
         Self { tree, packets, leaves: self.leaves.clone() }
     }
 

@@ -1,6 +1,6 @@
 //! Four vectors at once, one in each SIMD lane.
 
-use glam::{Affine3A, BVec4A, Vec3, Vec4};
+use glam::{Affine3A, BVec4A, Mat4, Vec3, Vec4};
 use std::ops::{Add, Mul, Sub};
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -23,6 +23,16 @@ impl Wide {
             y: Vec4::new(a.y, b.y, c.y, d.y),
             z: Vec4::new(a.z, b.z, c.z, d.z),
         }
+    }
+
+    /// In each lane, all the lanes of one of these, combined.
+    #[inline]
+    pub fn across_lanes([a, b, c, d]: [Self; 4], combine: impl Fn(Vec4, Vec4) -> Vec4) -> Self {
+        let of = |a, b, c, d| {
+            let rows = Mat4::from_cols(a, b, c, d).transpose();
+            combine(combine(rows.x_axis, rows.y_axis), combine(rows.z_axis, rows.w_axis))
+        };
+        Self { x: of(a.x, b.x, c.x, d.x), y: of(a.y, b.y, c.y, d.y), z: of(a.z, b.z, c.z, d.z) }
     }
 
     #[inline]

@@ -87,14 +87,10 @@ pub fn findings(
     forerunner: Option<Forerunner>,
 ) -> (Value, Inspected) {
     let earlier = earlier.filter(|earlier| earlier.between_frames == between_frames);
-    let mut inspector = match (earlier, forerunner) {
-        (Some(earlier), _) => earlier.inspector.clone(),
-        (None, Some(forerunner)) => Inspector::after(forerunner, &clip),
-        (None, None) => Inspector::default(),
-    };
+    let mut inspector = earlier.map(|earlier| earlier.inspector.clone()).unwrap_or_default();
     let is_known = |frame: usize| earlier.is_some_and(|own| own.covers(&clip, frame));
     let changed = |frame: usize| if is_known(frame) { Segments::NONE } else { Segments::ALL };
-    let (survey, found) = inspector.check(rig, &clip, others, between_frames, changed);
+    let (survey, found) = inspector.check(rig, &clip, others, between_frames, changed, forerunner);
     let cuts = rules::pop::pops_and_cuts(&survey).1.into_iter();
     let reply = json!({
         "findings": Value::from_iter(found.iter().map(|each| finding(rig, &clip, each))),

@@ -51,8 +51,9 @@ impl UsualGrip {
         let most = places.clone().map(|(_, place)| votes(place)).max().filter(|&most| most >= votes(grip))?;
         let rivals = places.filter(|(_, place)| votes(place) == most && !place.is_same(grip));
         let gain = |at: &GripPose| seating.gain_by(at.placement.motion_from(posed, grip.side, grip.node));
-        let (name, usual) = most_by(rivals, |(_, place)| gain(place))?;
+        let (name, usual, gain) =
+            most_by(rivals.map(|(name, place)| (name, place, gain(place))), |own| own.2)?;
         let allowance = if most > votes(grip) { Self::LOOSER } else { 0.0 };
-        (gain(usual) > -allowance).then(|| Self { grip: usual.clone(), clip: name.clone() })
+        (gain > -allowance).then(|| Self { grip: usual.clone(), clip: name.clone() })
     }
 }

@@ -41,6 +41,10 @@ impl Group {
         (0..GROUPS).map(Self::from_index)
     }
 
+    pub fn among(groups: Groups) -> impl Iterator<Item = Self> {
+        (0..GROUPS).filter(move |index| groups & 1 << index != 0).map(Self::from_index)
+    }
+
     #[inline]
     pub fn index(self) -> usize {
         match self {

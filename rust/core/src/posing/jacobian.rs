@@ -66,7 +66,7 @@ impl Base<'_> {
 
 impl<'a, 'rig> Linearised<'a, 'rig> {
     fn dofs(&self) -> impl Iterator<Item = Dof> {
-        Group::all().filter(|group| self.groups & group.bit() != 0).flat_map(Group::dofs)
+        Group::among(self.groups).flat_map(Group::dofs)
     }
 
     fn nudged(&self, like: Dof) -> &[Affine3A] {

@@ -106,8 +106,7 @@ impl Entry {
     }
 
     fn holds_at(&self, group: Group, correction: &Correction, near: &Correction) -> bool {
-        let felt = self.felt(group);
-        Group::all().filter(|group| felt & group.bit() != 0).all(|group| {
+        Group::among(self.felt(group)).all(|group| {
             let [now, then, near] = [correction, &self.at, near].map(|each| each.of(group));
             (0..WIDTH).fold(true, |all, slot| all & ((now[slot] - then[slot]).abs() <= near[slot]))
         })
@@ -205,11 +204,13 @@ impl Problem<'_> {
             segments: readings.iter().fold(Segments::NONE, |all, reading| all | reading.group.segments()),
         };
         let aims = BTreeSet::from_iter(readings.iter().flat_map(|reading| &reading.aims));
-        // Skin by the wrist moves a little with the arm, but that differs from one sample to the next.
         let is_sloped = |group: &Group| match group {
+            // Skin by the wrist moves a little with the arm, but that differs from one sample to the next.
             Group::Arm(_) => !scope.is_hand(),
+            // A grip does not change its shape to make room for an arm.
+            Group::Digit(..) => scope.is_hand(),
             Group::Props => !scope.is_hand() && self.allowances.gun_cm > 0.0,
-            _ => true,
+            Group::Wrist(_) => true,
         };
         self.linkage.around(pose).linearised(at, Group::all().filter(is_sloped).map(Group::bit).sum(), |at| {
             let mut all = rules::constraints(at, scope);

@@ -31,6 +31,7 @@ use crate::posing::{Correction, Group, Groups, Linkage};
 use crate::rules::{Constraint, Goal};
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::cell::LazyCell;
 
 /// A round that moves nothing by more than this share of the longest step is the last.
 const SETTLED: f32 = 0.04;
@@ -283,8 +284,8 @@ impl<'a> Problem<'a> {
     /// The measured constraints that `count`, sample by sample. Within `solve`, only those that the last round could
     /// change.
     pub fn strains(&self, counts: impl Fn(&Strain) -> bool + Sync) -> Vec<Strain<'_>> {
-        let of_sample = |readings| -> Vec<Strain> { self.strains_at(readings).filter(&counts).collect() };
-        self.stirred_samples().into_par_iter().flat_map_iter(of_sample).collect()
+        let of_sample = |readings| self.strains_at(readings).flat_map(|(_, own)| own).filter(&counts);
+        self.by_sample().flat_map_iter(of_sample).collect()
     }
 
     /// For each aim, where it is missed most among these.
@@ -296,18 +297,18 @@ impl<'a> Problem<'a> {
         worst
     }
 
-    fn stirred_samples(&self) -> Vec<&[Reading]> {
-        let is_stirred = |readings: &&[Reading]| readings.iter().any(|reading| self.is_stirred(reading));
-        self.by_sample().into_iter().filter(is_stirred).collect()
+    fn by_sample(&self) -> impl IndexedParallelIterator<Item = &[Reading]> {
+        Vec::from_iter(self.readings.chunk_by(|a, b| a.sample == b.sample)).into_par_iter()
     }
 
-    fn strains_at<'b>(&'b self, readings: &'b [Reading]) -> impl Iterator<Item = Strain<'b>> {
-        let correction = self.unknowns.at(&self.samples[readings[0].sample].mix);
-        readings.iter().flat_map(move |reading| self.strains_of(reading, &correction))
-    }
-
-    fn by_sample(&self) -> Vec<&[Reading]> {
-        self.readings.chunk_by(|a, b| a.sample == b.sample).collect()
+    /// Those of one sample's stirred readings.
+    fn strains_at<'b>(
+        &'b self,
+        readings: &'b [Reading],
+    ) -> impl Iterator<Item = (&'b Reading, Vec<Strain<'b>>)> {
+        let correction = LazyCell::new(|| self.unknowns.at(&self.samples[readings[0].sample].mix));
+        let stirred = readings.iter().filter(|reading| self.is_stirred(reading));
+        stirred.map(move |reading| (reading, self.strains_of(reading, &correction)))
     }
 
     fn strains_of<'b>(&'b self, reading: &'b Reading, correction: &Correction) -> Vec<Strain<'b>> {
@@ -327,24 +328,23 @@ impl<'a> Problem<'a> {
                 }),
             }
         };
-        if self.is_stirred(reading) { reading.constraints().iter().map(strain).collect() } else { Vec::new() }
+        reading.constraints().iter().map(strain).collect()
     }
 
     /// A bound for each constraint, and a pull for each that a goal is about.
     fn residuals<'b>(
         &'b self,
-        reading: &'b Reading,
+        strains: &[Strain<'b>],
         correction: &Correction,
         reach: &Correction,
     ) -> Vec<Residual<'b>> {
-        let (weights, strains) = (&self.weights, self.strains_of(reading, correction));
-        let mut residuals = Vec::new();
-        for strain in &strains {
+        let (weights, mut residuals) = (&self.weights, Vec::new());
+        for strain in strains {
             let Constraint { key, unit, gradient, .. } = strain.constraint;
             let now: f32 = gradient.iter().map(|&(dof, slope)| slope * correction[dof]).sum();
             let furthest: f32 = gradient.iter().map(|&(dof, slope)| slope.abs() * reach[dof]).sum();
             let mut add = |most: f32, weight: f32| {
-                let cost = (weight * cm_per(*unit)).powi(2) * self.duration_of(reading.sample);
+                let cost = (weight * cm_per(*unit)).powi(2) * self.duration_of(strain.sample);
                 let residual =
                     Residual { offset: strain.value - most - now, gradient, cost, is_one_sided: true };
                 residuals.extend(
@@ -375,15 +375,15 @@ impl<'a> Problem<'a> {
                 group.side().is_none_or(|side| sample.is_seen[side][usize::from(group.is_of_hand())])
             };
             let mut residuals = style.of_sample(&self.unknowns, &sample.mix, seconds, is_seen);
-            residuals
-                .extend(readings.iter().flat_map(|reading| self.residuals(reading, &correction, &reach)));
+            residuals.extend(
+                self.strains_at(readings).flat_map(|(_, own)| self.residuals(&own, &correction, &reach)),
+            );
             Station { mix: sample.mix.clone(), seconds, residuals }
         };
         let is_awake = |readings: &&[Reading]| {
             Group::all().any(|group| self.unknowns.is_awake(&self.samples[readings[0].sample].mix, group))
         };
-        let mut stations: Vec<Station> =
-            self.by_sample().into_par_iter().filter(is_awake).map(of_sample).collect();
+        let mut stations: Vec<Station> = self.by_sample().filter(is_awake).map(of_sample).collect();
         stations.extend(self.curves.iter().flat_map(|curve| style.of_curve(&self.unknowns, curve)));
         stations
     }

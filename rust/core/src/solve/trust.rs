@@ -3,7 +3,7 @@
 
 use super::weights::{cm_per, longest_step, margin};
 use super::{Problem, SETTLED, Strain, Unknowns};
-use crate::posing::Group;
+use crate::posing::{GROUPS, Group};
 use crate::rules::Key;
 use indexmap::IndexMap;
 use rayon::prelude::*;
@@ -52,10 +52,9 @@ impl Problem<'_> {
     /// For each block, the cost of the constraints on what it moves, and the seconds that those stand for.
     fn costs_by_block(&self) -> Vec<(f32, f32)> {
         let of_sample = |readings: &[super::Reading]| {
-            let (sample, mut costs) = (&self.samples[readings[0].sample], [0.0; crate::posing::GROUPS]);
-            let correction = self.unknowns.at(&sample.mix);
-            for reading in readings {
-                let cost = self.cost_of(&self.strains_of(reading, &correction));
+            let mut costs = [0.0; GROUPS];
+            for (reading, strains) in self.strains_at(readings) {
+                let cost = self.cost_of(&strains);
                 let carrier = if reading.group.is_of_hand() {
                     reading.group.side().map(Group::Wrist)
                 } else {
@@ -70,7 +69,7 @@ impl Problem<'_> {
             (readings[0].sample, costs)
         };
         let mut all = vec![(0.0, 0.0); self.unknowns.blocks.len()];
-        for (sample, costs) in self.by_sample().into_par_iter().map(of_sample).collect::<Vec<_>>() {
+        for (sample, costs) in self.by_sample().map(of_sample).collect::<Vec<_>>() {
             let (seconds, sample) = (self.duration_of(sample), &self.samples[sample]);
             for (group, cost) in costs.into_iter().enumerate() {
                 for (block, weight) in self.unknowns.blocks_at(&sample.mix, group) {

@@ -37,7 +37,7 @@ impl<'a> Case<'a> {
     pub fn new(rig: &'a Rig, asked: &'a Asked<'a>, options: &Options) -> Result<Self> {
         let mut inspector = asked.inspector.filter(|_| options.between_frames).cloned().unwrap_or_default();
         let (survey, before) =
-            inspector.check(rig, asked.clip, &asked.others, options.between_frames, |_| Segments::NONE);
+            inspector.check(rig, asked.clip, &asked.others, options.between_frames, |_| Segments::NONE, None);
         let mut case = Self {
             rig,
             asked,
@@ -93,8 +93,14 @@ impl<'a> Case<'a> {
         let of_frame = |frame: usize| clip.step(frame).map(moved).fold(Segments::NONE, BitOr::bitor);
         let changed: Vec<Segments> = (0..clip.frames.len()).into_par_iter().map(of_frame).collect();
         if changed.iter().any(|own| !own.is_empty()) {
-            let (survey, findings) =
-                self.inspector.check(self.rig, clip, others, self.between_frames, |frame| changed[frame]);
+            let (survey, findings) = self.inspector.check(
+                self.rig,
+                clip,
+                others,
+                self.between_frames,
+                |frame| changed[frame],
+                None,
+            );
             (self.track, self.findings, self.latest) = (survey.track, findings, clip.clone());
         }
     }

@@ -107,7 +107,7 @@ impl Answering<'_, '_> {
                 solving.add_sample(index, case, finding.worst.seconds, segments);
             } else if round + PATIENCE < MOST_ROUNDS
                 && solving.tries_at(index, finding) < PATIENCE
-                && solving.aim_at(index, case, &whole, Urgency::Remedy, false)
+                && solving.aim_at(index, case, &whole, Urgency::Remedy)
             {
                 remedied.push(whole);
                 verdict.has_changed = true;

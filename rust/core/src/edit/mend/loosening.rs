@@ -100,10 +100,10 @@ impl Loosening {
             .fold(0.0, f32::max);
         let helpful = allowed().filter(|each| help(each) >= HELPFUL * best || !segment.is_hand());
         let helpful: Groups = helpful.fold(0, |all, (dof, _)| all | dof.group().bit());
-        let groups = move || Group::all().filter(move |group| helpful & group.bit() != 0);
         let is_need = aim.is_some_and(|aim| aim.urgency >= Urgency::Need);
-        for (index, group) in
-            curve.knots_at(sample.seconds).flat_map(|index| groups().map(move |group| (index, group)))
+        for (index, group) in curve
+            .knots_at(sample.seconds)
+            .flat_map(|index| Group::among(helpful).map(move |group| (index, group)))
         {
             let is_held = group.side().is_some_and(|side| self.held[sample.clip][index][side]);
             let has_grip = unknowns.knots[curve.knots[index]].shared[group.index()]

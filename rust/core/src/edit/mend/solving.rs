@@ -71,7 +71,7 @@ impl<'a> Solving<'a> {
         for (index, case) in cases.iter().enumerate() {
             for finding in case.guessed.iter().filter(|finding| case.wants(finding)) {
                 if let Some(urgency) = case.urgency_of(finding) {
-                    solving.aim_at(index, case, finding, urgency, true);
+                    solving.aim_at(index, case, finding, urgency);
                 }
             }
             for touch in &case.asked.touches {
@@ -107,18 +107,15 @@ impl<'a> Solving<'a> {
     }
 
     /// Says whether the solver can do anything about a finding.
-    pub fn aim_at(
-        &mut self,
-        index: usize,
-        case: &Case<'a>,
-        finding: &Finding,
-        urgency: Urgency,
-        may_move_hand: bool,
-    ) -> bool {
+    pub fn aim_at(&mut self, index: usize, case: &Case<'a>, finding: &Finding, urgency: Urgency) -> bool {
         let Some(goal) = finding.worst.goal else { return false };
         self.add_sample(index, case, finding.worst.seconds, Segments::NONE);
         let mut goal = goal(&finding.worst);
-        goal.moves_hand &= may_move_hand;
+        if urgency == Urgency::Remedy {
+            // It undoes one small harm. The goal may be about more, such as every overlap of the two hands.
+            let harmed = Some(goal.segments & finding.worst.segments).filter(|own| !own.is_empty());
+            (goal.segments, goal.moves_hand) = (harmed.unwrap_or(goal.segments), false);
+        }
         self.add_aim(goal, index, finding.span(), urgency, Origin::Finding(finding.clone().into()))
     }
 

@@ -50,7 +50,7 @@ impl Original {
     /// A hand whose hold here `cups` the other hand is not meant to touch the weapon in it.
     fn new(rig: &Rig, source: &Rig, guess: &Guess, cups: Pair<bool>) -> Self {
         let clip = guess.source;
-        let (survey, findings) = Inspector::default().check(source, clip, &[], true, |_| Segments::ALL);
+        let (survey, findings) = Inspector::default().check(source, clip, &[], true, |_| Segments::ALL, None);
         let touching = Pair::from_fn(|side| {
             let of_pose = |pose: &Pose| Some(touching_bones(&source.posed(pose), rig.arms.get(side)?));
             let of_frame = |frame: usize| {
@@ -143,7 +143,7 @@ pub fn fit(
     let of_animator = hold
         .map(Clip::still)
         .transpose()?
-        .map(|hold| Inspector::default().check(rig, &hold, &[], false, |_| Segments::ALL).1)
+        .map(|hold| Inspector::default().check(rig, &hold, &[], false, |_| Segments::ALL, None).1)
         .unwrap_or_default();
     let is_added = |original: &Original, finding: &Finding| {
         let is_in_hold = |own: &Finding| {

@@ -137,14 +137,14 @@ fn bump(
     const STILL_DEG: f32 = 0.1;
     /// Higher up a flank than this share, a ledge is no foot.
     const LOW: f32 = 0.25;
+    /// What falls on after a flank has eased to this share of its steepest is other motion.
+    const EASED: f32 = 0.3;
     let foot = |way: isize, flank: &[f32]| {
         let low = flank.iter().copied().fold(curve[peak], f32::min).lerp(curve[peak], LOW);
         let (mut at, mut steepest, mut last) = (peak, 0f32, 0.0);
         while let Some(next) = at.checked_add_signed(way).filter(|&next| next < curve.len()) {
-            // Once the flank has eased, a fall that grows again is other motion.
             let fall = curve[at] - curve[next];
-            if !is_over(at) && curve[at] <= low && (fall < STILL_DEG || last < 0.4 * steepest && fall > last)
-            {
+            if !is_over(at) && curve[at] <= low && (fall < STILL_DEG || last < EASED * steepest) {
                 break;
             }
             (at, steepest, last) = (next, fall.max(steepest), fall);

@@ -9,7 +9,6 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, LazyLock, OnceLock};
 
-#[derive(Clone)]
 pub struct Glance {
     pub touching: Pair<Touching>,
     pub faults: Vec<Fault>,

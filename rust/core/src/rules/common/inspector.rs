@@ -14,16 +14,9 @@ pub struct Inspector {
     /// Those of each frame and the step after it.
     faults: Vec<Vec<Fault>>,
     touching: Vec<Pair<Touching>>,
-    /// Of the frames as they now are, though not of the steps after them.
-    glances: Vec<Option<Glance>>,
 }
 
 impl Inspector {
-    /// With what a forerunner has found in this clip.
-    pub fn after(forerunner: Forerunner, clip: &Clip) -> Self {
-        Self { glances: forerunner.stop(&clip.frames), ..Self::default() }
-    }
-
     /// `changed` gives the segments that may lie otherwise on the props, on a frame or in the step after it.
     pub fn check<'a>(
         &mut self,
@@ -32,9 +25,9 @@ impl Inspector {
         others: &'a [ClipEnds],
         between_frames: bool,
         changed: impl Fn(usize) -> Segments,
+        forerunner: Option<Forerunner>,
     ) -> (Survey<'a>, Vec<Finding>) {
-        let (mut glances, frames) = (std::mem::take(&mut self.glances), clip.frames.len());
-        let known = 0..self.faults.len();
+        let (frames, known) = (clip.frames.len(), 0..self.faults.len());
         let changed = Vec::from_iter(
             (0..frames).map(|frame| if known.contains(&frame) { changed(frame) } else { Segments::ALL }),
         );
@@ -42,8 +35,9 @@ impl Inspector {
         self.faults.resize(frames, Vec::new());
         self.touching.resize(frames, Pair::default());
 
-        // An inspector that has glances knows nothing else, so all its frames are stale.
-        glances.resize(stale.len(), None);
+        // A forerunner looks at every segment, so it serves only a first check.
+        let ahead = forerunner.filter(|_| known.is_empty()).map(|own| own.stop(&clip.frames));
+        let glances = ahead.unwrap_or_else(|| stale.iter().map(|_| None).collect());
         rig.progress.expect(stale.len());
         let glance = |(&frame, done): (&usize, Option<Glance>)| {
             let earlier = Some(&self.touching[frame]);
