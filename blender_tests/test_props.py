@@ -77,6 +77,15 @@ def test_a_published_bow_and_its_arrow(lab, rig_file):
     assert found["eye_arms_cm"][0] == pytest.approx(0, abs=0.1)
 
 
+def test_an_archers_raised_elbow_is_no_fault(lab, rig_file):
+    assert "no gun" in lab.load_rig(rig_file("bow"))["skipped"]["elbow_height"]
+    lab.pose_clip("Bow_FALL", 0.22)
+    assert lab.anatomy("r")["r"]["elbow_under_shoulder_cm"] < 0
+    assert "elbow_height" not in [finding["rule"] for finding in lab.findings("Bow_FALL")]
+    lab.adjust(is_gun=True)
+    assert "elbow_height" in [finding["rule"] for finding in lab.findings("Bow_FALL")]
+
+
 def still_gun(at_origin):
     """The rifle as loose objects that follow nothing, while the hands move with the gun bone."""
     plan = sample_plan("idle", "fire", "reload")

@@ -6,7 +6,9 @@ mod following;
 use super::*;
 use crate::measure::anatomy::{Anatomy, Bounded, Breach, LinkEnd, Rule as Joint, ThumbPlane};
 use crate::measure::timeline::{Grain, Moment};
-use crate::model::{Arm, Digit, Joints, Limb, NO_WEAPON, Posed, Rig, Segment, Segments, Side, Sides};
+use crate::model::{
+    Arm, Digit, Joints, Limb, NO_BARREL, NO_WEAPON, Posed, Rig, Segment, Segments, Side, Sides,
+};
 use crate::posing::{Gradient, Group, Linearised};
 use glam::Vec3;
 use serde::Deserialize;
@@ -50,10 +52,11 @@ impl Check for AnatomyCheck {
     }
 }
 
-/// The limits that an arm breaks. A raised elbow is poor style only on an arm that works the gun.
+/// The limits that an arm breaks. A raised elbow is poor style only on an arm that works a gun: an archer's belongs there.
 pub fn breaches(anatomy: &Anatomy, rig: &Rig, is_holding: bool) -> Vec<Breach> {
     let mut breaches = anatomy.breaches(&rig.limits);
-    breaches.retain(|breach| breach.rule != Joint::ElbowHeight || is_holding);
+    let works_gun = is_holding && rig.weapon.as_ref().is_some_and(|weapon| weapon.barrel.is_some());
+    breaches.retain(|breach| breach.rule != Joint::ElbowHeight || works_gun);
     breaches
 }
 
@@ -294,6 +297,7 @@ const NEEDS: [Need; 5] = [
 /// A rule that one arm lacks the bones for still runs on the other.
 fn skips(rig: &Rig, skips: &mut Skips) {
     skips.add(rig.weapon.is_none(), &["elbow_height"], NO_WEAPON);
+    skips.add(rig.weapon.as_ref().is_some_and(|own| own.barrel.is_none()), &["elbow_height"], NO_BARREL);
     for (rules, is_met, needed) in NEEDS {
         match Vec::from_iter(rig.arms.iter().filter(|arm| !is_met(arm)))[..] {
             [] => {}
