@@ -41,7 +41,16 @@ pub struct SurfaceSamples {
 
 impl SurfaceSamples {
     pub fn new(points: &[Vec3], triangles: &[Triangle]) -> Self {
-        let mut samples = scatter(points, triangles);
+        Self::within(points, triangles, |_, _| true)
+    }
+
+    /// Only those in some region, of which `meets` says whether a ball reaches it.
+    pub fn within(points: &[Vec3], triangles: &[Triangle], meets: impl Fn(Vec3, f32) -> bool) -> Self {
+        let faces = triangles.iter().map(|&triangle| corners(points, triangle)).filter(|&face| {
+            let bounds = Bounds::of(face);
+            meets(bounds.centre(), bounds.size().length() / 2.0)
+        });
+        let mut samples = scatter(&Vec::from_iter(faces), &meets);
         let mut patches = Vec::with_capacity(samples.len());
         group(&mut samples, &mut patches);
         Self { patches }
@@ -66,19 +75,22 @@ impl SurfaceSamples {
 }
 
 /// Corners first, then edges, then faces: the sharper a feature, the deeper it tends to reach.
-fn scatter(points: &[Vec3], triangles: &[Triangle]) -> Vec<Vec3> {
-    let faces = || triangles.iter().map(|&triangle| corners(points, triangle));
+fn scatter(faces: &[[Vec3; 3]], meets: impl Fn(Vec3, f32) -> bool) -> Vec<Vec3> {
+    /// A bowstring's faces are a metre long, so a line is ruled out in runs of this many steps.
+    const RUN: u32 = 16;
+    let faces = || faces.iter().copied();
     let area: f32 = faces().map(|face| area_vector(face).length()).sum();
     let spacing = SPACING_CM.max((area / MAX_SAMPLES).sqrt());
     let (mut samples, mut taken) = (Vec::new(), FxHashSet::<IVec3>::default());
     let mut add_line = |from: Vec3, to: Vec3| {
         let steps = (from.distance(to) / spacing).ceil().min(4096.0);
-        for step in 0..=steps as u32 {
-            let point = from.lerp(to, step as f32 / steps.max(1.0));
-            if taken.insert((point / spacing).floor().as_ivec3()) {
-                samples.push(point);
-            }
-        }
+        let (at, end) = (|step: u32| from.lerp(to, step as f32 / steps.max(1.0)), steps as u32 + 1);
+        let run_cm = from.distance(to) * (RUN as f32 / steps).min(1.0);
+        let runs = (0..end).step_by(RUN as usize).filter(|&first| meets(at(first), run_cm));
+        let points = runs.flat_map(|first| first..end.min(first + RUN)).map(at);
+        samples.extend(
+            points.filter(|&point| meets(point, 0.0) && taken.insert((point / spacing).floor().as_ivec3())),
+        );
     };
     faces().flatten().for_each(|corner| add_line(corner, corner));
     faces().flat_map(|[a, b, c]| [(a, b), (b, c), (c, a)]).for_each(|(from, to)| add_line(from, to));

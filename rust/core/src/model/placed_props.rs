@@ -75,15 +75,10 @@ impl PlacedWeapon {
         /// A piece that bends has no one scale, so its size tells whether it is scaled away.
         const HIDDEN_CM: f32 = 0.2;
         let place = |piece: &Piece| {
-            let motion = piece
-                .node
-                .and_then(|node| Some(posed.pose.nodes[node] * inverse_of(&posed.rig.idle.nodes[node])?));
-            let (shape, to_lab, scale) = match motion
-                .and_then(|motion| Some((motion, uniform_scale(motion.matrix3)?)))
-            {
+            let (shape, to_lab, scale) = match rigid_motion(posed, piece) {
                 Some((motion, scale)) => (piece.at_idle.clone(), motion, scale),
                 None => {
-                    let points = piece.vertices.iter().map(|&vertex| posed.skinner().place(vertex)).collect();
+                    let points = posed.skinner().place_each(&piece.vertices);
                     (Shape::new(points, &piece.shells), Affine3A::IDENTITY, 1.0)
                 }
             };
@@ -164,4 +159,16 @@ impl PlacedWeapon {
     pub fn touch(&self, point: Vec3, reach: f32) -> Option<Touch> {
         self.contact(point, reach).map(|contact| contact.touch)
     }
+}
+
+/// What takes a piece from idle to a pose, with its scale, if it has kept its shape. One that can bend mostly has.
+fn rigid_motion(posed: &Posed, piece: &Piece) -> Option<(Affine3A, f32)> {
+    const UNBENT_CM: f32 = 0.005;
+    let node = piece.node.unwrap_or_else(|| posed.rig.meshes.main_node(piece.vertices[0]));
+    let motion = posed.pose.nodes[node] * inverse_of(&posed.rig.idle.nodes[node])?;
+    let follows = |(&vertex, &at_idle): (&u32, &Vec3)| {
+        posed.skinner().place(vertex).abs_diff_eq(motion.transform_point3(at_idle), UNBENT_CM)
+    };
+    let is_unbent = piece.node.is_some() || piece.vertices.iter().zip(&piece.at_idle.points).all(follows);
+    is_unbent.then_some(motion).zip(uniform_scale(motion.matrix3))
 }

@@ -1,6 +1,6 @@
 //! One arm's skin in a pose.
 
-use super::skin::{ArmSkin, LIMBS};
+use super::skin::ArmSkin;
 use crate::geometry::{Bounds, Touch, Volume};
 use crate::math::least_by;
 use crate::model::{Segment, Segments, Skinner};
@@ -59,14 +59,14 @@ impl<'a> PosedSkin<'a> {
         self.limb_bounds().iter().any(|bounds| bounds.contains(point))
     }
 
-    /// Of each of [`LIMBS`].
+    /// Of each of [`super::LIMBS`].
     pub fn limb_bounds(&self) -> &[Bounds; 3] {
         let of_limb =
-            |limb| Bounds::of(self.points_round(Segments::ALL.filter(|own| own.limb.or_hand() == limb)));
-        self.limb_bounds.get_or_init(|| LIMBS.map(of_limb))
+            |corners: &Vec<u32>| Bounds::of(corners.iter().map(|&corner| self.points[corner as usize]));
+        self.limb_bounds.get_or_init(|| self.arm.limb_surrounds.each_ref().map(of_limb))
     }
 
-    /// The points of one of [`LIMBS`], by its index.
+    /// The points of one of [`super::LIMBS`], by its index.
     pub fn of_limb(&self, limb: usize) -> impl Iterator<Item = (Segment, Vec3)> {
         self.arm.limbs[limb]
             .iter()

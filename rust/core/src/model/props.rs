@@ -85,7 +85,7 @@ impl Parts {
 
 #[derive(Debug)]
 pub(super) struct Piece {
-    /// The one node that carries it. A sling or a belt has none, and is rebuilt for each pose.
+    /// The one node that carries it. A sling or a belt has none, and is rebuilt for each pose that bends it.
     pub node: Option<NodeId>,
     pub part: Option<usize>,
     /// Its mesh, if keys show and hide that.
@@ -126,13 +126,8 @@ impl Shape {
         self.samples.get_or_init(|| SurfaceSamples::new(&self.points, &self.triangles))
     }
 
-    /// Those of the triangles whose surrounding balls are `wanted`.
-    pub fn samples_of(&self, wanted: impl Fn(Vec3, f32) -> bool) -> SurfaceSamples {
-        let is_wanted = |triangle: &Triangle| {
-            let bounds = Bounds::of(corners(&self.points, *triangle));
-            wanted(bounds.centre(), bounds.size().length() / 2.0)
-        };
-        SurfaceSamples::new(&self.points, &Vec::from_iter(self.triangles.iter().copied().filter(is_wanted)))
+    pub fn samples_within(&self, meets: impl Fn(Vec3, f32) -> bool) -> SurfaceSamples {
+        SurfaceSamples::within(&self.points, &self.triangles, meets)
     }
 }
 

@@ -47,6 +47,8 @@ pub struct ArmSkin {
     pub(super) limbs: [Vec<u32>; 3],
     /// By segment, the corners of every triangle that it has a corner of.
     pub(super) surrounds: Vec<Vec<u32>>,
+    /// The same for each of [`LIMBS`].
+    pub(super) limb_surrounds: [Vec<u32>; 3],
     pub(super) at_idle: Volume,
 }
 
@@ -90,6 +92,9 @@ impl Skin {
                     (0..points.len() as u32)
                         .filter(|&point| segments[point as usize].limb.or_hand() == limb)
                         .collect()
+                }),
+                limb_surrounds: LIMBS.map(|limb| {
+                    corners_round(&shell.triangles, |point| segments[point].limb.or_hand() == limb)
                 }),
                 surrounds: surrounds(&shell.triangles, &segments),
                 vertices: skin_points.iter().map(|&point| vertices[point as usize]).collect(),
@@ -150,15 +155,14 @@ fn patches(points: &[Vec3], segments: &[Segment]) -> Vec<Vec<u32>> {
 }
 
 fn surrounds(triangles: &[Triangle], segments: &[Segment]) -> Vec<Vec<u32>> {
-    let mut all = vec![Vec::new(); Segment::COUNT];
-    for triangle in triangles {
-        triangle.iter().for_each(|&corner| all[segments[corner as usize].index()].extend(triangle));
-    }
-    for corners in &mut all {
-        corners.sort_unstable();
-        corners.dedup();
-    }
-    all
+    let of_segment = |index| corners_round(triangles, |point| segments[point].index() == index);
+    (0..Segment::COUNT).map(of_segment).collect()
+}
+
+/// The corners of every triangle that has one of these points.
+fn corners_round(triangles: &[Triangle], is_among: impl Fn(usize) -> bool) -> Vec<u32> {
+    let round = triangles.iter().filter(|triangle| triangle.iter().any(|&corner| is_among(corner as usize)));
+    BTreeSet::from_iter(round.flatten().copied()).into_iter().collect()
 }
 
 /// The same triangles in the same order, each wound as its shell is. A mirrored mesh arrives inside out.

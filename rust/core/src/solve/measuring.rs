@@ -47,7 +47,7 @@ impl Kept {
             *own = until.max(*own);
             return (entry.clone(), false);
         }
-        let entry = Arc::new(Entry { at: *at, measured: OnceLock::new() });
+        let entry = Arc::new(Entry { at: *at, measured: OnceLock::new(), allowed: OnceLock::new() });
         // The artist's own serve again after a rehearsal.
         self.measured.push((entry.clone(), if *at == Correction::NONE { usize::MAX } else { until }));
         (entry, true)
@@ -59,6 +59,7 @@ struct Entry {
     at: Correction,
     /// With the groups that they change with.
     measured: OnceLock<(Vec<Constraint>, Groups)>,
+    allowed: OnceLock<Vec<f32>>,
 }
 
 #[derive(Default)]
@@ -83,16 +84,19 @@ impl Reading {
         &self.entry.at
     }
 
-    pub fn constraints(&self) -> &[Constraint] {
-        self.entry.measured.get().map_or(&[], |(all, _)| all)
+    /// Each with the most that its bound allows.
+    pub fn constraints(&self) -> impl Iterator<Item = (&Constraint, f32)> {
+        let all = self.entry.measured.get().map_or(&[][..], |(all, _)| all);
+        let allowed = |each: &Constraint| {
+            let (level, inside) =
+                (self.levels.get().and_then(|own| own.get(&each.key)), each.limit - margin(each.unit));
+            level.map_or(inside, |level| level.max(inside))
+        };
+        all.iter().zip(self.entry.allowed.get_or_init(|| all.iter().map(allowed).collect()).iter().copied())
     }
 
     pub fn felt(&self) -> Groups {
         self.entry.felt(self.group)
-    }
-
-    pub fn level(&self, key: &Key) -> Option<f32> {
-        self.levels.get()?.get(key).copied()
     }
 }
 

@@ -312,23 +312,22 @@ impl<'a> Problem<'a> {
     }
 
     fn strains_of<'b>(&'b self, reading: &'b Reading, correction: &Correction) -> Vec<Strain<'b>> {
-        let strain = |constraint: &'b Constraint| {
+        let strain = |(constraint, allowed): (&'b Constraint, f32)| {
             let since =
                 constraint.gradient.iter().map(|&(dof, slope)| slope * (correction[dof] - reading.at()[dof]));
-            let inside = constraint.limit - margin(constraint.unit);
             let pursued = reading.aims.iter().filter(|&&aim| self.pursues(aim));
             let targets = pursued.filter_map(|&aim| Some((aim, (self.aims[aim].goal.target)(constraint)?)));
             Strain {
                 sample: reading.sample,
                 constraint,
                 value: constraint.value + since.sum::<f32>(),
-                allowed: reading.level(&constraint.key).map_or(inside, |level| level.max(inside)),
+                allowed,
                 aim: least_by(targets, |&(aim, target)| {
                     target - 1e-3 * f32::from(self.aims[aim].urgency as u8)
                 }),
             }
         };
-        reading.constraints().iter().map(strain).collect()
+        reading.constraints().map(strain).collect()
     }
 
     /// A bound for each constraint, and a pull for each that a goal is about.

@@ -67,7 +67,7 @@ pub fn weapon_in_skin(posed: &Posed, side: Side, segments: Segments, found: &mut
         };
         let bounds = piece.shape.solid.bounds();
         if is_near(bounds.centre(), bounds.size().length() / 2.0) {
-            let nearby = piece.is_bent.then(|| piece.shape.samples_of(is_near));
+            let nearby = piece.is_bent.then(|| piece.shape.samples_within(is_near));
             nearby.as_ref().unwrap_or_else(|| piece.shape.samples()).descend(|patch, above| {
                 let is_large = patch.radius * piece.scale > LOOKED_UP_CM;
                 match is_near(patch.central, patch.radius) {
