@@ -28,6 +28,12 @@ def broken_arm_frames(frames):
     return count
 
 
+def assert_no_elbow_races(old, new, fps):
+    for elbow in (1, 5):
+        before, after = (cm_apart(clip[1:, elbow], clip[:-1, elbow]).max() * fps for clip in (old, new))
+        assert after <= max(1.1 * before, before + 30)
+
+
 def test_the_glocks_arms_are_mended_round_its_grip(lab, rig_file):
     fps = lab.load_rig(rig_file("glock"))["clips"]["Reload"]["fps"]
     checks = [{"type": "anatomy", "fingers": False}, {"type": "hold", "side": "r"}]
@@ -40,10 +46,16 @@ def test_the_glocks_arms_are_mended_round_its_grip(lab, rig_file):
     assert cm_apart(against(old, 6, 8), against(new, 6, 8)).max() < 0.02
     assert degrees_apart(against(old, 6, 8), against(new, 6, 8)).max() < 0.1
     assert reply["after"][1]["worst"] < 0.1
-    for elbow in (1, 5):
-        before, after = (cm_apart(clip[1:, elbow], clip[:-1, elbow]).max() * fps for clip in (old, new))
-        assert after <= max(1.1 * before, before + 30)
+    assert_no_elbow_races(old, new, fps)
     assert cm_apart(old, new)[:, [0, 4]].max() < 15.01
+
+
+@pytest.mark.slow
+def test_an_elbow_keeps_its_pace_where_a_slid_arm_bends_fast(lab, rig_file):
+    clips = lab.load_rig(rig_file("pistol"))["clips"]
+    for name, entry in lab.mend()["clips"].items():
+        old, new = (played(lab, clip, BONES)[:-1] for clip in (name, entry["clip"]))
+        assert_no_elbow_races(old, new, clips[name]["fps"])
 
 
 def test_the_glocks_wrists_are_straightened_with_its_elbows_bent_and_apart(lab, rig_file):

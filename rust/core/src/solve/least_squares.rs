@@ -3,7 +3,7 @@
 //! Thousands of those come and go within a step, so it is found by a primal-dual interior-point method.
 
 use super::normal::Normal;
-use super::share::{Share, Weighted};
+use super::share::{BlockRow, Share, Weighted};
 use super::unknowns::{Block, BlockId, Mix, Unknowns};
 use super::weights::{Weights, longest_step};
 use crate::posing::{Correction, Dof, GROUPS, WIDTH};
@@ -55,9 +55,10 @@ const LENGTH: f64 = 0.8;
 const PAST_TRUST: f64 = 1e6;
 
 /// The unknowns with the least cost, each within its trust.
-pub fn step(start: &Unknowns, stations: &[Station], weights: &Weights) -> Unknowns {
-    let shares: Vec<Share> =
+pub fn step(start: &Unknowns, stations: &[Station], by_block: &[BlockRow], weights: &Weights) -> Unknowns {
+    let mut shares: Vec<Share> =
         stations.par_chunks(STATIONS_A_SHARE).map(|own| Share::new(start, own)).collect();
+    shares.push(Share::of_rows(by_block));
     let mut next = start.clone();
     let Some(normal) = Normal::new(start, &shares) else { return next };
     let mut seconds = vec![0.01; start.blocks.len()];

@@ -253,9 +253,8 @@ impl<'a> Problem<'a> {
                 break;
             }
             self.stir();
-            let (strides, mut stations) = (self.strides(), self.stations(&style));
-            stations.extend(strides.iter().map(pace::Stride::station));
-            let mut next = least_squares::step(&self.unknowns, &stations, &self.weights);
+            let (stations, paces) = (self.stations(&style), self.pace_bounds());
+            let mut next = least_squares::step(&self.unknowns, &stations, &paces, &self.weights);
             next.blocks.iter_mut().for_each(|block| self.allowances.clamp(block.group, &mut block.values));
             moved = self.try_step(next);
             self.linkage.rig.progress.creep();

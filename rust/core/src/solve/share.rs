@@ -13,6 +13,15 @@ type Square = [Vector; WIDTH];
 /// A residual's weight, and its value with no step.
 pub type Weighted = (f64, f64);
 
+/// A one-sided residual that is on no one blend of knots, and so has slopes of its own in each block.
+pub struct BlockRow {
+    /// With no step.
+    pub value: f32,
+    /// In the order of the blocks, which are no more than there are groups.
+    pub slopes: Vec<(BlockId, Vector)>,
+    pub cost: f32,
+}
+
 #[derive(Default)]
 pub struct Share {
     pub blocks: IndexSet<BlockId, FxBuildHasher>,
@@ -58,7 +67,7 @@ impl Share {
                 if own.is_empty() {
                     continue;
                 }
-                let jacobian = share.jacobian(&own, &blends);
+                let jacobian = share.jacobian(own.iter().map(|each| slopes_by_group(each)), &blends);
                 let (jacobians, rows) = match is_one_sided {
                     true => (&mut share.jacobians, &mut share.one_sided),
                     false => (&mut two_sided.0, &mut two_sided.1),
@@ -67,22 +76,38 @@ impl Share {
                 jacobians.push(jacobian);
             }
         }
-        let (gradients, squares) = (share.blocks.len(), share.pairs.len());
-        let none =
-            Sums { gradients: vec![[0.0; WIDTH]; gradients], squares: vec![Square::default(); squares] };
-        Self { two_sided: none.plus(&two_sided.0, two_sided.1.into_iter()), ..share }
+        Self { two_sided: share.no_sums().plus(&two_sided.0, two_sided.1.into_iter()), ..share }
     }
 
-    fn jacobian(&mut self, residuals: &[&Residual], blends: &[Blend; GROUPS]) -> Jacobian {
+    pub fn of_rows(rows: &[BlockRow]) -> Self {
+        let mut share = Self::default();
+        for row in rows {
+            // Each block stands in the place of a group.
+            let blends =
+                std::array::from_fn(|at| row.slopes.get(at).map(|own| (own.0, 1.0)).into_iter().collect());
+            let slopes = row.slopes.iter().map(|&(_, slopes)| slopes).enumerate();
+            let jacobian = share.jacobian([slopes].into_iter(), &blends);
+            share.jacobians.push(jacobian);
+            share.one_sided.push((row.cost.into(), row.value.into()));
+        }
+        Self { two_sided: share.no_sums(), ..share }
+    }
+
+    fn no_sums(&self) -> Sums {
+        let (gradients, squares) = (self.blocks.len(), self.pairs.len());
+        Sums { gradients: vec![[0.0; WIDTH]; gradients], squares: vec![Square::default(); squares] }
+    }
+
+    fn jacobian(
+        &mut self,
+        rows: impl Iterator<Item = impl Iterator<Item = (usize, Vector)>>,
+        blends: &[Blend; GROUPS],
+    ) -> Jacobian {
         let mut jacobian = Jacobian::default();
         let mut coupled: [Groups; GROUPS] = [0; GROUPS];
-        for residual in residuals {
+        for row in rows {
             let first = jacobian.slopes.len();
-            for own in residual.gradient.chunk_by(|a, b| a.0.group() == b.0.group()) {
-                let (group, mut slopes) = (own[0].0.group().index(), [0.0; WIDTH]);
-                own.iter().for_each(|&(dof, slope)| slopes[dof.slot()] = slope.into());
-                jacobian.slopes.extend(Some((group, slopes)).filter(|_| !blends[group].is_empty()));
-            }
+            jacobian.slopes.extend(row.filter(|&(group, _)| !blends[group].is_empty()));
             let groups = jacobian.slopes[first..].iter().fold(0, |all, (group, _)| all | 1 << group);
             jacobian.slopes[first..].iter().for_each(|(group, _)| coupled[*group] |= groups);
             jacobian.ends.push(jacobian.slopes.len());
@@ -159,6 +184,14 @@ impl Sums {
         }
         self
     }
+}
+
+fn slopes_by_group(residual: &Residual) -> impl Iterator<Item = (usize, Vector)> {
+    residual.gradient.chunk_by(|a, b| a.0.group() == b.0.group()).map(|own| {
+        let mut slopes = [0.0; WIDTH];
+        own.iter().for_each(|&(dof, slope)| slopes[dof.slot()] = slope.into());
+        (own[0].0.group().index(), slopes)
+    })
 }
 
 /// Blocks, and the weight of each.

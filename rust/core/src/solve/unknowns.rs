@@ -7,8 +7,7 @@ use std::ops::Range;
 
 pub type BlockId = usize;
 pub type KnotId = usize;
-/// A moment blends three knots, and the step between two moments twice that.
-pub const MOST_MIXED: usize = 6;
+pub const MOST_MIXED: usize = 3;
 /// Knots, and the weight of each.
 pub type Mix = ArrayVec<(KnotId, f32), MOST_MIXED>;
 

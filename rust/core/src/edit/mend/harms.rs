@@ -6,9 +6,10 @@ use super::holding_still::hold_still;
 use super::solving::{Origin, Solving};
 use crate::Result;
 use crate::contacts::ClipEnds;
-use crate::model::{Clip, Limb, Segment, Segments};
+use crate::model::{Clip, Segments};
+use crate::posing::Group;
 use crate::rules::{Blame, Finding, Row};
-use crate::solve::{Pace, Unknowns, Urgency};
+use crate::solve::{Pace, Problem, Unknowns, Urgency};
 use rayon::prelude::*;
 
 const MOST_ROUNDS: usize = 6;
@@ -70,7 +71,7 @@ fn answer<'a>(
     {
         let mut answering = Answering { solving, checked, index, case, round, verdict: &mut verdict };
         answering.findings();
-        if smooth_elbows(answering.solving, index, case, clip) {
+        if smooth_elbows(&mut answering.solving.problem, index, case, clip) {
             *answering.verdict = Verdict { harm: answering.verdict.harm + 2, has_changed: true };
         }
         answering.listed_checks(clip)?;
@@ -159,34 +160,27 @@ fn with_recurrences(case: &Case, finding: &Finding, harms: &[&Finding]) -> Findi
     if case.before.iter().any(|old| is_same(old, &whole)) { finding.clone() } else { whole }
 }
 
-/// No elbow's top speed grows by more than a tenth, or 30 cm/s. Says whether a bound was set.
-fn smooth_elbows(solving: &mut Solving, index: usize, case: &Case, clip: &Clip) -> bool {
-    let (rig, problem, mut is_news) = (case.rig, &mut solving.problem, false);
-    for (side, node) in rig.sides().filter_map(|side| Some((side, rig.arms[side].lower?))) {
+/// No elbow's top speed grows by more than a tenth, or 30 cm/s. Says whether one has, and bounds it then.
+fn smooth_elbows(problem: &mut Problem, index: usize, case: &Case, clip: &Clip) -> bool {
+    let (rig, mut is_too_fast) = (case.rig, false);
+    for (side, elbow) in rig.sides().filter_map(|side| Some((side, rig.arms[side].lower?))) {
         let [before, after] = [case.asked.clip, clip].map(|clip| {
             let steps =
-                clip.frames.windows(2).map(|pair| pair[0].pose.at(node).distance(pair[1].pose.at(node)));
+                clip.frames.windows(2).map(|pair| pair[0].pose.at(elbow).distance(pair[1].pose.at(elbow)));
             steps.fold(0.0, f32::max)
         });
         let gain = (0.1 * before).max(30.0 / clip.fps as f32);
-        let wanted = before + gain / 2.0;
         if after > before + gain {
-            // A bound gives a little, so one that has not held is drawn tighter by its miss.
-            match problem.paces.iter_mut().find(|pace| (pace.clip, pace.node) == (index, node)) {
-                Some(pace) => {
-                    pace.most_cm_a_frame = (pace.most_cm_a_frame - (after - wanted)).max(before / 2.0)
-                }
-                None => problem.paces.push(Pace { clip: index, node, most_cm_a_frame: wanted }),
+            // A bound gives a little.
+            let pace = Pace { clip: index, side, elbow, most_cm_a_frame: before + gain / 2.0 };
+            if !problem.paces.contains(&pace) {
+                problem.paces.push(pace);
             }
-            problem.disturb(
-                index,
-                [0.0, clip.seconds()],
-                Segments::from_iter([Segment { side, limb: Limb::Forearm }]),
-            );
-            is_news = true;
+            problem.disturb(index, [0.0, clip.seconds()], Group::Arm(side).segments());
+            is_too_fast = true;
         }
     }
-    is_news
+    is_too_fast
 }
 
 fn reason_for(Finding { worst, .. }: &Finding) -> String {

@@ -4,11 +4,13 @@ use super::rig::pressing;
 use crate::math::most_by;
 use crate::measure::Body;
 use crate::model::{Segments, Side};
-use crate::posing::{Correction, Dof, Group, Groups, Linearised, Linkage, SHIFT};
+use crate::posing::{Correction, Dof, Group, Groups, Linearised, Linkage, SHIFT, SWING};
 use crate::rules::{self, Constraint, Key, Scope, clearance};
 use crate::solve::terms::{self, Allowances};
-use crate::solve::{cm_per, longest_step};
+use crate::solve::{Curve, Pace, Problem, Sample, Weights, cm_per, longest_step};
+use glam::Vec3;
 use indexmap::IndexMap;
+use std::borrow::Cow;
 
 fn every_term(at: &Linearised) -> Vec<Constraint> {
     let (mut all, allowances) = (Vec::new(), Allowances { swing_deg: 90.0, shoulder_cm: 15.0, gun_cm: 5.0 });
@@ -85,4 +87,34 @@ fn every_term_changes_as_its_gradient_says() {
         |errors: &[f32]| errors.iter().filter(|&&error| error > 0.1).count() as f32 / errors.len() as f32;
     let shares = errors.iter().map(|(rule, errors)| (rule, share_off(errors)));
     assert_eq!(Vec::from_iter(shares.filter(|(_, share)| *share > 0.1)), []);
+}
+
+#[test]
+fn an_elbows_stride_changes_as_its_slopes_say() {
+    const ARM: Group = Group::Arm(Side::Left);
+    let (rig, first) = pressing();
+    let linkage = Linkage::new(&rig);
+    let mut moved_on = Correction::NONE;
+    (moved_on[ARM.dof(1)], moved_on[ARM.dof(SWING)]) = (4.0, 40.0);
+    let second = linkage.around(&first).corrected(&moved_on);
+    let mut problem = Problem::new(&linkage, Weights::MEND, Allowances::default());
+    let curve = Curve { knots: Vec::from_iter((0..5).map(|_| problem.unknowns.add_knot())), seconds: 0.3 };
+    let ends = [(&first, 0.08), (&second, 0.12)];
+    let ends = ends.map(|(pose, seconds)| Sample::new(&rig, 0, Cow::Borrowed(pose), curve.mix(seconds)));
+    let blocks = Vec::from_iter(problem.unknowns.knots.iter().map(|knot| knot.own[ARM.index()]));
+    blocks.iter().for_each(|&block| _ = problem.unknowns.free(block, ARM.dof(SWING)));
+    let pace =
+        Pace { clip: 0, side: Side::Left, elbow: rig.arms[Side::Left].lower.unwrap(), most_cm_a_frame: 0.0 };
+    let here = problem.stride(&pace, ends.each_ref()).unwrap();
+    assert_eq!(here.slopes.len(), 4);
+    for block in blocks {
+        for slot in 0..=SWING {
+            let step = 0.01 * longest_step(ARM.dof(slot));
+            problem.unknowns.blocks[block].values[slot] = step;
+            let change = problem.stride(&pace, ends.each_ref()).unwrap().travel - here.travel;
+            problem.unknowns.blocks[block].values[slot] = 0.0;
+            let promised = here.slopes.get(&block).map_or(Vec3::ZERO, |own| own[slot] * step);
+            assert!(change.distance(promised) <= 1e-3 + 0.02 * change.length(), "{change} for {promised}");
+        }
+    }
 }
