@@ -111,6 +111,26 @@ def test_a_wire_through_a_finger(sample, bone, record_property):
     assert reply["contacts"][0]["segment"] == f"{bone[:-5]}{bone[-3]}_l"
 
 
+@pytest.mark.parametrize("moved", ["root", "ik_hand_gun"], ids=["as one", "bent"])
+def test_a_long_cord_between_two_bones_is_followed_through_a_forearm(sample, moved):
+    stage = Stage(sample)
+    stage.relax("l")
+    arm = stage.arm("l")
+    corners = box_corners((arm.elbow + arm.wrist) / 2, (120, 0.1, 0.1), axes_along(arm.across))
+    cord = stage.add_mesh("Cord", corners, BOX_FACES)
+    cord.parent = None
+    for bone, end in (("ik_hand_gun", range(4)), ("root", range(4, 8))):
+        cord.vertex_groups.new(name=bone).add(list(end), 1, "REPLACE")
+    skinned = cord.modifiers.new("Armature", "ARMATURE")
+    skinned.object = stage.armature
+    stage.arm_with(cord)
+    stage.shift(moved, 2 * arm.palm)
+    ((points, _),) = stage.weapon()
+    expected = deepest(line(points[:4].mean(0), points[4:].mean(0), 0.02), [arm_mesh(stage, "l")])
+    assert expected > 0.5
+    assert skin(sample)["weapon_in_skin_cm"] == pytest.approx(expected, abs=SAMPLE_SPACING_CM)
+
+
 def test_an_allowed_press_on_a_pad_does_not_hide_a_cut_on_its_back(sample):
     stage = Stage(sample)
     stage.relax("l")

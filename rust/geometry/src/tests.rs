@@ -180,6 +180,23 @@ fn surface_samples_leave_no_gap() {
 }
 
 #[test]
+fn the_samples_within_a_ball_cover_it_on_faces_far_longer_than_it() {
+    let (half, centre, reach) = (Vec3::new(60.0, 0.3, 0.3), Vec3::new(17.0, 0.0, 0.3), 2.0);
+    let (points, triangles) = cuboid(half);
+    let mut all = Vec::new();
+    SurfaceSamples::within(&points, &triangles, |at, radius| at.distance(centre) <= reach + radius).descend(
+        |samples, ()| {
+            all.push(samples.central);
+            Some(())
+        },
+    );
+    assert!(all.iter().all(|sample| sample.distance(centre) <= reach));
+    for point in (-17..=17).map(|step| centre + Vec3::X * 0.1 * step as f32) {
+        assert!(all.iter().any(|sample| sample.distance(point) < 0.25), "{point}");
+    }
+}
+
+#[test]
 fn a_distance_grid_never_overstates_and_is_close_under_its_ceiling() {
     let (points, triangles) = cuboid(HALF);
     let solid = Solid::from_soup(&points, &triangles);
