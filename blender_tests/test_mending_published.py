@@ -102,6 +102,7 @@ def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
         pytest.param("kriss", "finger back", 67, "finger_curl", 1.2, id="a finger that goes on closing"),
     ],
 )
+@pytest.mark.slow(but_first=True)
 def test_a_planted_fault_is_mended_back_to_the_artists_clip(lab, rig_file, rig, kind, seed, rule, most_cm):
     lab.load_rig(rig_file(rig))
     (planted,) = scores.planted_faults(scores.played_clips(lab), [seed], [kind])
