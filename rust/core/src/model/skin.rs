@@ -46,7 +46,7 @@ pub struct ArmSkin {
     /// The points of each of [`LIMBS`].
     pub(super) limbs: [Vec<u32>; 3],
     /// By segment, the corners of every triangle that it has a corner of.
-    pub(super) surrounds: Vec<Vec<u32>>,
+    pub(super) surrounds: [Vec<u32>; Segment::COUNT],
     /// The same for each of [`LIMBS`].
     pub(super) limb_surrounds: [Vec<u32>; 3],
     pub(super) at_idle: Volume,
@@ -93,10 +93,10 @@ impl Skin {
                         .filter(|&point| segments[point as usize].limb.or_hand() == limb)
                         .collect()
                 }),
-                limb_surrounds: LIMBS.map(|limb| {
-                    corners_round(&shell.triangles, |point| segments[point].limb.or_hand() == limb)
+                surrounds: surrounds(&shell.triangles, |point| segments[point].index()),
+                limb_surrounds: surrounds(&shell.triangles, |point| {
+                    LIMBS.partition_point(|&limb| limb < segments[point].limb.or_hand())
                 }),
-                surrounds: surrounds(&shell.triangles, &segments),
                 vertices: skin_points.iter().map(|&point| vertices[point as usize]).collect(),
                 segments,
                 at_idle: Volume::new(&points, &shell),
@@ -154,15 +154,17 @@ fn patches(points: &[Vec3], segments: &[Segment]) -> Vec<Vec<u32>> {
     by_cell.into_values().map(central_first).collect()
 }
 
-fn surrounds(triangles: &[Triangle], segments: &[Segment]) -> Vec<Vec<u32>> {
-    let of_segment = |index| corners_round(triangles, |point| segments[point].index() == index);
-    (0..Segment::COUNT).map(of_segment).collect()
-}
-
-/// The corners of every triangle that has one of these points.
-fn corners_round(triangles: &[Triangle], is_among: impl Fn(usize) -> bool) -> Vec<u32> {
-    let round = triangles.iter().filter(|triangle| triangle.iter().any(|&corner| is_among(corner as usize)));
-    BTreeSet::from_iter(round.flatten().copied()).into_iter().collect()
+/// For each of `N` sets of points, the corners of every triangle that has one of them.
+fn surrounds<const N: usize>(triangles: &[Triangle], set_of: impl Fn(usize) -> usize) -> [Vec<u32>; N] {
+    let mut all = [const { Vec::new() }; N];
+    for triangle in triangles {
+        triangle.iter().for_each(|&corner| all[set_of(corner as usize)].extend(triangle));
+    }
+    for corners in &mut all {
+        corners.sort_unstable();
+        corners.dedup();
+    }
+    all
 }
 
 /// The same triangles in the same order, each wound as its shell is. A mirrored mesh arrives inside out.

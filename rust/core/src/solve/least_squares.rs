@@ -58,7 +58,9 @@ const PAST_TRUST: f64 = 1e6;
 pub fn step(start: &Unknowns, stations: &[Station], by_block: &[BlockRow], weights: &Weights) -> Unknowns {
     let mut shares: Vec<Share> =
         stations.par_chunks(STATIONS_A_SHARE).map(|own| Share::new(start, own)).collect();
-    shares.push(Share::of_rows(by_block));
+    if !by_block.is_empty() {
+        shares.push(Share::of_rows(by_block));
+    }
     let mut next = start.clone();
     let Some(normal) = Normal::new(start, &shares) else { return next };
     let mut seconds = vec![0.01; start.blocks.len()];
