@@ -54,9 +54,26 @@ impl Boxes {
     }
 
     #[inline]
-    fn distance_squared(&self, point: Wide) -> Vec4 {
+    pub(super) fn distance_squared(&self, point: Wide) -> Vec4 {
         let outside = (self.min - point).max(point - self.max).max(Wide::default());
         outside.dot(outside)
+    }
+
+    /// How far along a ray each box starts, or infinity. `pace` has the reciprocals of the ray's direction.
+    #[inline]
+    pub(super) fn entries(&self, origin: Vec3, pace: Vec3) -> Vec4 {
+        let slab = |min: Vec4, max: Vec4, origin: f32, pace: f32| {
+            let (near, far) = if pace < 0.0 { (max, min) } else { (min, max) };
+            ((near - origin) * pace, (far - origin) * pace)
+        };
+        let (x, y, z) = (
+            slab(self.min.x, self.max.x, origin.x, pace.x),
+            slab(self.min.y, self.max.y, origin.y, pace.y),
+            slab(self.min.z, self.max.z, origin.z, pace.z),
+        );
+        let (entry, exit) = (x.0.max(y.0).max(z.0).max(Vec4::ZERO), x.1.min(y.1).min(z.1));
+        // The box of a flat face has no thickness to spare for rounding.
+        Vec4::select(entry.cmple(exit * 1.00001), entry, Vec4::INFINITY)
     }
 
     /// The boxes turned so that an axis becomes Z.
@@ -152,24 +169,29 @@ impl BoxTree {
         }
     }
 
-    /// Visits leaves nearest first while they are within `reach_squared`, which `leaf` may shorten.
+    /// Visits leaves nearest first while they are within `reach`, which `leaf` may shorten. No distance is negative.
     #[inline]
-    pub fn search(&self, point: Wide, mut reach_squared: f32, mut leaf: impl FnMut(usize, &mut f32)) {
+    pub fn search(
+        &self,
+        distances: impl Fn(&Boxes) -> Vec4,
+        mut reach: f32,
+        mut leaf: impl FnMut(usize, &mut f32),
+    ) {
         // A child under the bits of its distance, which sort as the distances do.
         let mut stack = ArrayVec::<u64, STACK>::new();
         let mut next = Some(0);
         while let Some(entry) = next.take().or_else(|| stack.pop()) {
             let (child, distance) = (entry as u32, f32::from_bits((entry >> 32) as u32));
-            if distance >= reach_squared {
+            if distance >= reach {
                 continue;
             }
             if child & LEAF != 0 {
-                leaf((child & !LEAF) as usize, &mut reach_squared);
+                leaf((child & !LEAF) as usize, &mut reach);
                 continue;
             }
             let node = &self.nodes[child as usize];
-            let distances = node.boxes.distance_squared(point);
-            let within = distances.cmplt(Vec4::splat(reach_squared)).bitmask().count_ones() as usize;
+            let distances = distances(&node.boxes);
+            let within = distances.cmplt(Vec4::splat(reach)).bitmask().count_ones() as usize;
             let mut entries: [u64; 4] = std::array::from_fn(|lane| {
                 u64::from(distances[lane].to_bits()) << 32 | u64::from(node.children[lane])
             });

@@ -167,6 +167,11 @@ impl Solid {
         Some(Touch::new(self.surface.nearest(point, reach.max(0.0))?, false))
     }
 
+    /// How many lengths of `direction` it is from `origin` to the mesh's own triangles, if that is under `most`.
+    pub fn first_hit(&self, origin: Vec3, direction: Vec3, most: f32) -> Option<f32> {
+        self.surface.first_hit(self.drawn, origin, direction, most)
+    }
+
     /// Visits the mesh's own triangles in the boxes that `wanted` picks: four at a time, with the lanes in use.
     #[inline]
     pub fn visit_drawn(&self, wanted: impl Fn(&Boxes) -> u32, packet: impl FnMut(&[Wide; 3], u32)) {

@@ -1,6 +1,6 @@
 use super::*;
 use glam::{Quat, vec3};
-use parry3d::query::PointQuery;
+use parry3d::query::{PointQuery, Ray, RayCast};
 use parry3d::shape::{Ball, Cuboid};
 
 const HALF: Vec3 = vec3(6.0, 4.0, 7.0);
@@ -206,4 +206,29 @@ fn a_distance_grid_never_overstates_and_is_close_under_its_ceiling() {
         assert!(least <= exact + 1e-3, "{point}: {least} > {exact}");
         assert!(least >= exact.min(1.0) - 0.7, "{point}: {least} < {exact}");
     }
+}
+
+#[test]
+fn a_ray_meets_a_box_where_parry_says() {
+    let (points, triangles) = cuboid(HALF);
+    let (solid, exact, mut hits) = (Solid::from_soup(&points, &triangles), Cuboid::new(HALF), 0);
+    let ends = random_points(2000, 12.0);
+    // Rays along an axis have no pace across it.
+    let along_axes = ends.iter().map(|&from| [from, from.with_y(-from.y)]);
+    for [from, to] in ends.windows(2).map(|pair| [pair[0], pair[1]]).chain(along_axes) {
+        let expected = exact.cast_local_ray(&Ray::new(from, to - from), 1e6, false).filter(|&at| at < 1.0);
+        match (solid.first_hit(from, to - from, 1.0), expected) {
+            (Some(found), Some(expected)) => assert!((found - expected).abs() < 1e-3, "{from} to {to}"),
+            (found, expected) => assert_eq!(found, expected, "{from} to {to}"),
+        }
+        hits += usize::from(expected.is_some());
+    }
+    assert!(hits > 1000);
+}
+
+#[test]
+fn a_ray_passes_through_a_missing_face() {
+    let (points, triangles) = without_faces(&[Vec3::Z]);
+    let found = Solid::from_soup(&points, &triangles).first_hit(Vec3::Z * 10.0, Vec3::NEG_Z, 100.0);
+    assert_eq!(found, Some(10.0 + HALF.z));
 }

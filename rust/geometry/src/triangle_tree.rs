@@ -1,4 +1,4 @@
-//! Triangles in a tree: the nearest point, and crossings of a ray.
+//! Triangles in a tree: the nearest point, and what a ray meets.
 
 use crate::box_tree::{BoxTree, Boxes};
 use crate::wide::{Axis, Wide, lanes};
@@ -62,14 +62,18 @@ impl TriangleTree {
     pub fn nearest(&self, point: Vec3, reach: f32) -> Option<Nearest> {
         let wide = Wide::splat(point);
         let mut best = None;
-        self.tree.search(wide, reach * reach, |leaf, reach_squared| {
-            let offsets = self.packets[leaf].offsets_from_surface(wide);
-            let least = offsets.dot(offsets).min_element();
-            if least < *reach_squared {
-                *reach_squared = least;
-                best = Some((leaf, offsets));
-            }
-        });
+        self.tree.search(
+            |boxes| boxes.distance_squared(wide),
+            reach * reach,
+            |leaf, reach_squared| {
+                let offsets = self.packets[leaf].offsets_from_surface(wide);
+                let least = offsets.dot(offsets).min_element();
+                if least < *reach_squared {
+                    *reach_squared = least;
+                    best = Some((leaf, offsets));
+                }
+            },
+        );
         best.map(|(leaf, offsets)| self.nearest_of(point, leaf, offsets))
     }
 
@@ -96,6 +100,23 @@ impl TriangleTree {
         crossings
     }
 
+    /// How many lengths of `direction` it is from `origin` to the first triangle below `end`, if that is under `most`.
+    pub fn first_hit(&self, end: u32, origin: Vec3, direction: Vec3, most: f32) -> Option<f32> {
+        let (pace, mut first) = (direction.recip().clamp(Vec3::splat(-1e20), Vec3::splat(1e20)), None);
+        self.tree.search(
+            |boxes| boxes.entries(origin, pace),
+            most,
+            |leaf, most| {
+                let hits = self.packets[leaf].hits(Wide::splat(origin), Wide::splat(direction));
+                for lane in lanes(hits.cmplt(Vec4::splat(*most)).bitmask() & self.leaves[leaf].below(end)) {
+                    *most = most.min(hits[lane]);
+                    first = Some(*most);
+                }
+            },
+        );
+        first
+    }
+
     /// Visits four triangles at a time in each leaf that `wanted` picks, with the lanes of those below `end`.
     #[inline]
     pub fn visit_packets(
@@ -104,10 +125,7 @@ impl TriangleTree {
         wanted: impl Fn(&Boxes) -> u32,
         mut packet: impl FnMut(&[Wide; 3], u32),
     ) {
-        self.tree.visit(wanted, |leaf| {
-            let Leaf { ids, used, .. } = self.leaves[leaf];
-            packet(&self.packets[leaf].0, used & UVec4::from(ids).cmplt(UVec4::splat(end)).bitmask());
-        });
+        self.tree.visit(wanted, |leaf| packet(&self.packets[leaf].0, self.leaves[leaf].below(end)));
     }
 
     /// Visits the triangles whose boxes `wanted` picks.
@@ -130,11 +148,33 @@ fn pack(leaves: &[Leaf], points: &[Vec3]) -> Vec<Packet> {
     leaves.iter().map(|leaf| Packet([corner(leaf, 0), corner(leaf, 1), corner(leaf, 2)])).collect()
 }
 
+impl Leaf {
+    /// The lanes in use whose triangles come before this one.
+    #[inline]
+    fn below(&self, end: u32) -> u32 {
+        self.used & UVec4::from(self.ids).cmplt(UVec4::splat(end)).bitmask()
+    }
+}
+
 impl Packet {
     #[inline]
     fn boxes(&self) -> Boxes {
         let [a, b, c] = self.0;
         Boxes::spanning(a.min(b).min(c), a.max(b).max(c))
+    }
+
+    /// How far along a ray it meets each triangle, from either side, or infinity.
+    #[inline]
+    fn hits(&self, origin: Wide, direction: Wide) -> Vec4 {
+        /// Neighbours overlap by this share, so that no ray slips between them.
+        const OVERLAP: Vec4 = Vec4::splat(1e-4);
+        let [a, b, c] = self.0;
+        let (normal, across) = ((b - a).cross(c - a), (a - origin).cross(direction));
+        let scale = normal.dot(direction).recip();
+        let (u, v) = (across.dot(c - a) * scale, across.dot(a - b) * scale);
+        let along = normal.dot(a - origin) * scale;
+        let is_within = u.cmpge(-OVERLAP) & v.cmpge(-OVERLAP) & (u + v).cmple(1.0 + OVERLAP);
+        Vec4::select(is_within & along.cmpge(Vec4::ZERO), along, Vec4::INFINITY)
     }
 
     /// For each triangle, the point less the triangle's nearest point.

@@ -155,6 +155,14 @@ impl PlacedWeapon {
         nearest
     }
 
+    /// The share of the way from one point to another at which a surface is first met.
+    pub fn first_hit(&self, from: Vec3, to: Vec3) -> Option<f32> {
+        self.pieces.iter().fold(None, |first, piece| {
+            let [from, to] = [from, to].map(|point| piece.from_lab.transform_point3(point));
+            piece.shape.solid.first_hit(from, to - from, first.unwrap_or(1.0)).or(first)
+        })
+    }
+
     #[inline]
     pub fn touch(&self, point: Vec3, reach: f32) -> Option<Touch> {
         self.contact(point, reach).map(|contact| contact.touch)

@@ -132,8 +132,12 @@ impl DepthImage {
 
     /// The surface point drawn at a pixel.
     pub fn point(&self, pixel: usize) -> Vec3 {
-        self.unproject
-            .transform_point3((self.window.place_of(pixel).as_vec2() + 0.5).extend(1.0) * self.depth(pixel))
+        self.point_at(pixel, self.depth(pixel))
+    }
+
+    /// The point at this depth behind a pixel's centre.
+    pub fn point_at(&self, pixel: usize, depth: f32) -> Vec3 {
+        self.unproject.transform_point3((self.window.place_of(pixel).as_vec2() + 0.5).extend(1.0) * depth)
     }
 
     pub fn with_skin(mut self, posed: &Posed) -> Self {

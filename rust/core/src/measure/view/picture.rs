@@ -5,16 +5,14 @@ use crate::geometry::{area_vector, corners};
 use crate::math::unit;
 use crate::measure::clearance::is_on_pad;
 use crate::model::{Posed, Segment, Segments};
-use glam::{UVec2, Vec3};
-use std::cell::OnceCell;
+use glam::Vec3;
 
 const WIDTH: u32 = 384;
 
-/// Skin and props are drawn apart, so that it also tells which skin lies just behind a prop's surface.
+/// Only the skin is drawn. Few pixels of a prop matter, and for a dense one it is quicker to cast a ray through each.
 pub struct Picture<'a, 'rig> {
     posed: &'a Posed<'rig>,
     skin: DepthImage,
-    props: OnceCell<DepthImage>,
 }
 
 /// A pixel's worth of skin that the eye would see if it were not inside a prop.
@@ -48,31 +46,30 @@ impl<'a, 'rig> Picture<'a, 'rig> {
     }
 
     fn through(posed: &'a Posed<'rig>, window: Window) -> Self {
-        Self { posed, skin: DepthImage::new(window).with_front_of_skin(posed), props: OnceCell::new() }
+        Self { posed, skin: DepthImage::new(window).with_front_of_skin(posed) }
     }
 
-    fn props(&self) -> &DepthImage {
-        self.props.get_or_init(|| DepthImage::new(self.skin.window).with_weapon(self.posed))
+    /// The depth of the first prop at a pixel, if it is less than this.
+    fn prop_before(&self, pixel: usize, depth: f32) -> Option<f32> {
+        let near = Some(self.skin.window.near_cm).filter(|&near| near < depth)?;
+        let [from, to] = [near, depth].map(|depth| self.skin.point_at(pixel, depth));
+        self.posed.weapon().first_hit(from, to).map(|share| near + share * (depth - near))
     }
 
     /// Whether a point is in view and at most `behind_cm` behind what is drawn there.
     pub fn shows(&self, point: Vec3, behind_cm: f32) -> bool {
-        let is_in_front =
-            |(pixel, depth)| depth <= self.skin.depth(pixel).min(self.props().depth(pixel)) + behind_cm;
+        let is_in_front = |(pixel, depth): (usize, f32)| {
+            depth - behind_cm <= self.skin.depth(pixel)
+                && self.prop_before(pixel, depth - behind_cm).is_none()
+        };
         self.skin.window.locate(point).is_some_and(is_in_front)
     }
 
     /// Whether the skin of one of these segments is seen where a point is.
     pub fn shows_over(&self, point: Vec3, segments: Segments) -> bool {
-        let window = self.skin.window;
-        // A dense weapon is slow to draw, and only this pixel of it matters.
-        let is_in_front = |pixel: usize| {
-            let area =
-                Area { corner: window.place_of(pixel), size: UVec2::ONE, far_cm: self.skin.depth(pixel) };
-            area.far_cm < DepthImage::new(window.part(area)).with_weapon(self.posed).depth(0)
-        };
+        let is_in_front = |pixel: usize| self.prop_before(pixel, self.skin.depth(pixel)).is_none();
         let is_own = |pixel: usize| self.segment_at(pixel).is_some_and(|segment| segments.contains(segment));
-        window.locate(point).is_some_and(|(pixel, _)| is_own(pixel) && is_in_front(pixel))
+        self.skin.window.locate(point).is_some_and(|(pixel, _)| is_own(pixel) && is_in_front(pixel))
     }
 
     fn segment_at(&self, pixel: usize) -> Option<Segment> {
@@ -83,18 +80,19 @@ impl<'a, 'rig> Picture<'a, 'rig> {
     pub fn buried(&self, segments: Segments) -> Vec<Buried> {
         /// Skin further behind a prop's near side would be hidden by it anyway.
         const BEHIND_CM: f32 = 4.0;
-        let (posed, props) = (self.posed, self.props());
+        let posed = self.posed;
         let pixel_cm = 2.0 * posed.eye().half_screen().x / WIDTH as f32;
         let buried = |pixel: usize| {
-            let behind = self.skin.depth(pixel) - props.depth(pixel);
-            let segment = (0.0..BEHIND_CM).contains(&behind).then(|| self.segment_at(pixel))??;
-            let point = segments.contains(segment).then(|| self.skin.point(pixel))?;
+            let segment = self.segment_at(pixel).filter(|&segment| segments.contains(segment))?;
+            let (point, depth) = (self.skin.point(pixel), self.skin.depth(pixel));
+            posed.weapon().estimate(point, 0.0)?;
+            let behind = Some(depth - self.prop_before(pixel, depth)?).filter(|&cm| cm < BEHIND_CM)?;
             let exit = posed.weapon().contact_under(point, 0.0)?.touch;
             let triangle = posed.rig.skin.triangles[self.skin.tag(pixel)? as usize];
             Some(Buried {
                 segment,
-                seen_point: props.point(pixel),
-                area_cm2: (pixel_cm * self.skin.depth(pixel)).powi(2),
+                seen_point: self.skin.point_at(pixel, depth - behind),
+                area_cm2: (pixel_cm * depth).powi(2),
                 depth: -exit.distance,
                 behind,
                 alignment: unit(area_vector(corners(posed.drawn_skin(), triangle))).dot(exit.outward(point)),
