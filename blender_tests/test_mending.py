@@ -169,6 +169,30 @@ def test_a_flipped_quaternion_is_mended_with_no_keyed_pose_changed(sample):
     assert degrees_apart(old, new).max() < 0.02
 
 
+@pytest.mark.parametrize("is_listed", [True, False])
+def test_a_stray_key_gives_way_to_its_neighbours_with_the_strain_that_they_have(sample, is_listed):
+    stage = Stage(sample)
+
+    def strained():
+        stage.relax("l")
+        stage.turn("hand_l", X, 50)
+
+    def stray():
+        stage.relax("l")
+        stage.turn("upperarm_l", X, 30)
+
+    stage.record("stray", {frame: stray if frame == 10 else strained for frame in (0, 9, 10, 11, 20)})
+    found = sample.findings("stray")
+    assert {"pop", "wrist_bend"} <= set(rules(found))
+    if is_listed:
+        mended = sample.fix_clip("stray", [{"type": "pop"}], shoulder_cm=15)["clip"]
+    else:
+        pops = [finding["id"] for finding in found if finding["rule"] == "pop"]
+        mended = sample.mend("stray", pops, shoulder_cm=15)["clips"]["stray"]["clip"]
+    arms = played(sample, mended, BONES)
+    assert cm_apart(arms, arms[0]).max() < 0.02
+
+
 def test_clips_mended_together_share_a_refit_and_still_join(sample):
     stage = Stage(sample)
 

@@ -147,12 +147,13 @@ impl<'a, 'rig> Seating<'a, 'rig> {
 /// The thickness of the flesh on a segment's gripping side.
 fn radius_of(posed: &Posed, segment: Segment, [from, to]: [Vec3; 2]) -> f32 {
     let (hand, usual) = (&posed.joints[segment.side], capsule_radius(segment.limb).unwrap_or_default());
-    let skin = posed.skin(segment.side).labelled().filter(|(own, _)| *own == segment);
-    let thickness = |(_, point): (Segment, Vec3)| match segment.limb {
+    let skin = posed.skin(segment.side).patches().filter(|patch| patch.segment == segment);
+    let thickness = |point: Vec3| match segment.limb {
         Limb::Palm => Some((point - from).dot(hand.palm_normal())).filter(|&height| height > 0.0),
         _ => Some(distance_to_segment(point, from, to)),
     };
-    let mut all: Vec<f32> = skin.filter_map(thickness).collect();
-    all.sort_by(f32::total_cmp);
-    all.get(all.len() / 2).map_or(usual, |median| median.clamp(0.5 * usual, 2.0 * usual))
+    let mut all: Vec<f32> = skin.flat_map(|patch| patch.points()).filter_map(thickness).collect();
+    let middle = all.len() / 2;
+    let median = (!all.is_empty()).then(|| *all.select_nth_unstable_by(middle, f32::total_cmp).1);
+    median.map_or(usual, |median| median.clamp(0.5 * usual, 2.0 * usual))
 }

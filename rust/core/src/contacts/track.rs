@@ -5,9 +5,9 @@
 
 use super::{Drift, GripPose, Placement, Touching, kept_to_best};
 use crate::math::least_by;
-use crate::model::{Clip, ClipSample, NodeId, Pair, Posed, Rig, Side};
-use rayon::prelude::*;
-use std::ops::Range;
+use crate::model::{Clip, NodeId, Pair, Posed, Rig, Side};
+use std::cell::OnceCell;
+use std::ops::{Range, RangeInclusive};
 
 const SETTLED_S: f64 = 0.12;
 const SETTLED_CM: f32 = 0.25;
@@ -19,13 +19,11 @@ const REGRIP_CM: f32 = 1.5;
 /// Fingers that let go start to open no sooner than this before the hand leaves.
 const OPENING_S: f64 = 0.2;
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Track(pub Pair<HandTrack>);
 
 #[derive(Debug, Clone, Default)]
 pub struct HandTrack {
-    /// On each frame.
-    pub touching: Vec<Touching>,
     /// In order of time.
     pub holds: Vec<Hold>,
 }
@@ -37,6 +35,8 @@ pub struct Hold {
     pub grip: GripPose,
     /// The hand holds it on that frame. Otherwise it only rests on it, or hovers by it.
     pub is_firm: bool,
+    /// All that it touches on that frame.
+    pub nodes: Vec<NodeId>,
     on_frames: Vec<Wandering>,
 }
 
@@ -80,21 +80,16 @@ impl HandTrack {
 
 impl Track {
     pub fn new(rig: &Rig, clip: &Clip) -> Self {
-        let of_frame = |sample: &ClipSample| {
-            let posed = rig.posed(&sample.pose);
-            Pair::from_fn(|side| Touching::of(&posed, side))
+        let of_side = |side: Side| {
+            let frames = Vec::from_iter(clip.frames.iter().map(|frame| rig.posed(&frame.pose)));
+            let touching = vec![OnceCell::new(); frames.len()];
+            let has_arm = rig.arms.get(side).is_some();
+            HandTrack {
+                holds: if has_arm { Hand { clip, frames, touching, side }.holds() } else { Vec::new() },
+            }
         };
-        Self::of(rig, clip, &clip.frames.par_iter().with_max_len(4).map(of_frame).collect::<Vec<_>>())
-    }
-
-    /// From what the hands touch on each frame.
-    pub fn of(rig: &Rig, clip: &Clip, touching: &[Pair<Touching>]) -> Self {
-        let frames: Vec<Posed> = clip.frames.iter().map(|frame| rig.posed(&frame.pose)).collect();
-        Self(Pair::from_fn(|side| {
-            let touching: Vec<_> = touching.iter().map(|pair| pair[side].clone()).collect();
-            let holds = Hand { clip, frames: &frames, touching: &touching, side }.holds();
-            HandTrack { touching, holds }
-        }))
+        let [first, second] = Side::BOTH;
+        Self(Pair(rayon::join(|| of_side(first), || of_side(second)).into()))
     }
 
     pub fn holds(&self) -> impl Iterator<Item = &Hold> {
@@ -104,16 +99,28 @@ impl Track {
 
 struct Hand<'a, 'rig> {
     clip: &'a Clip,
-    frames: &'a [Posed<'rig>],
-    touching: &'a [Touching],
+    frames: Vec<Posed<'rig>>,
+    /// It is slow to measure, and matters on few frames.
+    touching: Vec<OnceCell<Touching>>,
     side: Side,
 }
 
 impl Hand<'_, '_> {
+    fn touching(&self, frame: usize) -> &Touching {
+        // Posed anew, or the skin of each of these frames would be kept.
+        let Posed { rig, pose, .. } = self.frames[frame];
+        self.touching[frame].get_or_init(|| Touching::of(&rig.posed(pose), self.side))
+    }
+
     fn holds(&self) -> Vec<Hold> {
+        let Some(weapon) = &self.frames[0].rig.weapon else { return Vec::new() };
+        let parts = [None].into_iter().chain((0..weapon.parts.len()).map(Some));
+        let nodes = Vec::from_iter(parts.map(|part| weapon.node_of(part)));
         let (mut holds, mut frame) = (Vec::new(), 0);
         while frame < self.frames.len() {
-            let starts = frame == 0 && self.touching[0].is_holding || self.is_settled(frame, frame);
+            let is_still = |later| nodes.iter().any(|&node| is_slight(self.drift(frame, later, node)));
+            let starts = frame == 0 && self.touching(0).is_holding
+                || self.while_settling(frame).all(is_still) && self.is_settled(frame, frame);
             let hold = starts.then(|| self.hold_from(frame)).flatten();
             frame = hold.as_ref().map_or(frame + 1, |hold| hold.frames.end);
             holds.extend(hold);
@@ -137,11 +144,12 @@ impl Hand<'_, '_> {
             on_frames.push(Wandering { node, drift, reshaped_cm });
         }
         on_frames.truncate(end - first);
-        let node = kept_to_best(&self.touching[first].nodes, self.side, &self.frames[first..end])?;
+        let node = kept_to_best(&self.touching(first).nodes, self.side, &self.frames[first..end])?;
         Some(Hold {
             frames: first..end,
             grip: GripPose::of(&self.frames[first], self.side, node),
-            is_firm: self.touching[first].is_holding,
+            is_firm: self.touching(first).is_holding,
+            nodes: self.touching(first).nodes.clone(),
             on_frames,
         })
     }
@@ -153,16 +161,18 @@ impl Hand<'_, '_> {
 
     /// Among what the hand touches on the frame `touched`. Of those that differ only by rounding, the body counts.
     fn least_drift(&self, touched: usize, from: usize, to: usize) -> Option<(NodeId, Drift)> {
-        let drifts = self.touching[touched].nodes.iter().map(|&node| (node, self.drift(from, to, node)));
+        let drifts = self.touching(touched).nodes.iter().map(|&node| (node, self.drift(from, to, node)));
         least_by(drifts, |(_, drift)| (100.0 * drift.size()).round())
     }
 
     fn is_settled(&self, touched: usize, frame: usize) -> bool {
+        self.while_settling(frame)
+            .all(|later| self.least_drift(touched, frame, later).is_some_and(|(_, drift)| is_slight(drift)))
+    }
+
+    fn while_settling(&self, frame: usize) -> RangeInclusive<usize> {
         let until = self.clip.frames[frame].seconds + SETTLED_S.max(1.01 / self.clip.fps);
-        (frame..=self.clip.frame_before(until)).all(|later| {
-            let drift = self.least_drift(touched, frame, later);
-            drift.is_some_and(|(_, drift)| drift.cm < SETTLED_CM && drift.degrees < SETTLED_DEG)
-        })
+        frame..=self.clip.frame_before(until)
     }
 
     /// Fingers shift during a hold. So they are compared with its start, and with the last shape that they held with.
@@ -175,8 +185,8 @@ impl Hand<'_, '_> {
                 / hand.fingers().count().max(1) as f32
         };
         let last = if openness(in_place) > openness(lately) + OPENED_CM { lately } else { in_place };
-        let grip = |at: usize| GripPose::of(&self.frames[at], self.side, self.touching[first].nodes[0]);
-        let held = [first, if self.touching[last].is_holding { last } else { first }];
+        let grip = |at: usize| GripPose::of(&self.frames[at], self.side, self.touching(first).nodes[0]);
+        let held = [first, if self.touching(last).is_holding { last } else { first }];
         held.into_iter().map(|at| grip(frame).reshaped_cm(&grip(at))).fold(f32::INFINITY, f32::min)
     }
 
@@ -185,4 +195,8 @@ impl Hand<'_, '_> {
         let is_shown = rig.weapon.as_ref().is_some_and(|own| own.shows(rig, posed.pose, own.part_on(node)));
         !posed.shown.0[self.side] || !is_shown || drift.cm > LEAVES_CM || drift.degrees > LEAVES_DEG
     }
+}
+
+fn is_slight(drift: Drift) -> bool {
+    drift.cm < SETTLED_CM && drift.degrees < SETTLED_DEG
 }

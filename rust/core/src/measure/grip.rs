@@ -186,7 +186,7 @@ pub fn remoteness(posed: &Posed, side: Side) -> f32 {
 }
 
 /// The other hand's side, if it is near enough to be touched.
-pub fn other_hand_near(posed: &Posed, side: Side) -> Option<Side> {
+fn other_hand_near(posed: &Posed, side: Side) -> Option<Side> {
     const NEAR_CM: f32 = 20.0;
     let centre = posed.joints.get(side)?.palm_centre();
     posed.other(side).filter(|&other| posed.joints[other].palm_centre().distance(centre) < NEAR_CM)

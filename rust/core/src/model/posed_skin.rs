@@ -94,7 +94,7 @@ pub struct Patch<'a> {
     points: &'a [Vec3],
 }
 
-impl Patch<'_> {
+impl<'a> Patch<'a> {
     #[inline]
     pub fn centre(&self) -> Vec3 {
         self.points[self.members[0] as usize]
@@ -107,7 +107,8 @@ impl Patch<'_> {
     }
 
     #[inline]
-    pub fn points(&self) -> impl Iterator<Item = Vec3> {
-        self.members.iter().map(|&member| self.points[member as usize])
+    pub fn points(&self) -> impl Iterator<Item = Vec3> + use<'a> {
+        let points = self.points;
+        self.members.iter().map(move |&member| points[member as usize])
     }
 }

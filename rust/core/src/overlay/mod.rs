@@ -100,7 +100,7 @@ impl Overlay {
 
         let anatomy = Anatomy::judge(posed, side);
         let is_holding = grip.is_some_and(|grip| Touching::by(posed, side, grip).is_holding);
-        let breaches = crate::rules::anatomy::breaches(&anatomy, rig, is_holding);
+        let breaches = crate::rules::anatomy::breaches(&anatomy, rig, || is_holding);
         arcs::add(self, &posed.joints[side], anatomy.thumb_plane, &anatomy.bounded(&rig.limits), &breaches);
 
         let own = &rig.skin.arms[side].skin_points;

@@ -128,8 +128,7 @@ fn fault(survey: &Survey, hold: &Hold, frame: usize) -> Fault {
 /// The part that a hand keeps to best all through a slip. One that is still as it starts may move later, as a pump does.
 fn held_during(survey: &Survey, hold: &Hold, frames: &Range<usize>) -> NodeId {
     let (side, poses) = (hold.grip.side, (frames.start - 1..frames.end).map(|frame| survey.posed(frame)));
-    let nodes = &survey.track.0[side].touching[hold.frames.start].nodes;
-    kept_to_best(nodes, side, &Vec::from_iter(poses)).unwrap_or(hold.grip.node)
+    kept_to_best(&hold.nodes, side, &Vec::from_iter(poses)).unwrap_or(hold.grip.node)
 }
 
 /// A slip that comes back is bridged, which keeps what little the hand does round it.

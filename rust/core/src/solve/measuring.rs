@@ -11,6 +11,7 @@ use crate::rules::{self, Constraint, Key, Scope, Unit};
 use indexmap::IndexMap;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
+use std::cell::LazyCell;
 use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
@@ -177,10 +178,10 @@ impl Problem<'_> {
                 |pose: &Pose| levels_of(&self.constraints(sample, pose, unlevelled, &Correction::NONE));
             let mut levels = if *at == Correction::NONE { levels_of(&all) } else { at_start(&sample.pose) };
             // A first guess gives a hand back the contact that it has elsewhere, but may not strain its arm.
-            if let Some(before) =
-                sample.source.as_deref().filter(|_| !readings[0].group.is_of_hand()).map(at_start)
-            {
-                levels.retain(|key, _| before.contains_key(key));
+            if !readings[0].group.is_of_hand() && !sample.sources.is_empty() {
+                let before =
+                    Vec::from_iter(sample.sources.iter().map(|pose| LazyCell::new(|| at_start(pose))));
+                levels.retain(|key, _| before.iter().any(|own| own.contains_key(key)));
             }
             unlevelled.iter().for_each(|reading| _ = reading.levels.set(levels.clone()));
         }

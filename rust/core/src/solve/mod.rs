@@ -44,8 +44,8 @@ pub struct Sample<'a> {
     /// The time that it stands for.
     pub duration: f32,
     pub pose: Cow<'a, Pose>,
-    /// The artist's pose, if a first guess has changed it.
-    pub source: Option<Cow<'a, Pose>>,
+    /// If a first guess has changed it: the artist's pose, and those between which the guess lies.
+    pub sources: Vec<Cow<'a, Pose>>,
     pub mix: Mix,
     /// For each hand, the first sample in which it lies on everything as it does here.
     pub like: Pair<usize>,
@@ -79,7 +79,7 @@ impl<'a> Sample<'a> {
             seconds: 0.0,
             duration: 1.0,
             pose,
-            source: None,
+            sources: Vec::new(),
             mix,
             like,
             contacts,
@@ -208,7 +208,7 @@ impl<'a> Problem<'a> {
                 );
                 let is_moved = is_free(group)
                     || group.side().map(Group::Wrist).is_some_and(is_free)
-                    || !group.is_of_hand() && (sample.source.is_some() || is_free(Group::Props));
+                    || !group.is_of_hand() && (!sample.sources.is_empty() || is_free(Group::Props));
                 (is_moved || aims.iter().any(|&aim| self.pursues(aim))).then_some((index, group, aims))
             }))
         };

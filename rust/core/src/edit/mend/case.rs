@@ -1,14 +1,13 @@
 //! One clip in a mend: what was wrong with it, and what is wrong with its latest version.
 
+use super::changes::changed_segments;
 use super::{Asked, Options};
 use crate::Result;
 use crate::contacts::{ClipEnds, Track};
 use crate::measure::timeline::Moment;
-use crate::model::{Arm, Clip, ClipSample, Limb, NodeId, Rig, Segments};
+use crate::model::{Clip, Rig, Segments};
 use crate::rules::{self, Blame, Fault, Finding, Inspection, Inspector, Row, Scheduled, Survey};
 use crate::solve::Urgency;
-use rayon::prelude::*;
-use std::ops::BitOr;
 
 /// A fault may move by this much, and still be the same one.
 const DRIFT_S: f64 = 0.15;
@@ -34,26 +33,50 @@ pub struct Case<'a> {
 }
 
 impl<'a> Case<'a> {
+    /// It has no findings until `check_source`.
     pub fn new(rig: &'a Rig, asked: &'a Asked<'a>, options: &Options) -> Result<Self> {
-        let mut inspector = asked.inspector.filter(|_| options.between_frames).cloned().unwrap_or_default();
-        let (survey, before) =
-            inspector.check(rig, asked.clip, &asked.others, options.between_frames, |_| Segments::NONE, None);
         let mut case = Self {
             rig,
             asked,
             between_frames: options.between_frames,
-            chosen: before.iter().filter(|finding| (asked.chooses)(finding)).cloned().collect(),
+            before: Vec::new(),
             rows_before: Vec::new(),
-            guessed: before.clone(),
+            chosen: Vec::new(),
+            guessed: Vec::new(),
             declined: Vec::new(),
             latest: asked.clip.clone(),
-            findings: before.clone(),
-            before,
-            track: survey.track,
-            inspector,
+            findings: Vec::new(),
+            track: Track::default(),
+            inspector: Inspector::default(),
         };
         case.rows_before = case.rows(asked.clip)?;
         Ok(case)
+    }
+
+    pub fn check_source(&mut self) {
+        let Self { rig, asked, between_frames, .. } = *self;
+        self.inspector = asked.inspector.filter(|_| between_frames).cloned().unwrap_or_default();
+        let (survey, before) =
+            self.inspector.check(rig, asked.clip, &asked.others, between_frames, |_| Segments::NONE, None);
+        self.chosen = before.iter().filter(|finding| (asked.chooses)(finding)).cloned().collect();
+        (self.track, self.guessed, self.findings, self.before) =
+            (survey.track, before.clone(), before.clone(), before);
+    }
+
+    /// `clip` is a version whose holds are those of the one that was checked last.
+    pub fn survey<'b>(&self, clip: &'b Clip) -> Survey<'b>
+    where
+        'a: 'b,
+    {
+        let Self { rig, asked, between_frames, .. } = *self;
+        Survey {
+            rig,
+            clip,
+            track: self.track.clone(),
+            others: &asked.others,
+            between_frames,
+            is_blind: false,
+        }
     }
 
     pub fn scheduled<'b>(&self, clip: &'b Clip) -> Result<Vec<Scheduled<'b>>>
@@ -80,18 +103,7 @@ impl<'a> Case<'a> {
 
     /// Checks a new version where it differs from the last.
     pub fn check(&mut self, clip: &Clip, others: &[ClipEnds]) {
-        let moved_by = Vec::from_iter(self.rig.skeleton.ids().map(|node| segments_moved_by(self.rig, node)));
-        let moved = |new: &ClipSample| {
-            let old = self.latest.pose_at(new.seconds, &self.rig.skeleton);
-            let nodes = old.nodes.iter().zip(&new.pose.nodes).zip(&moved_by);
-            let apart = nodes.filter(|((old, new), _)| {
-                !(old.translation.abs_diff_eq(new.translation, 0.004)
-                    && old.matrix3.abs_diff_eq(new.matrix3, 1e-3 * new.y_axis.length()))
-            });
-            apart.fold(Segments::NONE, |all, (_, &own)| all | own)
-        };
-        let of_frame = |frame: usize| clip.step(frame).map(moved).fold(Segments::NONE, BitOr::bitor);
-        let changed: Vec<Segments> = (0..clip.frames.len()).into_par_iter().map(of_frame).collect();
+        let changed = changed_segments(self.rig, &self.latest, clip);
         if changed.iter().any(|own| !own.is_empty()) {
             let (survey, findings) = self.inspector.check(
                 self.rig,
@@ -108,7 +120,7 @@ impl<'a> Case<'a> {
     /// Whether the source has a fault at the very moment of this one. It may not have been tested there.
     pub fn had(&self, fault: &Fault) -> bool {
         let (rig, clip) = (self.rig, self.asked.clip);
-        let survey = Survey { rig, clip, track: self.track.clone(), others: &[], between_frames: true };
+        let survey = self.survey(clip);
         let moment =
             Moment { seconds: fault.seconds, frame: clip.frame_before(fault.seconds), ..Moment::STILL };
         let faults = rules::faults_in(&Inspection::new(
@@ -155,24 +167,14 @@ impl<'a> Case<'a> {
     }
 }
 
-/// Those whose skin a node can move against the props. The heel of the palm goes partly with the forearm.
-fn segments_moved_by(rig: &Rig, node: NodeId) -> Segments {
-    let is_under = |above: NodeId| rig.skeleton.hangs_from(node, above);
-    let of_arm = |arm: &Arm| {
-        let is_of_hand = is_under(arm.hand) || arm.digits.iter().any(|digit| digit.joints.contains(&node));
-        let is_of_arm = is_under(arm.root()) || arm.roles().iter().any(|(_, own)| *own == node);
-        (is_of_hand || is_of_arm)
-            .then(|| Segments::of_side(arm.side).filter(|own| is_of_hand || own.limb <= Limb::Palm))
-    };
-    let is_of_prop = rig.weapon.as_ref().is_some_and(|weapon| weapon.carriers.contains(&node));
-    rig.arms.iter().filter(|_| !is_of_prop).find_map(of_arm).unwrap_or(Segments::ALL)
-}
-
 /// A fault of the wrist's line also stands for one of its range.
-pub fn is_same_kind(old: &Finding, new: &Finding) -> bool {
-    let (old, new) = (&old.worst, &new.worst);
+pub fn is_same_rule(old: &Fault, new: &Fault) -> bool {
     old.subject == new.subject
         && (old.rule == new.rule || (old.rule, new.rule) == ("wrist_bend", "wrist_range"))
+}
+
+pub fn is_same_kind(old: &Finding, new: &Finding) -> bool {
+    is_same_rule(&old.worst, &new.worst)
 }
 
 pub fn is_same(old: &Finding, new: &Finding) -> bool {

@@ -7,20 +7,17 @@ use crate::Result;
 use crate::math::smoothstep;
 use crate::model::{Clip, NodeId};
 use crate::posing::Draft;
-use crate::rules::{self, Finding, Survey};
+use crate::rules::{self, Finding};
 
 /// An error that outlasts its guess gets this many in all. A warning gets one.
 const MOST_TRIES: usize = 3;
 const MOST_STEPS: usize = 15;
 
 pub fn guessed<'a>(case: &mut Case<'a>, options: &Options, kept: &[NodeId]) -> Result<Draft<'a>> {
-    let (rig, source, others) = (case.rig, case.asked.clip, &case.asked.others);
-    let (spread_frames, slide_cm) = (options.spread_frames, options.allowances(rig).shoulder_cm);
-    let mut draft = Draft { rig, clip: source.clone(), rekeyed: Vec::new(), spread_frames, slide_cm };
+    let (source, others, spread_frames) = (case.asked.clip, &case.asked.others, options.spread_frames);
+    let mut draft = of_checks(case, options)?;
     if case.asked.checks.is_empty() {
         of_findings(case, &mut draft, options, kept);
-    } else {
-        of_checks(case, &mut draft)?;
     }
     if let Some([from, to]) = options.during {
         let fade_s = (spread_frames.max(1) as f64 / source.fps).min((to - from) / 2.0);
@@ -49,9 +46,8 @@ fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[No
         let open = case.findings.iter().filter(is_open);
         let open = Vec::from_iter(open.filter_map(|own| Some((own.worst.first_guess?, own.clone()))));
         let Some(first) = open.iter().map(|((precedence, _), _)| *precedence).min() else { return };
-        let (rig, clip, others) = (case.rig, &draft.clip.clone(), &case.asked.others[..]);
-        let survey =
-            Survey { rig, clip, track: case.track.clone(), others, between_frames: case.between_frames };
+        let clip = draft.clip.clone();
+        let survey = case.survey(&clip);
         for ((_, guess), finding) in open.into_iter().filter(|((precedence, _), _)| *precedence == first) {
             let before = (!kept.is_empty()).then(|| draft.clone());
             let mut guessed = guess(&survey, &finding, draft);
@@ -61,7 +57,7 @@ fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[No
             case.declined.extend(guessed.err().map(|reason| (finding.clone(), reason)));
             tried.push(finding);
         }
-        case.check(&draft.clip, others);
+        case.check(&draft.clip, &case.asked.others);
     }
 }
 
@@ -73,10 +69,16 @@ fn moves_any(before: &Clip, after: &Clip, nodes: &[NodeId]) -> bool {
 }
 
 /// Speeds go first, as they change timing.
-fn of_checks(case: &Case, draft: &mut Draft) -> Result<()> {
+pub fn of_checks<'a>(case: &Case<'a>, options: &Options) -> Result<Draft<'a>> {
+    let (rig, clip) = (case.rig, case.asked.clip.clone());
+    let (spread_frames, slide_cm) = (options.spread_frames, options.allowances(rig).shoulder_cm);
+    let mut draft = Draft { rig, clip, rekeyed: Vec::new(), spread_frames, slide_cm };
+    if case.asked.checks.is_empty() {
+        return Ok(draft);
+    }
     for (check, row) in case.scheduled(case.asked.clip)?.iter().zip(&case.rows_before) {
         if row.failing_frames > 0 {
-            check.check.remove_pops(draft.clip.frames_during(check.during), draft);
+            check.check.remove_pops(draft.clip.frames_during(check.during), &mut draft);
         }
     }
     let without_pops = draft.clip.clone();
@@ -96,7 +98,7 @@ fn of_checks(case: &Case, draft: &mut Draft) -> Result<()> {
             }
         }
     }
-    Ok(())
+    Ok(draft)
 }
 
 /// Leaves only a share of what has changed since `source`.

@@ -2,6 +2,7 @@
 //! is held still.
 
 use super::case::{AS_BAD, Case, is_same, is_same_kind};
+use super::changes::outpaced_elbows;
 use super::holding_still::hold_still;
 use super::solving::{Origin, Solving};
 use crate::Result;
@@ -52,7 +53,7 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
 
 fn check(cases: &mut [Case], clips: &[Clip]) {
     cases.par_iter_mut().zip(clips).filter(|(case, _)| case.has_work()).for_each(|(case, clip)| {
-        // Samples go on taking their contacts from the first guess.
+        // The holds stay those that the knots were laid out for.
         let track = case.track.clone();
         case.check(clip, &with_ends_of(&case.asked.others, clips));
         case.track = track;
@@ -160,27 +161,17 @@ fn with_recurrences(case: &Case, finding: &Finding, harms: &[&Finding]) -> Findi
     if case.before.iter().any(|old| is_same(old, &whole)) { finding.clone() } else { whole }
 }
 
-/// No elbow's top speed grows by more than a tenth, or 30 cm/s. Says whether one has, and bounds it then.
+/// Bounds the speed of each elbow that has become too fast, and says whether one has.
 fn smooth_elbows(problem: &mut Problem, index: usize, case: &Case, clip: &Clip) -> bool {
-    let (rig, mut is_too_fast) = (case.rig, false);
-    for (side, elbow) in rig.sides().filter_map(|side| Some((side, rig.arms[side].lower?))) {
-        let [before, after] = [case.asked.clip, clip].map(|clip| {
-            let steps =
-                clip.frames.windows(2).map(|pair| pair[0].pose.at(elbow).distance(pair[1].pose.at(elbow)));
-            steps.fold(0.0, f32::max)
-        });
-        let gain = (0.1 * before).max(30.0 / clip.fps as f32);
-        if after > before + gain {
-            // A bound gives a little.
-            let pace = Pace { clip: index, side, elbow, most_cm_a_frame: before + gain / 2.0 };
-            if !problem.paces.contains(&pace) {
-                problem.paces.push(pace);
-            }
-            problem.disturb(index, [0.0, clip.seconds()], Group::Arm(side).segments());
-            is_too_fast = true;
+    let too_fast = Vec::from_iter(outpaced_elbows(case.rig, case.asked.clip, clip));
+    for &(side, elbow, most_cm_a_frame) in &too_fast {
+        let pace = Pace { clip: index, side, elbow, most_cm_a_frame };
+        if !problem.paces.contains(&pace) {
+            problem.paces.push(pace);
         }
+        problem.disturb(index, [0.0, clip.seconds()], Group::Arm(side).segments());
     }
-    is_too_fast
+    !too_fast.is_empty()
 }
 
 fn reason_for(Finding { worst, .. }: &Finding) -> String {

@@ -2,7 +2,8 @@
 
 use super::Options;
 use super::case::Case;
-use crate::contacts::{GripPose, Hold};
+use super::changes::frames_round;
+use crate::contacts::{GripPose, Hold, Touching};
 use crate::math::least_by;
 use crate::measure::timeline::differs;
 use crate::model::{Clip, Digit, Limb, Pair, Pose, Posed, Rig, Segment, Segments, Side};
@@ -11,6 +12,7 @@ use crate::solve::{BlockId, Curve, KnotId, Problem, Sample};
 use glam::Vec3;
 use rayon::prelude::*;
 use std::borrow::Cow;
+use std::ops::BitOr;
 
 /// Exporters round, and a loop's ends are seldom keyed quite alike.
 const SAME_END_CM: f32 = 0.3;
@@ -94,7 +96,11 @@ pub fn add_samples<'a>(problem: &mut Problem<'a>, index: usize, case: &Case<'a>,
     let first = problem.samples.len();
     let sample =
         |frame: usize| sample_at(problem, index, case, clip, clip.frames[frame].seconds, first + frame);
-    let samples: Vec<Sample> = (0..clip.frames.len()).into_par_iter().map(sample).collect();
+    let mut samples: Vec<Sample> = (0..clip.frames.len()).into_par_iter().map(sample).collect();
+    let round = frames_round(&Vec::from_iter(samples.iter().map(|sample| !sample.sources.is_empty())));
+    for (sample, frames) in samples.iter_mut().zip(round) {
+        sample.sources.extend(frames.into_iter().map(|frame| Cow::Borrowed(&clip.frames[frame].pose)));
+    }
     problem.samples.extend(samples);
 }
 
@@ -122,20 +128,14 @@ fn sample_at<'a>(
     seconds: f64,
     place: usize,
 ) -> Sample<'a> {
-    const TOUCHES_CM: f32 = 0.22;
-    let (rig, frame) = (case.rig, clip.frame_before(seconds));
+    let rig = case.rig;
     let (pose, source) =
         (clip.pose_at(seconds, &rig.skeleton), case.asked.clip.pose_at(seconds, &rig.skeleton));
-    let is_tip = |Segment { side, limb }| limb <= Limb::Palm || rig.arms[side].is_last_phalanx(limb);
-    let pads = rig.sides().flat_map(|side| &case.track.0[side].touching[frame].pads);
-    let touching = pads.filter(|pad| pad.gap <= TOUCHES_CM && is_tip(pad.segment));
-    let is_frame = clip.frames[frame].seconds == seconds && rig.skin.is_measurable();
     Sample {
         clip: index,
         seconds,
         duration: (1.0 / clip.fps) as f32,
-        source: Some(source).filter(|source| source.nodes != pose.nodes),
-        contacts: if is_frame { touching.map(|pad| pad.segment).collect() } else { Segments::NONE },
+        sources: Vec::from_iter(Some(source).filter(|source| source.nodes != pose.nodes)),
         ..Sample::new(rig, place, Cow::clone(&pose), problem.curves[index].mix(seconds))
     }
 }
@@ -160,9 +160,25 @@ pub fn find_likenesses(problem: &mut Problem) {
             recurring.extend(like.filter(|like| !recurring.contains(like)));
             last = like.unwrap_or(index);
             problem.samples[index].like[side] = last;
-            problem.samples[index].contacts = problem.samples[index].contacts.without(Segments::hand(side))
-                | problem.samples[last].contacts & Segments::hand(side);
         }
+    }
+}
+
+/// Notes the fingertips and palms that touch something. Hands that lie alike are measured once.
+pub fn find_contacts(problem: &mut Problem) {
+    const TOUCHES_CM: f32 = 0.22;
+    let rig = problem.linkage.rig;
+    let is_tip = |Segment { side, limb }| limb <= Limb::Palm || rig.arms[side].is_last_phalanx(limb);
+    let of_sample = |(index, sample): (usize, &Sample)| {
+        let posed = rig.posed(&sample.pose);
+        let sides = posed.sides().filter(|&side| sample.like[side] == index && rig.skin.is_measurable());
+        let pads = sides.flat_map(|side| Touching::of(&posed, side).pads);
+        pads.filter(|pad| pad.gap <= TOUCHES_CM && is_tip(pad.segment)).map(|pad| pad.segment).collect()
+    };
+    let found: Vec<Segments> = problem.samples.par_iter().enumerate().map(of_sample).collect();
+    for sample in &mut problem.samples {
+        let of_hand = |side: Side| found[sample.like[side]] & Segments::hand(side);
+        sample.contacts = rig.sides().map(of_hand).fold(Segments::NONE, BitOr::bitor);
     }
 }
 

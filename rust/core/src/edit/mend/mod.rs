@@ -4,6 +4,7 @@
 //! check its result, and whatever they find becomes a further constraint.
 
 mod case;
+mod changes;
 mod guessing;
 mod harms;
 mod holding_still;
@@ -13,6 +14,7 @@ mod options;
 mod reasons;
 mod rehearsal;
 mod reply;
+mod screening;
 mod solving;
 
 pub use case::is_same;
@@ -82,7 +84,18 @@ fn mend_set(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworke
     let kept = options.kept_nodes(rig)?;
     let mut cases =
         asked.par_iter().map(|asked| Case::new(rig, asked, options)).collect::<Result<Vec<_>>>()?;
-    let guess = |case| guessing::guessed(case, options, &kept);
+    if let [case] = &cases[..]
+        && !case.asked.checks.is_empty()
+    {
+        let draft = guessing::of_checks(case, options)?;
+        if screening::leaves_nothing_to_solve(case, &draft.clip)? {
+            return Ok(vec![reply::finish(case, draft.clip.clone(), &draft, &[], options)?]);
+        }
+    }
+    let guess = |case: &mut _| {
+        Case::check_source(case);
+        guessing::guessed(case, options, &kept)
+    };
     let drafts = cases.par_iter_mut().map(guess).collect::<Result<Vec<Draft>>>()?;
     let linkage = Linkage::new(rig);
     let mut solving = Solving::new(&linkage, &cases, &drafts, options, &kept)?;

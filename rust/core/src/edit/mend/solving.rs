@@ -1,7 +1,7 @@
 //! A set's mend as a problem for the solver.
 
 use super::case::{Case, is_same};
-use super::layout::{add_curves, add_sample, add_samples, find_likenesses};
+use super::layout::{add_curves, add_sample, add_samples, find_contacts, find_likenesses};
 use super::loosening::{Loosening, Tier};
 use super::{Options, guessing, reasons, rehearsal};
 use crate::Result;
@@ -50,6 +50,7 @@ impl<'a> Solving<'a> {
             add_samples(&mut problem, index, case, &drafts[index].clip);
         }
         find_likenesses(&mut problem);
+        find_contacts(&mut problem);
         let holds = |case: &Case| {
             Pair::from_fn(|side| {
                 case.track.0[side].holds.iter().map(|hold| case.latest.seconds_of(&hold.frames)).collect()

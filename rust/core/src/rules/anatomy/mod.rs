@@ -4,6 +4,7 @@ mod excursion;
 mod following;
 
 use super::*;
+use crate::contacts::Touching;
 use crate::measure::anatomy::{Anatomy, Bounded, Breach, LinkEnd, Rule as Joint, ThumbPlane};
 use crate::measure::timeline::{Grain, Moment};
 use crate::model::{
@@ -53,16 +54,16 @@ impl Check for AnatomyCheck {
 }
 
 /// The limits that an arm breaks. A raised elbow is poor style only on an arm that works a gun: an archer's belongs there.
-pub fn breaches(anatomy: &Anatomy, rig: &Rig, is_holding: bool) -> Vec<Breach> {
+pub fn breaches(anatomy: &Anatomy, rig: &Rig, is_holding: impl Fn() -> bool) -> Vec<Breach> {
     let mut breaches = anatomy.breaches(&rig.limits);
-    let works_gun = is_holding && rig.weapon.as_ref().is_some_and(|weapon| weapon.barrel.is_some());
-    breaches.retain(|breach| breach.rule != Joint::ElbowHeight || works_gun);
+    let has_gun = rig.weapon.as_ref().is_some_and(|weapon| weapon.barrel.is_some());
+    breaches.retain(|breach| breach.rule != Joint::ElbowHeight || has_gun && is_holding());
     breaches
 }
 
 fn faults(inspection: &Inspection) -> Vec<Fault> {
     let of_arm = |side: Side| {
-        let (posed, is_holding) = (inspection.posed, inspection.is_holding[side]);
+        let (posed, is_holding) = (inspection.posed, || Touching::of(inspection.posed, side).is_holding);
         let mut breaches = breaches(&Anatomy::judge(posed, side), posed.rig, is_holding);
         if inspection.moment.grain == Grain::Coarse
             && !breaches.is_empty()
@@ -85,8 +86,8 @@ fn faults(inspection: &Inspection) -> Vec<Fault> {
 fn adds_nothing(Inspection { survey, moment, .. }: &Inspection, side: Side, between: &[Breach]) -> bool {
     let Some(survey) = survey else { return false };
     let round = [moment.frame, moment.frame + 1].map(|frame| {
-        let (posed, is_holding) = (survey.posed(frame), survey.track.0[side].touching[frame].is_holding);
-        let own = posed.shown.0[side].then(|| breaches(&Anatomy::judge(&posed, side), posed.rig, is_holding));
+        let posed = survey.posed(frame);
+        let own = posed.shown.0[side].then(|| Anatomy::judge(&posed, side).breaches(&posed.rig.limits));
         own.unwrap_or_default()
     });
     between.iter().all(|own| {

@@ -6,6 +6,7 @@
 use super::{Blame, Finding, Survey};
 use crate::contacts::Hold;
 use crate::math::most_by;
+use std::cell::LazyCell;
 
 /// The id starts with the rule of the finding that the others follow from, if there is one.
 pub fn assign(survey: &Survey, findings: &mut [Finding]) {
@@ -53,7 +54,8 @@ fn grip_of(survey: &Survey, finding: &Finding) -> Option<String> {
     let (hand, worst) = (&survey.track.0[side], clip.frame_before(finding.worst.seconds));
     let span = |hold: &Hold| [hold.frames.start, hold.frames.end - 1].map(|frame| clip.frames[frame].seconds);
     let shared_s = |hold: &Hold| finding.to_s.min(span(hold)[1]) - finding.from_s.max(span(hold)[0]);
-    let on_same_part = hand.holds.iter().filter(|hold| hand.touching[worst].nodes.contains(&hold.grip.node));
+    let touched = LazyCell::new(|| survey.touching(side, worst).nodes);
+    let on_same_part = hand.holds.iter().filter(|hold| touched.contains(&hold.grip.node));
     let hold = hand.hold_at(worst).or_else(|| most_by(on_same_part, |hold| shared_s(hold) as f32));
     let at_ends = [finding.from_s == 0.0, finding.to_s == clip.seconds()];
     match hold {

@@ -1,9 +1,9 @@
 //! What rules are given to look at: a clip, and one moment of it.
 
-use crate::contacts::{ClipEnds, Track};
+use crate::contacts::{ClipEnds, Touching, Track};
 use crate::measure::timeline::Moment;
 use crate::measure::view::Picture;
-use crate::model::{Clip, Pair, Pose, Posed, Rig, Segments, Side};
+use crate::model::{Clip, Pose, Posed, Rig, Segments, Side};
 use glam::Vec3;
 
 pub struct Survey<'a> {
@@ -13,15 +13,21 @@ pub struct Survey<'a> {
     /// The set's other clips.
     pub others: &'a [ClipEnds],
     pub between_frames: bool,
+    /// It is asked only what faults there are, so a joint or a hand counts as unseen without being drawn.
+    pub is_blind: bool,
 }
 
 impl<'a> Survey<'a> {
     pub fn new(rig: &'a Rig, clip: &'a Clip, others: &'a [ClipEnds], between_frames: bool) -> Self {
-        Self { rig, clip, track: Track::new(rig, clip), others, between_frames }
+        Self { rig, clip, track: Track::new(rig, clip), others, between_frames, is_blind: false }
     }
 
     pub fn posed(&self, frame: usize) -> Posed<'a> {
         self.rig.posed(&self.clip.frames[frame].pose)
+    }
+
+    pub fn touching(&self, side: Side, frame: usize) -> Touching {
+        Touching::of(&self.posed(frame), side)
     }
 
     /// The first and last poses of the clips that show how the set is posed.
@@ -46,14 +52,11 @@ pub struct Inspection<'a, 'rig> {
     pub moment: &'a Moment,
     /// The other segments' clipping is known from an earlier version of the clip.
     pub changed: Segments,
-    pub is_holding: Pair<bool>,
 }
 
 impl<'a, 'rig> Inspection<'a, 'rig> {
     pub fn new(survey: &'a Survey<'a>, posed: &'a Posed<'rig>, moment: &'a Moment) -> Self {
-        let frame = moment.nearest_frame(survey.clip);
-        let is_holding = Pair::from_fn(|side| survey.track.0[side].touching[frame].is_holding);
-        Self { survey: Some(survey), posed, moment, changed: Segments::ALL, is_holding }
+        Self { survey: Some(survey), posed, moment, changed: Segments::ALL }
     }
 
     /// Those of some points that are in view, and at most `behind_cm` behind what the eye sees there.
@@ -75,6 +78,9 @@ impl<'a, 'rig> Inspection<'a, 'rig> {
 
     /// The first of these points over which the eye sees the skin of one of these segments.
     pub fn first_seen(&self, points: impl IntoIterator<Item = Vec3>, segments: Segments) -> Option<Vec3> {
+        if self.survey.is_some_and(|survey| survey.is_blind) {
+            return None;
+        }
         let (points, picture) = self.framed(points)?;
         let has_skin = self.posed.rig.skin.is_measurable();
         let is_seen = |&point: &Vec3| {

@@ -47,9 +47,14 @@ pub fn faults_in(inspection: &Inspection) -> Vec<Fault> {
     RULES.iter().filter_map(|rule| rule.at_moment).flat_map(|find| find(inspection)).collect()
 }
 
+/// What finds each rule's faults of motion.
+pub fn finders_over_clip() -> impl ParallelIterator<Item = fn(&Survey) -> Vec<Fault>> {
+    RULES.par_iter().filter_map(|rule| rule.over_clip)
+}
+
 /// Errors come first, then what is on screen, then what is furthest past its limit.
 pub(super) fn ranked(survey: &Survey, mut faults: Vec<Fault>) -> Vec<Finding> {
-    faults.par_extend(RULES.par_iter().filter_map(|rule| rule.over_clip).flat_map_iter(|find| find(survey)));
+    faults.par_extend(finders_over_clip().flat_map_iter(|find| find(survey)));
     faults.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
 
     let mut kinds: IndexMap<(&str, String), Vec<Fault>> = IndexMap::new();

@@ -1,11 +1,11 @@
 //! Checking one version of a clip after another, each only where it differs from the last.
 
 use super::findings::ranked;
-use super::glance::{Forerunner, Glance};
+use super::glance::{Forerunner, glance};
 use super::{Fault, Finding, Inspection, Survey, faults_in};
-use crate::contacts::{ClipEnds, Touching, Track};
+use crate::contacts::ClipEnds;
 use crate::measure::timeline::{Grain, sweep_frames};
-use crate::model::{Clip, Pair, Rig, Segments};
+use crate::model::{Clip, Rig, Segments};
 use crate::rules::clearance::CLIPPING;
 use rayon::prelude::*;
 
@@ -13,7 +13,6 @@ use rayon::prelude::*;
 pub struct Inspector {
     /// Those of each frame and the step after it.
     faults: Vec<Vec<Fault>>,
-    touching: Vec<Pair<Touching>>,
 }
 
 impl Inspector {
@@ -33,29 +32,26 @@ impl Inspector {
         );
         let stale = Vec::from_iter((0..frames).filter(|&frame| !changed[frame].is_empty()));
         self.faults.resize(frames, Vec::new());
-        self.touching.resize(frames, Pair::default());
 
         // A forerunner looks at every segment, so it serves only a first check.
         let ahead = forerunner.filter(|_| known.is_empty()).map(|own| own.stop(&clip.frames));
         let glances = ahead.unwrap_or_else(|| stale.iter().map(|_| None).collect());
         rig.progress.expect(stale.len());
-        let glance = |(&frame, done): (&usize, Option<Glance>)| {
-            let earlier = Some(&self.touching[frame]);
-            let glance =
-                done.unwrap_or_else(|| Glance::at(rig, &clip.frames[frame], changed[frame], earlier));
+        let of_frame = |(&frame, done): (&usize, Option<Vec<Fault>>)| {
+            let faults = done.unwrap_or_else(|| glance(rig, &clip.frames[frame], changed[frame]));
             rig.progress.step();
-            glance
+            faults
         };
-        let glances: Vec<Glance> = stale.par_iter().zip(glances).with_max_len(1).map(glance).collect();
-        for (&frame, Glance { touching, faults }) in stale.iter().zip(glances) {
+        let (survey, on_frames): (_, Vec<_>) = rayon::join(
+            || Survey::new(rig, clip, others, between_frames),
+            || stale.par_iter().zip(glances).with_max_len(1).map(of_frame).collect(),
+        );
+        for (&frame, faults) in stale.iter().zip(on_frames) {
             let is_kept = |own: &Fault| own.rule == CLIPPING && (own.segments & changed[frame]).is_empty();
             self.faults[frame].retain(is_kept);
             self.faults[frame].extend(faults);
-            self.touching[frame] = touching;
         }
 
-        let survey =
-            Survey { rig, clip, track: Track::of(rig, clip, &self.touching), others, between_frames };
         let between = sweep_frames(
             rig,
             clip,

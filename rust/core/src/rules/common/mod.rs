@@ -19,7 +19,7 @@ pub use check::{Built, Check, Keys, Listed, Reading, Target, not_negative, parse
 pub use constraint::{Constraint, Goal, Key, Scope, Unit, constraints};
 pub use context::{Inspection, Survey};
 pub use fault::{Blame, Fault, FirstGuess, Guessed, Precedence};
-pub use findings::{Finding, faults_in};
+pub use findings::{Finding, faults_in, finders_over_clip};
 pub use glance::Forerunner;
 pub use inspector::Inspector;
 pub use movers::{Kind, Mover, moving_nodes};

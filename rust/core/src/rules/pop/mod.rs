@@ -215,8 +215,8 @@ fn is_meant(survey: &Survey, found: &Found) -> bool {
         let at = |frame: usize| Placement::of(&survey.posed(frame), side, node).knuckle;
         let slid =
             (frames.start..=frames.end).map(|frame| at(frame).distance(at(frame - 1))).fold(0.0, f32::max);
-        survey.track.0[side].touching[frames.start - 1].nodes.contains(&node)
-            && slid < if found.is_turn { STILL_CM } else { offset.length() / 2.0 }
+        slid < if found.is_turn { STILL_CM } else { offset.length() / 2.0 }
+            && survey.touching(side, frames.start - 1).nodes.contains(&node)
     };
     match (found.mover.kind, found.mover.side) {
         _ if found.is_between => false,
