@@ -139,6 +139,22 @@ def test_a_contact_is_closed_or_said_to_be_out_of_reach(shared):
     assert far["worst_short_cm"] == pytest.approx(gap - upper - lower, abs=1)
 
 
+def test_an_elbow_may_go_as_fast_as_a_contact_takes_its_hand(shared):
+    shared.pose_idle()
+    target = np.add(shared.where(["hand_l"])["hand_l"], (0, -7, -6))
+    contact = {"type": "contact", "a": "hand_l", "b": list(target), "during": [0.8, 1.2]}
+
+    def mended(**freedom):
+        reply = shared.fix_clip("idle", [contact], **freedom)
+        assert reply["all_passed_after"]
+        return reply["clip"], rules(shared.findings(reply["clip"]))
+
+    assert "wrist_bend" in mended(max_swing_deg=0)[1]
+    clip, found = mended(shoulder_cm=15)
+    assert "wrist_bend" not in found
+    assert change(shared, "idle", clip)[2][:, SHOULDER_L].max() < 4
+
+
 @pytest.mark.parametrize(
     ("call", "words"),
     [

@@ -88,6 +88,14 @@ def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
     assert max(after["weapon_cm"], after["again_cm"]) <= 0.1
 
 
+@pytest.mark.slow
+def test_a_prop_in_a_fists_palm_is_mended_though_a_fingertip_is_nearest_to_it(lab, rig_file):
+    lab.load_rig(rig_file("mark23"))
+    entry = lab.mend("Reload")["clips"]["Reload"]
+    assert "error" in [finding["severity"] for finding in entry["before"]]
+    assert "error" not in [finding["severity"] for finding in entry["after"]]
+
+
 @pytest.mark.parametrize(
     ("rig", "kind", "seed", "rule", "most_cm"),
     [

@@ -45,17 +45,20 @@ pub fn frames_round(is_changed: &[bool]) -> Vec<Vec<usize>> {
     round
 }
 
-/// The elbows whose top speed has grown by more than a tenth, and 30 cm/s. Each has a speed to keep to, in cm a frame.
+/// The elbows whose top speed has grown by more than a tenth, and 30 cm/s, beyond what their hand's has. Each has a
+/// speed to keep to, in cm a frame.
 pub fn outpaced_elbows(rig: &Rig, old: &Clip, new: &Clip) -> impl Iterator<Item = (Side, NodeId, f32)> {
-    rig.sides().filter_map(move |side| {
-        let elbow = rig.arms[side].lower?;
-        let [before, after] = [old, new].map(|clip| {
+    let top_speeds = move |node: NodeId| {
+        [old, new].map(|clip| {
             let steps =
-                clip.frames.windows(2).map(|pair| pair[0].pose.at(elbow).distance(pair[1].pose.at(elbow)));
+                clip.frames.windows(2).map(|pair| pair[0].pose.at(node).distance(pair[1].pose.at(node)));
             steps.fold(0.0, f32::max)
-        });
-        let gain = (0.1 * before).max(30.0 / new.fps as f32);
+        })
+    };
+    rig.arms.iter().filter_map(move |arm| {
+        let ([before, after], hand) = (top_speeds(arm.lower?), top_speeds(arm.hand));
+        let (led, gain) = (before + (hand[1] - hand[0]).max(0.0), (0.1 * before).max(30.0 / new.fps as f32));
         // A bound gives a little.
-        (after > before + gain).then_some((side, elbow, before + gain / 2.0))
+        (after > led + gain).then_some((arm.side, arm.lower?, led + gain / 2.0))
     })
 }

@@ -1,7 +1,7 @@
 //! Where the skin is in something or near it, point by point, and the way out.
 
 use super::collectors::Collector;
-use super::skin::weapon_in_skin;
+use super::skin::{segment_under, weapon_in_skin};
 use super::{Overlap, Penetration, is_on_pad};
 use crate::geometry::{Bounds, Touch};
 use crate::math::{least_by, unit};
@@ -116,7 +116,8 @@ pub fn intrusions(
     weapon_in_skin(posed, side, segments, &mut found);
     let gap = |penetration: &Penetration| {
         let touch = posed.skin(side).volume().exit(penetration.other_point)?;
-        Some(Gap {
+        // To move skin that is buried in another segment would not bring that one out.
+        (segment_under(posed, side, &touch) == penetration.segment).then(|| Gap {
             segment: penetration.segment,
             cm: -penetration.depth,
             point: penetration.body_point,

@@ -3,8 +3,9 @@
 use super::collectors::Collector;
 use super::hulls::Hulls;
 use super::{Overlap, Penetration, is_on_pad};
-use crate::geometry::{Nearest, Samples, Touch};
+use crate::geometry::{Nearest, Samples, Touch, area_vector, corners};
 use crate::math::{distance_to_segment, least_by};
+use crate::measure::capsule_radius;
 use crate::model::{Limb, PlacedPiece, Posed, Segment, Segments, Side};
 use glam::Vec3;
 use std::cell::LazyCell;
@@ -151,6 +152,9 @@ impl<Found: Collector> Search<'_, '_, Found> {
         let inferred = known().find_map(|near| near.is_inside_at(point, nearest.distance));
         let is_inside = !is_outside && inferred.unwrap_or_else(|| volume.contains(point));
         let depth = if is_inside { nearest.distance } else { -nearest.distance };
+        let round = is_inside.then(|| segment_round(posed, segment, &nearest, point)).flatten();
+        // A fingertip is buried in the pad of the palm.
+        let (segment, on_pad) = round.map_or((segment, on_pad), |round| (round, true));
         if depth > self.found.floor_for(overlap, segment, on_pad) {
             let (other_point, body_point, part) = (point, nearest.point, piece.part);
             let penetration = Penetration { overlap, segment, depth, other_point, body_point, part, on_pad };
@@ -167,7 +171,7 @@ impl<Found: Collector> Search<'_, '_, Found> {
 }
 
 /// The segment whose skin a touch is on. A long face can span a whole forearm, so there the bones decide.
-fn segment_under(posed: &Posed, side: Side, touch: &Touch) -> Segment {
+pub fn segment_under(posed: &Posed, side: Side, touch: &Touch) -> Segment {
     let skin = posed.skin(side);
     let limbs = skin.arm.shell.triangles[touch.triangle as usize]
         .map(|corner| skin.arm.segments[corner as usize].limb);
@@ -179,4 +183,18 @@ fn segment_under(posed: &Posed, side: Side, touch: &Touch) -> Segment {
         posed.joints[side].axis(limb).map_or(f32::MAX, |[a, b]| distance_to_segment(touch.point, a, b))
     };
     Segment { side, limb: least_by(limbs.into_iter().chain(spanned), distance).unwrap_or(limbs[0]) }
+}
+
+/// In a fist, the skin nearest to a point in the palm can be that of a fingertip that is pressed into it. The point is
+/// then on that skin's outer side, and this is the segment that it is in.
+fn segment_round(posed: &Posed, under: Segment, nearest: &Nearest, point: Vec3) -> Option<Segment> {
+    let (skin, Limb::Phalanx(digit, _)) = (posed.skin(under.side), under.limb) else { return None };
+    let normal = area_vector(corners(&skin.points, skin.arm.shell.triangles[nearest.triangle as usize]));
+    let hand = Segments::hand(under.side).iter().filter(|_| normal.dot(point - nearest.point) > 0.0);
+    let gap = |segment: Segment| {
+        let [from, to] = posed.axis(segment)?;
+        Some((segment, distance_to_segment(point, from, to) - capsule_radius(segment.limb)?))
+    };
+    let (round, _) = least_by(hand.filter_map(gap), |&(_, cm)| cm)?;
+    Some(round).filter(|round| !matches!(round.limb, Limb::Phalanx(own, _) if own == digit))
 }
