@@ -89,6 +89,16 @@ def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
 
 
 @pytest.mark.slow
+def test_a_shared_grip_is_corrected_for_its_worst_moment_however_brief(lab, rig_file):
+    lab.load_rig(rig_file("pistol"))
+    clips = lab.mend()["clips"]
+    for name in ("source_shoot_empty", "source_shoot_not_empty"):
+        before, after = ([own["subject"] for own in clips[name][when]] for when in ("before", "after"))
+        assert "palm_r" in before
+        assert "palm_r" not in after
+
+
+@pytest.mark.slow
 def test_a_prop_in_a_fists_palm_is_mended_though_a_fingertip_is_nearest_to_it(lab, rig_file):
     lab.load_rig(rig_file("mark23"))
     entry = lab.mend("Reload")["clips"]["Reload"]

@@ -43,6 +43,8 @@ pub struct Sample<'a> {
     pub seconds: f64,
     /// The time that it stands for.
     pub duration: f32,
+    /// How much longer its constraints count for.
+    pub stress_s: f32,
     pub pose: Cow<'a, Pose>,
     /// If a first guess has changed it: the artist's pose, and those between which the guess lies.
     pub sources: Vec<Cow<'a, Pose>>,
@@ -78,6 +80,7 @@ impl<'a> Sample<'a> {
             clip: 0,
             seconds: 0.0,
             duration: 1.0,
+            stress_s: 0.0,
             pose,
             sources: Vec::new(),
             mix,
@@ -181,6 +184,10 @@ impl<'a> Problem<'a> {
 
     fn duration_of(&self, sample: usize) -> f32 {
         if self.focus.is_empty() { self.samples[sample].duration } else { FOCUSED_S }
+    }
+
+    fn stressed_duration_of(&self, sample: usize) -> f32 {
+        self.duration_of(sample) + self.samples[sample].stress_s
     }
 
     /// Measures what an aim is about, and what can move or has been moved.
@@ -342,7 +349,7 @@ impl<'a> Problem<'a> {
             let now: f32 = gradient.iter().map(|&(dof, slope)| slope * correction[dof]).sum();
             let furthest: f32 = gradient.iter().map(|&(dof, slope)| slope.abs() * reach[dof]).sum();
             let mut add = |most: f32, weight: f32| {
-                let cost = (weight * cm_per(*unit)).powi(2) * self.duration_of(strain.sample);
+                let cost = (weight * cm_per(*unit)).powi(2) * self.stressed_duration_of(strain.sample);
                 let residual =
                     Residual { offset: strain.value - most - now, gradient, cost, is_one_sided: true };
                 residuals.extend(

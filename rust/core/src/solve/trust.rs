@@ -70,7 +70,7 @@ impl Problem<'_> {
         };
         let mut all = vec![(0.0, 0.0); self.unknowns.blocks.len()];
         for (sample, costs) in self.by_sample().map(of_sample).collect::<Vec<_>>() {
-            let (seconds, sample) = (self.duration_of(sample), &self.samples[sample]);
+            let (seconds, sample) = (self.stressed_duration_of(sample), &self.samples[sample]);
             for (group, cost) in costs.into_iter().enumerate() {
                 for (block, weight) in self.unknowns.blocks_at(&sample.mix, group) {
                     all[block] = (all[block].0 + weight * seconds * cost, all[block].1 + weight * seconds);

@@ -52,6 +52,10 @@ pub struct Weights {
     pub give_up: [f32; 4],
     /// The same for a constraint, which so outweighs any goal.
     pub bound_gives: f32,
+    /// An aim that is missed by less than this many cm is worth finishing. Its worst moment then counts for `stress_s`
+    /// longer, each time that it is tried again.
+    pub near_miss_cm: f32,
+    pub stress_s: f32,
 }
 
 impl Weights {
@@ -73,6 +77,8 @@ impl Weights {
         bound: 30.0,
         give_up: [0.05, 0.07, 0.1, 0.2],
         bound_gives: 0.2,
+        near_miss_cm: 0.3,
+        stress_s: 1.0,
     };
 
     /// A hand that the user asks to have fitted is there to be moved.

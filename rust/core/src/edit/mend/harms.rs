@@ -42,6 +42,9 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
         if !has_changed || round == MOST_ROUNDS {
             break;
         }
+        if round < PATIENCE {
+            solving.stress_near_misses();
+        }
         solving.settle(ROUNDS_AGAIN);
     }
     solving.problem.unknowns = least.map(|(_, unknowns)| unknowns).unwrap_or_default();

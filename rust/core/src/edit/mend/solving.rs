@@ -162,6 +162,9 @@ impl<'a> Solving<'a> {
             let are_missed =
                 Vec::from_iter(misses.map(|(cm, aim)| cm > 0.0 && urgencies.contains(&aim.urgency)));
             self.loosening.tier = tier;
+            if tier > Tier::Joints && self.problem.focus.is_empty() {
+                self.stress_near_misses();
+            }
             let is_news = self.loosening.loosen(&mut self.problem);
             if is_news || tier == Tier::Joints || are_missed.contains(&true) {
                 self.disturb_aims(|aim| are_missed[aim]);
@@ -169,6 +172,17 @@ impl<'a> Solving<'a> {
             }
         }
         self.problem.least_urgency = Urgency::Minor;
+    }
+
+    /// A finding is told by its worst moment, but costs are summed over time, and a few frames cannot outweigh a change
+    /// to a whole grip. So the moment at which an aim is only just missed counts for longer.
+    pub fn stress_near_misses(&mut self) {
+        let Weights { near_miss_cm, stress_s, .. } = self.problem.weights;
+        let worst = self.problem.worst_of(&self.problem.strains(|strain| strain.miss() > 0.0));
+        let near = |own: Option<Strain>| own.filter(|own| own.miss() < near_miss_cm).map(|own| own.sample);
+        let samples = Vec::from_iter(worst.into_iter().map(near));
+        samples.iter().flatten().for_each(|&sample| self.problem.samples[sample].stress_s += stress_s);
+        self.disturb_aims(|aim| samples[aim].is_some());
     }
 
     /// Says whether there were any.
