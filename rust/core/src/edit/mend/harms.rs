@@ -42,7 +42,7 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
         if !has_changed || round == MOST_ROUNDS {
             break;
         }
-        if round < PATIENCE {
+        if round == 0 {
             solving.stress_near_misses();
         }
         solving.settle(ROUNDS_AGAIN);

@@ -162,7 +162,7 @@ impl<'a> Solving<'a> {
             let are_missed =
                 Vec::from_iter(misses.map(|(cm, aim)| cm > 0.0 && urgencies.contains(&aim.urgency)));
             self.loosening.tier = tier;
-            if tier > Tier::Joints && self.problem.focus.is_empty() {
+            if tier > Tier::Joints && self.problem.focus.is_empty() && !urgencies.contains(&Urgency::Minor) {
                 self.stress_near_misses();
             }
             let is_news = self.loosening.loosen(&mut self.problem);
@@ -175,12 +175,16 @@ impl<'a> Solving<'a> {
     }
 
     /// A finding is told by its worst moment, but costs are summed over time, and a few frames cannot outweigh a change
-    /// to a whole grip. So the moment at which an aim is only just missed counts for longer.
+    /// to a whole grip. So the moment at which one that is seen is only just missed counts for longer.
     pub fn stress_near_misses(&mut self) {
         let Weights { near_miss_cm, stress_s, .. } = self.problem.weights;
         let worst = self.problem.worst_of(&self.problem.strains(|strain| strain.miss() > 0.0));
-        let near = |own: Option<Strain>| own.filter(|own| own.miss() < near_miss_cm).map(|own| own.sample);
-        let samples = Vec::from_iter(worst.into_iter().map(near));
+        let near = |(aim, own): (usize, Option<Strain>)| {
+            let is_seen = matches!(&self.origins[aim].0, Origin::Finding(finding) if finding.worst.on_screen);
+            let is_remedy = self.problem.aims[aim].urgency == Urgency::Remedy;
+            own.filter(|own| is_seen && !is_remedy && own.miss() < near_miss_cm).map(|own| own.sample)
+        };
+        let samples = Vec::from_iter(worst.into_iter().enumerate().map(near));
         samples.iter().flatten().for_each(|&sample| self.problem.samples[sample].stress_s += stress_s);
         self.disturb_aims(|aim| samples[aim].is_some());
     }
