@@ -98,12 +98,13 @@ def test_a_shared_grip_is_corrected_for_its_worst_moment_however_brief(lab, rig_
         assert "palm_r" not in after
 
 
-@pytest.mark.slow
-def test_a_prop_in_a_fists_palm_is_mended_though_a_fingertip_is_nearest_to_it(lab, rig_file):
+def test_a_prop_deep_in_a_fist_is_put_down_to_the_palm_and_not_to_a_fingertip(lab, rig_file):
     lab.load_rig(rig_file("mark23"))
-    entry = lab.mend("Reload")["clips"]["Reload"]
-    assert "error" in [finding["severity"] for finding in entry["before"]]
-    assert "error" not in [finding["severity"] for finding in entry["after"]]
+    lab.pose_clip("Reload", 1.05)
+    depths = lab.clearance(parts="l", body="skin")["by_segment"]
+    assert depths.pop("palm_l")["weapon_in_skin_cm"] > 3
+    # No point is this far inside a finger, however thick its glove.
+    assert max(depth.get("weapon_in_skin_cm", 0) for depth in depths.values()) < 1.5
 
 
 @pytest.mark.parametrize(
