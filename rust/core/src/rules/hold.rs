@@ -128,7 +128,19 @@ fn fault(survey: &Survey, hold: &Hold, frame: usize) -> Fault {
 /// The part that a hand keeps to best all through a slip. One that is still as it starts may move later, as a pump does.
 fn held_during(survey: &Survey, hold: &Hold, frames: &Range<usize>) -> NodeId {
     let (side, poses) = (hold.grip.side, (frames.start - 1..frames.end).map(|frame| survey.posed(frame)));
-    kept_to_best(&hold.nodes, side, &Vec::from_iter(poses)).unwrap_or(hold.grip.node)
+    let poses = Vec::from_iter(poses);
+    // A magazine may go the same way as the slip. The hand does not come back to its place on that.
+    let after = (frames.end < hold.frames.end).then(|| survey.posed(frames.end));
+    let comes_back = |&node: &NodeId| {
+        let place = |posed| Placement::of(posed, side, node);
+        // On each side of a slip it may be off by as much as counts as still.
+        after.as_ref().is_some_and(|after| place(after).drift_from(&place(&poses[0])).size() <= 2.0)
+    };
+    let returned_to = Vec::from_iter(hold.nodes.iter().copied().filter(comes_back));
+    [&returned_to, &hold.nodes]
+        .into_iter()
+        .find_map(|nodes| kept_to_best(nodes, side, &poses))
+        .unwrap_or(hold.grip.node)
 }
 
 /// A slip that comes back is bridged, which keeps what little the hand does round it.
