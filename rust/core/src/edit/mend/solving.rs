@@ -134,8 +134,11 @@ impl<'a> Solving<'a> {
 
     /// By how much each aim is missed at worst, in cm.
     pub fn misses(&self) -> Vec<f32> {
-        let worst = self.problem.worst_of(&self.problem.strains(|strain| strain.miss() > 0.0));
-        worst.iter().map(|own| own.as_ref().map_or(0.0, Strain::miss)).collect()
+        self.worst_misses().iter().map(|own| own.as_ref().map_or(0.0, Strain::miss)).collect()
+    }
+
+    fn worst_misses(&self) -> Vec<Option<Strain<'_>>> {
+        self.problem.worst_of(&self.problem.strains(|strain| strain.miss() > 0.0))
     }
 
     pub fn reach_aims(&mut self) {
@@ -178,13 +181,12 @@ impl<'a> Solving<'a> {
     /// to a whole grip. So the moment at which one that is seen is only just missed counts for longer.
     pub fn stress_near_misses(&mut self) {
         let Weights { near_miss_cm, stress_s, .. } = self.problem.weights;
-        let worst = self.problem.worst_of(&self.problem.strains(|strain| strain.miss() > 0.0));
         let near = |(aim, own): (usize, Option<Strain>)| {
             let is_seen = matches!(&self.origins[aim].0, Origin::Finding(finding) if finding.worst.on_screen);
             let is_remedy = self.problem.aims[aim].urgency == Urgency::Remedy;
             own.filter(|own| is_seen && !is_remedy && own.miss() < near_miss_cm).map(|own| own.sample)
         };
-        let samples = Vec::from_iter(worst.into_iter().enumerate().map(near));
+        let samples = Vec::from_iter(self.worst_misses().into_iter().enumerate().map(near));
         samples.iter().flatten().for_each(|&sample| self.problem.samples[sample].stress_s += stress_s);
         self.disturb_aims(|aim| samples[aim].is_some());
     }

@@ -190,11 +190,13 @@ pub fn segment_under(posed: &Posed, side: Side, touch: &Touch) -> Segment {
 fn segment_round(posed: &Posed, under: Segment, nearest: &Nearest, point: Vec3) -> Option<Segment> {
     let (skin, Limb::Phalanx(digit, _)) = (posed.skin(under.side), under.limb) else { return None };
     let normal = area_vector(corners(&skin.points, skin.arm.shell.triangles[nearest.triangle as usize]));
-    let hand = Segments::hand(under.side).iter().filter(|_| normal.dot(point - nearest.point) > 0.0);
+    if normal.dot(point - nearest.point) <= 0.0 {
+        return None;
+    }
     let gap = |segment: Segment| {
         let [from, to] = posed.axis(segment)?;
         Some((segment, distance_to_segment(point, from, to) - capsule_radius(segment.limb)?))
     };
-    let (round, _) = least_by(hand.filter_map(gap), |&(_, cm)| cm)?;
+    let (round, _) = least_by(Segments::hand(under.side).iter().filter_map(gap), |&(_, cm)| cm)?;
     Some(round).filter(|round| !matches!(round.limb, Limb::Phalanx(own, _) if own == digit))
 }
