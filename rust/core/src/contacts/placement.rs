@@ -27,6 +27,12 @@ pub struct Drift {
 }
 
 impl Drift {
+    /// Of a hand on a node, from one pose to another.
+    pub fn between(poses: [&Posed; 2], side: Side, against: NodeId) -> Self {
+        let [from, to] = poses.map(|posed| Placement::of(posed, side, against));
+        to.drift_from(&from)
+    }
+
     /// Up to 1, the hand has kept its place.
     pub fn size(&self) -> f32 {
         (self.cm / STILL_CM).max(self.degrees / STILL_DEG)
@@ -67,9 +73,7 @@ impl Placement {
 /// The node of the weapon or of a part on which a hand has the same place in both poses.
 pub fn kept_on(rig: &Rig, side: Side, poses: [&Pose; 2]) -> Option<NodeId> {
     let (weapon, posed) = (rig.weapon.as_ref()?, poses.map(|pose| rig.posed(pose)));
-    let is_kept = |&node: &NodeId| {
-        Placement::of(&posed[0], side, node).drift_from(&Placement::of(&posed[1], side, node)).size() <= 1.0
-    };
+    let is_kept = |&node: &NodeId| Drift::between(posed.each_ref(), side, node).size() <= 1.0;
     let mut nodes = [weapon.node].into_iter().chain(weapon.parts.iter().map(|part| part.nodes[0]));
     nodes.find(is_kept).filter(|_| posed.iter().all(|posed| posed.shown.0[side]))
 }

@@ -1,9 +1,10 @@
 //! Each hand's contacts over a clip.
 //!
-//! A hold starts once a hand has settled on a prop or by it. It lasts through any drift, unless the hand is leaving
-//! on purpose: it goes far, or its fingers open. Then it ends where the hand last was at rest.
+//! A hold starts once a hand has settled on a prop or by it, or first holds at a place where it soon does. It lasts
+//! through any drift, unless the hand is leaving on purpose: it goes far, or its fingers open. Then it ends where the
+//! hand last was at rest.
 
-use super::{Drift, GripPose, Placement, Touching, kept_to_best};
+use super::{Drift, GripPose, STILL_CM, Touching, kept_to_best};
 use crate::math::least_by;
 use crate::model::{Clip, NodeId, Pair, Posed, Rig, Side};
 use std::cell::OnceCell;
@@ -12,6 +13,9 @@ use std::ops::{Range, RangeInclusive};
 const SETTLED_S: f64 = 0.12;
 const SETTLED_CM: f32 = 0.25;
 const SETTLED_DEG: f32 = 2.0;
+/// A slip this long is noticed.
+pub const NOTICED_CM: f32 = 1.5;
+const COMES_BACK_S: f64 = 1.0;
 pub const LEAVES_CM: f32 = 10.0;
 pub const LEAVES_DEG: f32 = 60.0;
 /// The mean travel of the fingertips, against the hand, that makes another grip of it.
@@ -121,11 +125,28 @@ impl Hand<'_, '_> {
             let is_still = |later| nodes.iter().any(|&node| is_slight(self.drift(frame, later, node)));
             let starts = frame == 0 && self.touching(0).is_holding
                 || self.while_settling(frame).all(is_still) && self.is_settled(frame, frame);
-            let hold = starts.then(|| self.hold_from(frame)).flatten();
+            let hold = if starts { self.hold_from(frame) } else { self.unsettled_hold_from(frame, &nodes) };
             frame = hold.as_ref().map_or(frame + 1, |hold| hold.frames.end);
             holds.extend(hold);
         }
         holds
+    }
+
+    /// A hand can slip as soon as it has taken hold. Then the place where it comes to rest tells that it had arrived.
+    fn unsettled_hold_from(&self, first: usize, nodes: &[NodeId]) -> Option<Hold> {
+        let last = self.clip.frame_before(self.clip.frames[first].seconds + COMES_BACK_S);
+        let back_on = |&node: &NodeId| {
+            let drifts = (first..=last).map(|frame| (frame, self.drift(first, frame, node)));
+            let near = drifts.take_while(|&(frame, drift)| !self.has_left(frame, node, drift));
+            let rests =
+                |frame| self.while_settling(frame).all(|later| is_slight(self.drift(frame, later, node)));
+            let mut after_slip = near.skip_while(|(_, drift)| drift.cm < NOTICED_CM);
+            after_slip
+                .find(|&(frame, drift)| drift.cm.max(drift.knuckle_cm) <= STILL_CM && rests(frame))
+                .map(|(frame, _)| frame)
+        };
+        let back = nodes.iter().filter_map(back_on).min().filter(|_| self.touching(first).is_holding)?;
+        self.hold_from(first).filter(|hold| hold.frames.contains(&back))
     }
 
     fn hold_from(&self, first: usize) -> Option<Hold> {
@@ -155,8 +176,7 @@ impl Hand<'_, '_> {
     }
 
     fn drift(&self, from: usize, to: usize, node: NodeId) -> Drift {
-        let [from, to] = [from, to].map(|frame| Placement::of(&self.frames[frame], self.side, node));
-        to.drift_from(&from)
+        Drift::between([&self.frames[from], &self.frames[to]], self.side, node)
     }
 
     /// Among what the hand touches on the frame `touched`. Of those that differ only by rounding, the body counts.

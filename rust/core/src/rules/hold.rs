@@ -1,7 +1,7 @@
 //! A hand keeps its place on the weapon.
 
 use super::*;
-use crate::contacts::{Drift, Hold, Placement, STILL_CM, STILL_DEG, kept_to_best};
+use crate::contacts::{Drift, Hold, NOTICED_CM, Placement, STILL_CM, STILL_DEG, kept_to_best};
 use crate::error::refuse;
 use crate::math::most_by;
 use crate::measure::timeline::Moment;
@@ -70,8 +70,6 @@ impl Check for Keeps {
     }
 }
 
-/// A slip this long is noticed.
-const NOTICED_CM: f32 = 1.5;
 /// A hand that goes further than this along the barrel works a pump that has no bone of its own.
 const STROKE_CM: f32 = 5.5;
 
@@ -132,9 +130,8 @@ fn held_during(survey: &Survey, hold: &Hold, frames: &Range<usize>) -> NodeId {
     // A magazine may go the same way as the slip. The hand does not come back to its place on that.
     let after = (frames.end < hold.frames.end).then(|| survey.posed(frames.end));
     let comes_back = |&node: &NodeId| {
-        let place = |posed| Placement::of(posed, side, node);
         // On each side of a slip it may be off by as much as counts as still.
-        after.as_ref().is_some_and(|after| place(after).drift_from(&place(&poses[0])).size() <= 2.0)
+        after.as_ref().is_some_and(|after| Drift::between([&poses[0], after], side, node).size() <= 2.0)
     };
     let returned_to = Vec::from_iter(hold.nodes.iter().copied().filter(comes_back));
     [&returned_to, &hold.nodes]
