@@ -113,6 +113,8 @@ def test_a_prop_deep_in_a_fist_is_put_down_to_the_palm_and_not_to_a_fingertip(la
         pytest.param("ak74", "lifts", 0, "slip", 0.5, id="lifts after its fingers have shifted"),
         pytest.param("ak74", "lifts", 10, "slip", 0.5, id="lifts as its fingers close"),
         pytest.param("shotgun", "lifts", 41, "slip", 0.5, id="lifts off a pump that starts to move"),
+        pytest.param("shotgun", "lifts", 103, "slip", 0.8, id="lifts as soon as it has taken hold"),
+        pytest.param("ak74", "stray key", 102, "pop", 0.5, id="a stray key among sharp ones"),
         pytest.param("glock", "slides", 80, "slip", 0.5, id="slides the way that the magazine goes"),
         pytest.param("ak74", "sunk", 0, "sunken", 1.2, id="sunk in a take with no other clip"),
         pytest.param("kriss", "floats", 10, "floating", 0.6, id="floats off two grips"),

@@ -107,7 +107,21 @@ fn stray_offset(path: &[Vec3], gap: Range<usize>, least: f32) -> Option<Vec3> {
     let mut bends = Vec::from_iter((gap.start as isize - 2..gap.end as isize + 2).map(bend));
     bends.sort_by(|a, b| b.total_cmp(a));
     // One sharp key nearby does not make the motion rough.
-    (offset.length() > (SUDDEN_STRAY * bends[1]).max(bends[0])).then_some(offset)
+    let is_sudden = offset.length() > (SUDDEN_STRAY * bends[1]).max(bends[0]);
+    (is_sudden || gap.len() == 1 && is_spike(path, gap.start as isize, bridged, least)).then_some(offset)
+}
+
+/// A key that is meant makes one corner. A stray one also bends the frames beside it toward itself, so it shows among
+/// sharp keys too. So does a pose of a clip on twos, but that is held.
+fn is_spike(path: &[Vec3], frame: isize, bridged: impl Fn(isize) -> Vec3, least: f32) -> bool {
+    let own = |frame| at(path, frame);
+    let outward = (own(frame) - bridged(frame)).normalize();
+    let is_drawn_out =
+        |beside| bend_at(own, beside).dot(outward) > least && own(beside).distance(own(frame)) > least / 2.0;
+    let bending = |way: &dyn Fn(isize) -> Vec3| -> f32 {
+        (frame - 1..=frame + 1).map(|near| bend_at(way, near).length()).sum()
+    };
+    is_drawn_out(frame - 1) && is_drawn_out(frame + 1) && bending(&own) > 2.0 * bending(&bridged)
 }
 
 #[cfg(test)]
@@ -144,6 +158,18 @@ mod tests {
         assert_eq!(breaks(&path, 2.0).iter().filter(|each| !each.frames.is_empty()).count(), 0);
         path[4].y += 5.0;
         assert!(breaks(&path, 2.0).iter().any(|each| each.frames == (4..5)));
+    }
+
+    #[test]
+    fn a_stray_pose_is_found_just_after_a_sudden_stop() {
+        assert_eq!(broken(&[8.0, 8.0, 8.0, 0.0, 5.0, -5.0]), vec![8..9]);
+        assert_eq!(broken(&[8.0, 8.0, 8.0, -4.0, -2.0]), []);
+    }
+
+    #[test]
+    fn a_clip_on_twos_has_no_stray_poses() {
+        let on_twos = broken(&[3.0, 0.0, 6.0, 0.0, 9.0, 0.0, 7.0, 0.0, 3.0]);
+        assert!(on_twos.iter().all(Range::is_empty), "{on_twos:?}");
     }
 
     #[test]
