@@ -1,5 +1,7 @@
 """Mending published clips. benchmarks/quality.py measures all of them."""
 
+import re
+
 import numpy as np
 import pytest
 from benchmarks.scoreboard import scores
@@ -75,6 +77,15 @@ def test_a_forearms_turn_that_would_stay_does_not_cost_the_wrist_or_the_picture(
     assert bends(new, 1).max() < 30.5
     assert cm_apart(old, new)[:, 1].max() < 10
     assert "forearm_rotation" in [finding["rule"] for finding in entry["stayed"]]
+
+
+def test_each_piece_that_stays_of_a_long_finding_has_a_reason_from_its_own_time(lab, rig_file):
+    lab.load_rig(rig_file("shotgun"))
+    (entry,) = lab.mend()["clips"].values()
+    timed = [(own, re.match(r"At (\S+) s", own["reason"])) for own in entry["stayed"]]
+    timed = [(own, float(at[1])) for own, at in timed if at]
+    assert len(timed) > 10
+    assert [own["id"] for own, at in timed if not own["from_s"] - 0.2 < at < own["to_s"] + 0.2] == []
 
 
 def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):

@@ -321,7 +321,8 @@ impl<'a> Problem<'a> {
         let strain = |(constraint, allowed): (&'b Constraint, f32)| {
             let since =
                 constraint.gradient.iter().map(|&(dof, slope)| slope * (correction[dof] - reading.at()[dof]));
-            let pursued = reading.aims.iter().filter(|&&aim| self.pursues(aim));
+            // Of two aims that ask the same, the later is the more particular.
+            let pursued = reading.aims.iter().rev().filter(|&&aim| self.pursues(aim));
             let targets = pursued.filter_map(|&aim| Some((aim, (self.aims[aim].goal.target)(constraint)?)));
             Strain {
                 sample: reading.sample,

@@ -10,7 +10,7 @@ use crate::rules::{self, Blame, Fault, Finding, Inspection, Inspector, Row, Sche
 use crate::solve::Urgency;
 
 /// A fault may move by this much, and still be the same one.
-const DRIFT_S: f64 = 0.15;
+pub const DRIFT_S: f64 = 0.15;
 /// Its excess may grow by this much, and it is no worse.
 pub const AS_BAD: f32 = 0.05;
 

@@ -111,7 +111,7 @@ impl Answering<'_, '_> {
             if remedied.iter().any(|other| is_same(other, finding)) {
                 solving.add_sample(index, case, finding.worst.seconds, segments);
             } else if round + PATIENCE < MOST_ROUNDS
-                && solving.tries_at(index, finding) < PATIENCE
+                && solving.aims_at(index, finding).count() < PATIENCE
                 && solving.aim_at(index, case, &whole, Urgency::Remedy)
             {
                 remedied.push(whole);
@@ -213,13 +213,7 @@ fn is_harm(case: &Case, finding: &Finding) -> bool {
 
 /// Then it lies between the solver's samples.
 fn is_thought_mended(solving: &Solving, misses: &[f32], clip: usize, finding: &Finding) -> bool {
-    let mut aims = solving.origins.iter().zip(&solving.problem.aims).zip(misses);
-    aims.any(|(((origin, _), aim), &miss)| {
-        aim.clip == clip
-            && !aim.is_dropped
-            && miss < 0.1
-            && matches!(origin, Origin::Finding(own) if is_same(own, finding))
-    })
+    solving.aims_at(clip, finding).any(|aim| !solving.problem.aims[aim].is_dropped && misses[aim] < 0.1)
 }
 
 /// Where a listed check fails and did not, if it fails on more frames; and where it is worst, if that is worse.

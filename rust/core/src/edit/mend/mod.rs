@@ -104,7 +104,7 @@ fn mend_set(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworke
     if options.strength < 1.0 {
         clips = solving.corrected(options.strength);
     }
-    let reasons = solving.reasons();
+    let reasons = solving.reasons(&cases);
     let finish = |(index, clip): (usize, _)| {
         reply::finish(&cases[index], clip, &drafts[index], &reasons[index], options)
     };

@@ -1,15 +1,33 @@
 //! Why an aim is missed, read from the constraints that pull against it.
 
+use super::case::DRIFT_S;
 use crate::math::most_by;
 use crate::posing::{DOFS, Dof, Group};
-use crate::rules::{BodyPart, Constraint, Key, Unit, clearance, hand_in_hand};
+use crate::rules::{BodyPart, Constraint, Finding, Key, Unit, clearance, hand_in_hand};
 use crate::solve::terms::{APART, CONTACT, CROWDING, REACH};
 use crate::solve::{Problem, Strain, cm_per};
 use rustc_hash::FxHashMap;
 
 pub const KEPT: &str = "Mending it would move something that 'keep' or 'sides' leaves as it is.";
 
-pub fn of_aims(problem: &Problem, is_kept: &[bool; DOFS]) -> Vec<Option<String>> {
+#[derive(Clone)]
+pub struct Reason {
+    pub text: String,
+    /// The moment that it was read at. With none, it holds for all of its aim.
+    seconds: Option<f64>,
+}
+
+impl Reason {
+    pub fn throughout(text: &str) -> Self {
+        Self { text: text.into(), seconds: None }
+    }
+
+    pub fn explains(&self, finding: &Finding) -> bool {
+        self.seconds.is_none_or(|at| (finding.from_s - DRIFT_S..=finding.to_s + DRIFT_S).contains(&at))
+    }
+}
+
+pub fn of_aims(problem: &Problem, is_kept: &[bool; DOFS]) -> Vec<Option<Reason>> {
     let strains = problem.strains(|strain| strain.overshoot().max(strain.miss()) > -0.05);
     let worst = problem.worst_of(&strains).into_iter().map(|own| own.filter(|strain| strain.miss() > 0.0));
     let mut taut: FxHashMap<usize, Vec<Strain>> = FxHashMap::default();
@@ -23,7 +41,7 @@ pub fn of_aims(problem: &Problem, is_kept: &[bool; DOFS]) -> Vec<Option<String>>
             .iter()
             .filter(|(dof, _)| dof.group() == Group::of(strain.constraint.key.segment));
         if { own }.any(|(dof, _)| is_kept[dof.index()]) {
-            KEPT.into()
+            Reason::throughout(KEPT)
         } else {
             reason(problem, &strain, &taut[&strain.sample])
         }
@@ -31,7 +49,7 @@ pub fn of_aims(problem: &Problem, is_kept: &[bool; DOFS]) -> Vec<Option<String>>
     worst.map(|strain| strain.map(of_miss)).collect()
 }
 
-fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
+fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> Reason {
     let (sample, Constraint { key, unit, gradient, .. }) =
         (&problem.samples[missed.sample], missed.constraint);
     // The way that the solver would go for it, and how hard each other constraint pushes back on that.
@@ -69,14 +87,19 @@ fn reason(problem: &Problem, missed: &Strain, taut: &[Strain]) -> String {
     } else {
         format!("{:.0}°", over.ceil())
     };
-    format!("At {:.2} s it cannot lose the last {over}, as {cause}. {allow}", sample.seconds)
+    let text = format!("At {:.2} s it cannot lose the last {over}, as {cause}. {allow}", sample.seconds);
+    Reason { text, seconds: Some(sample.seconds) }
 }
 
 /// For an aim that can be reached only by breaking this.
-pub fn of_broken_bound(problem: &Problem, broken: &Strain) -> String {
+pub fn of_broken_bound(problem: &Problem, broken: &Strain) -> Reason {
     let allow = what_to_allow(problem, &broken.constraint.key);
     let (cause, allow) = hindrance(broken.constraint, false, allow);
-    format!("At {:.2} s it cannot be mended, as {cause}. {allow}", problem.samples[broken.sample].seconds)
+    let seconds = problem.samples[broken.sample].seconds;
+    Reason {
+        text: format!("At {seconds:.2} s it cannot be mended, as {cause}. {allow}"),
+        seconds: Some(seconds),
+    }
 }
 
 fn what_to_allow(problem: &Problem, key: &Key) -> &'static str {

@@ -1,7 +1,7 @@
 //! The animator's pose is not worth changing for a warning that takes a large change, or that would stay. So warnings are
 //! first solved at their worst moments alone, which is quick.
 
-use super::reasons;
+use super::reasons::{self, Reason};
 use super::solving::{Origin, Solving};
 use crate::model::Segment;
 use crate::rules::{Constraint, Unit};
@@ -76,7 +76,7 @@ fn bearable_miss(at_first: &Strain) -> f32 {
 /// Drops those that are missed, or met only by breaking a bound. Says whether there were any.
 fn drop_failed(solving: &mut Solving, moments: &[Moment], bearable: &[f32]) -> bool {
     let (problem, misses) = (&solving.problem, solving.misses());
-    let mut harms: Vec<Option<String>> = vec![None; moments.len()];
+    let mut harms: Vec<Option<Reason>> = vec![None; moments.len()];
     for strain in problem.strains(|strain| strain.overshoot() > SLIGHT_CM) {
         let segment = strain.constraint.key.segment;
         let is_to_blame = |&aim: &usize| {

@@ -2,6 +2,7 @@
 
 use super::Options;
 use super::case::{Case, is_same};
+use super::reasons::Reason;
 use super::solving::Origin;
 use crate::Result;
 use crate::bake::{OutOfReach, Reworked};
@@ -39,7 +40,7 @@ pub fn finish(
     case: &Case,
     clip: Clip,
     draft: &Draft,
-    missed: &[(Origin, String)],
+    missed: &[(Origin, Reason)],
     options: &Options,
 ) -> Result<Reworked<Reply>> {
     let (rig, source) = (case.rig, case.asked.clip);
@@ -57,13 +58,12 @@ pub fn finish(
         (cm >= 0.01 || degrees >= 0.1).then(|| (mover.subject.clone(), moved))
     };
     let of_finding = |finding: &Finding| {
-        let of_aim =
-            missed.iter().find(|(origin, _)| matches!(origin, Origin::Finding(own) if is_same(own, finding)));
+        let of_aim = missed.iter().find(|(origin, reason)| origin.is_of(finding) && reason.explains(finding));
         let declined = case.declined.iter().find(|(own, _)| is_same(own, finding)).map(|(_, reason)| *reason);
         (
             finding.clone(),
             declined
-                .or(of_aim.map(|(_, reason)| &**reason))
+                .or(of_aim.map(|(_, reason)| &*reason.text))
                 .unwrap_or(usual_reason(case, finding, options))
                 .to_string(),
         )
@@ -72,7 +72,7 @@ pub fn finish(
         let of_aim = missed.iter().find(|(origin, _)| matches!(origin, Origin::Check(own) if *own == place));
         let name = case.asked.checks[place].check.name;
         (
-            of_aim.map_or_else(|| reason_of_check(check, name), |(_, reason)| reason.clone()),
+            of_aim.map_or_else(|| reason_of_check(check, name), |(_, reason)| reason.text.clone()),
             out_of_reach(case, &clip, check),
         )
     };

@@ -3,7 +3,8 @@
 use super::case::{Case, is_same};
 use super::layout::{add_curves, add_sample, add_samples, find_contacts, find_likenesses};
 use super::loosening::{Loosening, Tier};
-use super::{Options, guessing, reasons, rehearsal};
+use super::reasons::{self, Reason};
+use super::{Options, guessing, rehearsal};
 use crate::Result;
 use crate::math::runs;
 use crate::model::{Clip, NodeId, Pair, Segments};
@@ -26,10 +27,16 @@ pub enum Origin {
     Touch,
 }
 
+impl Origin {
+    pub fn is_of(&self, finding: &Finding) -> bool {
+        matches!(self, Self::Finding(own) if is_same(own, finding))
+    }
+}
+
 pub struct Solving<'a> {
     pub problem: Problem<'a>,
     /// For each aim: what it is for, and why it was missed when it was last pursued.
-    pub origins: Vec<(Origin, Option<String>)>,
+    pub origins: Vec<(Origin, Option<Reason>)>,
     pub drafts: &'a [Draft<'a>],
     sources: Vec<&'a Clip>,
     options: &'a Options,
@@ -120,10 +127,10 @@ impl<'a> Solving<'a> {
         self.add_aim(goal, index, finding.span(), urgency, Origin::Finding(finding.clone().into()))
     }
 
-    pub fn tries_at(&self, clip: usize, finding: &Finding) -> usize {
-        let aims = self.origins.iter().zip(&self.problem.aims).filter(|(_, aim)| aim.clip == clip);
-        aims.filter(|((origin, _), _)| matches!(origin, Origin::Finding(own) if is_same(own, finding)))
-            .count()
+    pub fn aims_at(&self, clip: usize, finding: &Finding) -> impl Iterator<Item = usize> {
+        let is_at =
+            move |&aim: &usize| self.problem.aims[aim].clip == clip && self.origins[aim].0.is_of(finding);
+        (0..self.origins.len()).filter(is_at)
     }
 
     pub fn add_sample(&mut self, index: usize, case: &Case<'a>, seconds: f64, segments: Segments) -> bool {
@@ -225,7 +232,7 @@ impl<'a> Solving<'a> {
                 && aim.goal.segments.without(segments).is_empty()
                 && aim.during[1] - aim.during[0] <= to - from + 1.0
             {
-                (aim.is_dropped, *noted) = (true, Some(reason.into()));
+                (aim.is_dropped, *noted) = (true, Some(Reason::throughout(reason)));
             }
         }
         self.problem.disturb(clip, [from, to], segments);
@@ -239,9 +246,28 @@ impl<'a> Solving<'a> {
         }
     }
 
+    /// A long finding can come apart as it is mended. What blocks its worst moment says nothing of the other pieces, so
+    /// each of those gets an aim of its own to be explained by.
+    fn aim_at_remnants(&mut self, index: usize, case: &Case<'a>) {
+        for finding in &case.findings {
+            let missed =
+                self.aims_at(index, finding).filter_map(|aim| Some((aim, self.origins[aim].1.as_ref()?)));
+            let missed = Vec::from_iter(missed);
+            if !missed.is_empty() && !missed.iter().any(|(_, reason)| reason.explains(finding)) {
+                self.aim_at(index, case, finding, self.problem.aims[missed[0].0].urgency);
+            }
+        }
+    }
+
     /// For each clip, why its aims were missed.
-    pub fn reasons(&mut self) -> Vec<Vec<(Origin, String)>> {
+    pub fn reasons(&mut self, cases: &[Case<'a>]) -> Vec<Vec<(Origin, Reason)>> {
         self.note_reasons();
+        let known = self.origins.len();
+        cases.iter().enumerate().for_each(|(index, case)| self.aim_at_remnants(index, case));
+        if self.origins.len() > known {
+            self.problem.measure();
+            self.note_reasons();
+        }
         let mut all = vec![Vec::new(); self.drafts.len()];
         for ((origin, reason), aim) in self.origins.iter().zip(&self.problem.aims) {
             all[aim.clip].extend(reason.clone().map(|reason| (origin.clone(), reason)));
