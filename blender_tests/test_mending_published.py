@@ -99,6 +99,14 @@ def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
     assert max(after["weapon_cm"], after["again_cm"]) <= 0.1
 
 
+def test_a_finger_that_grazes_the_weapon_in_passing_is_not_splayed_to_clear_it(lab, rig_file):
+    lab.load_rig(rig_file("kriss"))
+    entry = lab.mend()["clips"]["Reload"]
+    old, new = (played(lab, clip, ["index_03_l", "hand_l"]) for clip in ("Reload", entry["clip"]))
+    assert "clipping:index_l:0.000" in [finding["id"] for finding in entry["before"]]
+    assert cm_apart(against(old, 0, 1), against(new, 0, 1)).max() < 2.6
+
+
 @pytest.mark.slow
 def test_a_shared_grip_is_corrected_for_its_worst_moment_however_brief(lab, rig_file):
     lab.load_rig(rig_file("pistol"))

@@ -1,10 +1,10 @@
 //! How a correction moves a rig's bones.
 
 use super::correction::{Correction, Dof, Group, ROLL, SHIFT, SWING, TURN, TWIST};
-use super::{Poser, about};
+use super::{Gradient, Poser, about};
 use crate::ik::TwoBone;
 use crate::math::{frame_along, rotation_of, share_along, square_or_any, twist_deg, unit};
-use crate::model::{Arm, BySide, Digit, Joints, NodeId, Pose, Rig, Side};
+use crate::model::{Arm, BySide, Digit, DigitJoints, Joints, NodeId, Pose, Rig, Side};
 use glam::{Affine3A, EulerRot, Quat, Vec3};
 
 /// Nodes that move as one.
@@ -220,6 +220,22 @@ impl Base<'_> {
         shoulder.distance(elbow) + elbow.distance(wrist)
     }
 
+    /// For the far end of each bone of each digit: the cm that it goes along each axis, for a degree at each joint.
+    pub fn digit_travel(&self) -> Vec<(Group, [Gradient; 3])> {
+        let of_bone = |arm: &BaseArm, digit: &DigitJoints, bone: usize| {
+            let group = Group::Digit(arm.joints.side, digit.digit);
+            let of_dof = |dof: Dof| {
+                let (joint, way) = (dof.slot() / 2, dof.slot() % 2);
+                let lever = digit.points[bone + 1] - digit.points[joint];
+                (dof, arm.axes_of(digit, joint)[way].cross(lever) * 1f32.to_radians())
+            };
+            let slopes = Vec::from_iter(group.dofs().take(2 * (bone + 1)).map(of_dof));
+            (group, [0, 1, 2].map(|axis| slopes.iter().map(|&(dof, cm)| (dof, cm[axis])).collect()))
+        };
+        let digits = self.arms.iter().flat_map(|arm| arm.joints.digits().map(move |digit| (arm, digit)));
+        digits.flat_map(|(arm, digit)| (0..digit.bones).map(move |bone| of_bone(arm, &digit, bone))).collect()
+    }
+
     fn motions_of(&self, correction: &Correction, keeps_length: bool) -> Vec<Affine3A> {
         let limbs = self.arms.map(|arm| arm.limbs(correction, keeps_length));
         let elbow_share = self.linkage.rig.limits.arm.forearm_elbow_share;
@@ -311,11 +327,14 @@ impl BaseArm {
         let Some(own) = hand.digits[digit as usize].filter(|_| [curl, sideways] != [0.0; 2]) else {
             return Affine3A::IDENTITY;
         };
-        let along = own.direction(joint).normalize_or(Vec3::Y);
-        let hinge = square_or_any(self.knuckles[digit as usize][joint], along);
-        about(
-            own.points[joint],
-            Quat::from_axis_angle(hinge.cross(along), sideways) * Quat::from_axis_angle(hinge, curl),
-        )
+        let [hinge, across] = self.axes_of(&own, joint);
+        about(own.points[joint], Quat::from_axis_angle(across, sideways) * Quat::from_axis_angle(hinge, curl))
+    }
+
+    /// What a joint curls about, and what it bends sideways about.
+    fn axes_of(&self, digit: &DigitJoints, joint: usize) -> [Vec3; 2] {
+        let along = digit.direction(joint).normalize_or(Vec3::Y);
+        let hinge = square_or_any(self.knuckles[digit.digit as usize][joint], along);
+        [hinge, hinge.cross(along)]
     }
 }

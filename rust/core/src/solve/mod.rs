@@ -27,11 +27,12 @@ use self::style::Style;
 use self::terms::Allowances;
 use crate::math::{least_by, most_by};
 use crate::model::{Pair, Pose, Rig, Segment, Segments, Side};
-use crate::posing::{Correction, Group, Groups, Linkage};
+use crate::posing::{Correction, Gradient, Group, Groups, Linkage};
 use crate::rules::{Constraint, Goal};
 use rayon::prelude::*;
 use std::borrow::Cow;
 use std::cell::LazyCell;
+use std::sync::OnceLock;
 
 /// A round that moves nothing by more than this share of the longest step is the last.
 const SETTLED: f32 = 0.04;
@@ -56,6 +57,8 @@ pub struct Sample<'a> {
     pub hands_meet: bool,
     /// Whether the eye sees each elbow, and each hand.
     pub is_seen: Pair<[bool; 2]>,
+    /// Worked out when a digit first moves.
+    pub digit_travel: OnceLock<Vec<(Group, [Gradient; 3])>>,
 }
 
 impl<'a> Sample<'a> {
@@ -88,6 +91,7 @@ impl<'a> Sample<'a> {
             contacts,
             hands_meet,
             is_seen,
+            digit_travel: OnceLock::new(),
         }
     }
 }
@@ -377,10 +381,7 @@ impl<'a> Problem<'a> {
             let (sample, seconds) = (&self.samples[readings[0].sample], self.duration_of(readings[0].sample));
             let correction = self.unknowns.at(&sample.mix);
             let reach = self.unknowns.reach(&sample.mix);
-            let is_seen = |group: Group| {
-                group.side().is_none_or(|side| sample.is_seen[side][usize::from(group.is_of_hand())])
-            };
-            let mut residuals = style.of_sample(&self.unknowns, &sample.mix, seconds, is_seen);
+            let mut residuals = style.of_sample(self.linkage, &self.unknowns, sample, seconds);
             residuals.extend(
                 self.strains_at(readings).flat_map(|(_, own)| self.residuals(&own, &correction, &reach)),
             );

@@ -1,10 +1,11 @@
 //! The costs of a correction itself: its size, its smoothness, and how natural it leaves a hand.
 
+use super::Sample;
 use super::least_squares::{Residual, Station};
 use super::unknowns::{Curve, Mix, Unknowns};
 use super::weights::{Weights, cm_per};
 use crate::model::{Digit, Side};
-use crate::posing::{Dof, Gradient, Group};
+use crate::posing::{Dof, Gradient, Group, Linkage};
 use crate::rules::Unit;
 
 /// A finger's end joint curls about this share of its middle joint.
@@ -50,16 +51,33 @@ impl Style {
         dofs.map(size).collect()
     }
 
-    pub fn of_sample(
-        &self,
+    pub fn of_sample<'a>(
+        &'a self,
+        linkage: &Linkage,
         unknowns: &Unknowns,
-        mix: &Mix,
+        sample: &'a Sample,
         seconds: f32,
-        is_seen: impl Fn(Group) -> bool,
-    ) -> Vec<Residual<'_>> {
-        let mut all = self.sizes(unknowns, mix, |group| {
-            seconds * if is_seen(group) { self.weights.seen.powi(2) } else { 1.0 }
-        });
+    ) -> Vec<Residual<'a>> {
+        let (mix, weights) = (&sample.mix, &self.weights);
+        let counted = |group: Group| {
+            let is_seen =
+                group.side().is_none_or(|side| sample.is_seen[side][usize::from(group.is_of_hand())]);
+            seconds * if is_seen { weights.seen.powi(2) } else { 1.0 }
+        };
+        let mut all = self.sizes(unknowns, mix, counted);
+        let is_digit = |each: &Residual| matches!(each.gradient[0].0.group(), Group::Digit(..));
+        if weights.travel > 0.0 && all.iter().any(is_digit) {
+            let bones = sample.digit_travel.get_or_init(|| linkage.around(&sample.pose).digit_travel());
+            for (group, axes) in bones.iter().filter(|(group, _)| unknowns.is_awake(mix, *group)) {
+                let cost = weights.travel.powi(2) * counted(*group);
+                all.extend(axes.iter().map(|gradient| Residual {
+                    offset: 0.0,
+                    gradient,
+                    cost,
+                    is_one_sided: false,
+                }));
+            }
+        }
         let is_free = |(gradient, _): &&(Gradient, f32)| {
             gradient.iter().any(|(dof, _)| unknowns.is_awake(mix, dof.group()))
         };

@@ -32,6 +32,8 @@ pub struct Weights {
     pub curl: [f32; 3],
     /// How much more a sideways bend costs at each, as the outer two are hinges.
     pub sideways: [f32; 3],
+    /// For each cm that the end of a digit's bone goes. So where one joint has to turn, the others make up for it.
+    pub travel: f32,
     /// For each cm that the props move, which changes the whole picture.
     pub props: f32,
     /// How much more a change costs where the eye sees it.
@@ -65,8 +67,9 @@ impl Weights {
         roll: 0.01,
         wrist_shift: 1.5,
         wrist_turn: 0.22,
-        curl: [0.05, 0.035, 0.025],
+        curl: [0.038, 0.026, 0.019],
         sideways: [1.2, 1.5, 1.5],
+        travel: 1.0,
         props: 0.4,
         seen: 1.3,
         coupling: 0.02,
@@ -85,6 +88,8 @@ impl Weights {
     pub const GRIP: Self = Self {
         wrist_shift: 0.65,
         wrist_turn: 0.09,
+        curl: [0.05, 0.035, 0.025],
+        travel: 0.0,
         goals: [2.0, 4.0, 15.0, 45.0],
         give_up: [0.05, 0.1, 1.0, 1.0],
         bound: 20.0,

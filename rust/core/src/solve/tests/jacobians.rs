@@ -3,8 +3,8 @@
 use super::rig::pressing;
 use crate::math::most_by;
 use crate::measure::Body;
-use crate::model::{Segments, Side};
-use crate::posing::{Correction, Dof, Group, Groups, Linearised, Linkage, SHIFT, SWING};
+use crate::model::{Pose, Segments, Side};
+use crate::posing::{Correction, Dof, Gradient, Group, Groups, Linearised, Linkage, SHIFT, SWING};
 use crate::rules::{self, Constraint, Key, Scope, clearance};
 use crate::solve::terms::{self, Allowances};
 use crate::solve::{Curve, Pace, Problem, Sample, Weights, cm_per, longest_step};
@@ -87,6 +87,34 @@ fn every_term_changes_as_its_gradient_says() {
         |errors: &[f32]| errors.iter().filter(|&&error| error > 0.1).count() as f32 / errors.len() as f32;
     let shares = errors.iter().map(|(rule, errors)| (rule, share_off(errors)));
     assert_eq!(Vec::from_iter(shares.filter(|(_, share)| *share > 0.1)), []);
+}
+
+#[test]
+fn a_digits_bones_travel_as_their_slopes_say() {
+    const STEP_DEG: f32 = 0.5;
+    let (rig, pose) = pressing();
+    let linkage = Linkage::new(&rig);
+    let base = linkage.around(&pose);
+    let travel = base.digit_travel();
+    assert!(!travel.is_empty());
+    for bones in travel.chunk_by(|a, b| a.0 == b.0) {
+        let group @ Group::Digit(side, digit) = bones[0].0 else { panic!("only digits travel") };
+        let points = |pose: &Pose| rig.arms[side].joints(pose).digits[digit as usize].unwrap().points;
+        for dof in group.dofs() {
+            let mut correction = Correction::NONE;
+            correction[dof] = STEP_DEG;
+            let (before, after) = (points(&pose), points(&base.corrected(&correction)));
+            for (bone, (_, axes)) in bones.iter().enumerate() {
+                let along = |axis: &Gradient| axis.iter().map(|&(dof, slope)| slope * correction[dof]).sum();
+                let (change, promised) =
+                    (after[bone + 1] - before[bone + 1], Vec3::from(axes.each_ref().map(along)));
+                assert!(
+                    change.distance(promised) <= 1e-4 + 0.02 * change.length(),
+                    "{change} for {promised}"
+                );
+            }
+        }
+    }
 }
 
 #[test]
