@@ -84,17 +84,18 @@ impl Weights {
         stress_s: 1.0,
     };
 
+    /// On another weapon a digit has no place of its own to keep, only its shape.
+    pub const RETARGET: Self = Self { curl: [0.05, 0.035, 0.025], travel: 0.0, ..Self::MEND };
+
     /// A hand that the user asks to have fitted is there to be moved.
     pub const GRIP: Self = Self {
         wrist_shift: 0.65,
         wrist_turn: 0.09,
-        curl: [0.05, 0.035, 0.025],
-        travel: 0.0,
         goals: [2.0, 4.0, 15.0, 45.0],
         give_up: [0.05, 0.1, 1.0, 1.0],
         bound: 20.0,
         bound_gives: 0.1,
-        ..Self::MEND
+        ..Self::RETARGET
     };
 
     /// On a variant of its own weapon a grip is the artist's, and presses a little deeper rather than change its look.

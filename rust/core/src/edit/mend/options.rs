@@ -4,6 +4,7 @@ use crate::Result;
 use crate::error::{refuse, require_within};
 use crate::model::{Names, NodeId, Rig, Sides};
 use crate::rules::BodyPart;
+use crate::solve::Weights;
 use crate::solve::terms::Allowances;
 use serde::Deserialize;
 
@@ -25,6 +26,8 @@ pub struct Options {
     pub strength: f32,
     /// Bones, roles and digits that stay where they are.
     pub keep: Names,
+    #[serde(skip)]
+    pub weights: Weights,
 }
 
 impl Default for Options {
@@ -39,6 +42,7 @@ impl Default for Options {
             during: None,
             strength: 1.0,
             keep: Names::default(),
+            weights: Weights::MEND,
         }
     }
 }

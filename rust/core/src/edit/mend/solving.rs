@@ -51,7 +51,7 @@ impl<'a> Solving<'a> {
         options: &'a Options,
         kept: &[NodeId],
     ) -> Result<Self> {
-        let mut problem = Problem::new(linkage, Weights::MEND, options.allowances(linkage.rig));
+        let mut problem = Problem::new(linkage, options.weights, options.allowances(linkage.rig));
         let held = add_curves(&mut problem, cases, options);
         for (index, case) in cases.iter().enumerate().filter(|(_, case)| case.has_work()) {
             add_samples(&mut problem, index, case, &drafts[index].clip);

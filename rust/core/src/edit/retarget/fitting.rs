@@ -162,7 +162,7 @@ pub fn fit(
             ..Asked::new(clip, move |finding| is_added(original, finding))
         }
     }));
-    let mended = mend(rig, &asked, options)?;
+    let mended = mend(rig, &asked, &Options { weights: Weights::RETARGET, ..options.clone() })?;
     let finish = |(index, (Guess { made, .. }, mended)): (usize, (Guess, Reworked<mend::Reply>))| {
         let (original, clip) = (&originals[index], &clips[index]);
         let regripped = Reworked::changed(rig, &made.clip, clip.clone(), &[], ())?;
