@@ -233,7 +233,7 @@ impl Base<'_> {
             (group, [0, 1, 2].map(|axis| slopes.iter().map(|&(dof, cm)| (dof, cm[axis])).collect()))
         };
         let digits = self.arms.iter().flat_map(|arm| arm.joints.digits().map(move |digit| (arm, digit)));
-        digits.flat_map(|(arm, digit)| (0..digit.bones).map(move |bone| of_bone(arm, &digit, bone))).collect()
+        digits.flat_map(|(arm, digit)| (0..digit.bones).map(move |bone| of_bone(arm, digit, bone))).collect()
     }
 
     fn motions_of(&self, correction: &Correction, keeps_length: bool) -> Vec<Affine3A> {
