@@ -4,11 +4,11 @@
 //! through any drift, unless the hand is leaving on purpose: it goes far, or its fingers open. Then it ends where the
 //! hand last was at rest.
 
-use super::{Drift, GripPose, STILL_CM, Touching, kept_to_best};
-use crate::math::least_by;
+use super::{Drift, GripPose, Placement, STILL_CM, Touching, kept_to_best};
+use crate::math::{least_by, most_by};
 use crate::model::{Clip, NodeId, Pair, Posed, Rig, Side};
 use std::cell::OnceCell;
-use std::ops::{Range, RangeInclusive};
+use std::ops::Range;
 
 const SETTLED_S: f64 = 0.12;
 const SETTLED_CM: f32 = 0.25;
@@ -20,6 +20,8 @@ pub const LEAVES_CM: f32 = 10.0;
 pub const LEAVES_DEG: f32 = 60.0;
 /// The mean travel of the fingertips, against the hand, that makes another grip of it.
 const REGRIP_CM: f32 = 1.5;
+/// A hand lifts off if this share of its way is toward its back.
+const LIFTS: f32 = 0.5;
 /// Fingers that let go start to open no sooner than this before the hand leaves.
 const OPENING_S: f64 = 0.2;
 
@@ -50,7 +52,7 @@ struct Wandering {
     /// The part that it has moved least on.
     node: NodeId,
     drift: Drift,
-    /// How far the fingers have gone from the shape that they held with. It is 0 in place.
+    /// How far the fingers have gone from the shape that they held with. It is 0 in place, and in a plain slip.
     reshaped_cm: f32,
 }
 
@@ -122,9 +124,8 @@ impl Hand<'_, '_> {
         let nodes = Vec::from_iter(parts.map(|part| weapon.node_of(part)));
         let (mut holds, mut frame) = (Vec::new(), 0);
         while frame < self.frames.len() {
-            let is_still = |later| nodes.iter().any(|&node| is_slight(self.drift(frame, later, node)));
             let starts = frame == 0 && self.touching(0).is_holding
-                || self.while_settling(frame).all(is_still) && self.is_settled(frame, frame);
+                || self.rests_on(&nodes, frame) && self.rests_on(&self.touching(frame).nodes, frame);
             let hold = if starts { self.hold_from(frame) } else { self.unsettled_hold_from(frame, &nodes) };
             frame = hold.as_ref().map_or(frame + 1, |hold| hold.frames.end);
             holds.extend(hold);
@@ -134,31 +135,53 @@ impl Hand<'_, '_> {
 
     /// A hand can slip as soon as it has taken hold. Then the place where it comes to rest tells that it had arrived.
     fn unsettled_hold_from(&self, first: usize, nodes: &[NodeId]) -> Option<Hold> {
-        let last = self.clip.frame_before(self.clip.frames[first].seconds + COMES_BACK_S);
-        let back_on = |&node: &NodeId| {
-            let drifts = (first..=last).map(|frame| (frame, self.drift(first, frame, node)));
-            let near = drifts.take_while(|&(frame, drift)| !self.has_left(frame, node, drift));
-            let rests =
-                |frame| self.while_settling(frame).all(|later| is_slight(self.drift(frame, later, node)));
-            let mut after_slip = near.skip_while(|(_, drift)| drift.cm < NOTICED_CM);
-            after_slip
-                .find(|&(frame, drift)| drift.cm.max(drift.knuckle_cm) <= STILL_CM && rests(frame))
-                .map(|(frame, _)| frame)
-        };
-        let back = nodes.iter().filter_map(back_on).min().filter(|_| self.touching(first).is_holding)?;
+        let backs = nodes.iter().filter_map(|&node| self.return_from_slip(first, first, node));
+        let back = backs.min().filter(|_| self.touching(first).is_holding)?;
         self.hold_from(first).filter(|hold| hold.frames.contains(&back))
+    }
+
+    /// The frame on which the hand rests again where it was on `first`, if it slips after `from` and soon comes back.
+    fn return_from_slip(&self, first: usize, from: usize, node: NodeId) -> Option<usize> {
+        let last = self.clip.frame_before(self.clip.frames[from].seconds + COMES_BACK_S);
+        let drifts = (from..=last).map(|frame| (frame, self.drift(first, frame, node)));
+        let near = drifts.take_while(|&(frame, drift)| !self.has_left(frame, node, drift));
+        let mut after_slip = near.skip_while(|(_, drift)| drift.cm < NOTICED_CM);
+        after_slip
+            .find(|&(frame, drift)| {
+                drift.cm.max(drift.knuckle_cm) <= STILL_CM && self.rests_on(&[node], frame)
+            })
+            .map(|(frame, _)| frame)
+    }
+
+    /// A hand that takes a new grip first lifts off the old. One that goes in or along instead, and comes back, has
+    /// slipped whatever its fingers do.
+    fn slips_without_lifting(&self, first: usize, from: usize, node: NodeId) -> bool {
+        let (start, side) = (&self.frames[first], self.side);
+        let toward_palm =
+            start.carried(Some(node)).inverse().transform_vector3(start.joints[side].palm_normal());
+        let knuckle = |frame: usize| Placement::of(&self.frames[frame], side, node).knuckle;
+        let shifts = |back: usize| (from..back).map(|frame| knuckle(frame) - knuckle(first));
+        let furthest =
+            self.return_from_slip(first, from, node).and_then(|back| most_by(shifts(back), |by| by.length()));
+        furthest.is_some_and(|by| by.length() >= NOTICED_CM && -by.dot(toward_palm) < LIFTS * by.length())
     }
 
     fn hold_from(&self, first: usize) -> Option<Hold> {
         let (mut on_frames, mut end) = (Vec::<Wandering>::new(), self.frames.len());
-        let mut in_place = first;
+        let (mut in_place, mut is_slip) = (first, false);
         for frame in first..self.frames.len() {
-            let (node, drift) = self.least_drift(first, first, frame)?;
+            let (node, drift) = self.least_drift(first, frame)?;
             in_place = if drift.size() <= 1.0 { frame } else { in_place };
-            let reshaped_cm = if in_place == frame { 0.0 } else { self.reshaped_cm(first, in_place, frame) };
+            if frame == in_place + 1 {
+                is_slip = self.slips_without_lifting(first, in_place, node);
+            }
+            let reshaped_cm =
+                if in_place == frame || is_slip { 0.0 } else { self.reshaped_cm(first, in_place, frame) };
             if self.has_left(frame, node, drift) || reshaped_cm > REGRIP_CM {
-                let is_at_rest =
-                    |&at: &usize| on_frames[at - first].drift.size() <= 1.0 || self.is_settled(first, at);
+                let is_at_rest = |&at: &usize| {
+                    on_frames[at - first].drift.size() <= 1.0
+                        || self.rests_on(&self.touching(first).nodes, at)
+                };
                 end = (first..frame).rfind(is_at_rest)? + 1;
                 break;
             }
@@ -179,20 +202,18 @@ impl Hand<'_, '_> {
         Drift::between([&self.frames[from], &self.frames[to]], self.side, node)
     }
 
-    /// Among what the hand touches on the frame `touched`. Of those that differ only by rounding, the body counts.
-    fn least_drift(&self, touched: usize, from: usize, to: usize) -> Option<(NodeId, Drift)> {
-        let drifts = self.touching(touched).nodes.iter().map(|&node| (node, self.drift(from, to, node)));
+    /// Among what the hand touches on `from`. Of those that differ only by rounding, the body counts.
+    fn least_drift(&self, from: usize, to: usize) -> Option<(NodeId, Drift)> {
+        let drifts = self.touching(from).nodes.iter().map(|&node| (node, self.drift(from, to, node)));
         least_by(drifts, |(_, drift)| (100.0 * drift.size()).round())
     }
 
-    fn is_settled(&self, touched: usize, frame: usize) -> bool {
-        self.while_settling(frame)
-            .all(|later| self.least_drift(touched, frame, later).is_some_and(|(_, drift)| is_slight(drift)))
-    }
-
-    fn while_settling(&self, frame: usize) -> RangeInclusive<usize> {
+    /// Whether the hand keeps still on one of these for a moment, from this frame on.
+    fn rests_on(&self, nodes: &[NodeId], frame: usize) -> bool {
         let until = self.clip.frames[frame].seconds + SETTLED_S.max(1.01 / self.clip.fps);
-        frame..=self.clip.frame_before(until)
+        let is_slight = |drift: Drift| drift.cm < SETTLED_CM && drift.degrees < SETTLED_DEG;
+        (frame..=self.clip.frame_before(until))
+            .all(|later| nodes.iter().any(|&node| is_slight(self.drift(frame, later, node))))
     }
 
     /// Fingers shift during a hold. So they are compared with its start, and with the last shape that they held with.
@@ -215,8 +236,4 @@ impl Hand<'_, '_> {
         let is_shown = rig.weapon.as_ref().is_some_and(|own| own.shows(rig, posed.pose, own.part_on(node)));
         !posed.shown.0[self.side] || !is_shown || drift.cm > LEAVES_CM || drift.degrees > LEAVES_DEG
     }
-}
-
-fn is_slight(drift: Drift) -> bool {
-    drift.cm < SETTLED_CM && drift.degrees < SETTLED_DEG
 }
