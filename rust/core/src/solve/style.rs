@@ -65,8 +65,8 @@ impl Style {
             seconds * if is_seen { weights.seen.powi(2) } else { 1.0 }
         };
         let mut all = self.sizes(unknowns, mix, counted);
-        let is_digit = |each: &Residual| matches!(each.gradient[0].0.group(), Group::Digit(..));
-        if weights.travel > 0.0 && all.iter().any(is_digit) {
+        let mut digits = Group::all().filter(|group| matches!(group, Group::Digit(..)));
+        if weights.travel > 0.0 && digits.any(|digit| unknowns.is_awake(mix, digit)) {
             let bones = sample.digit_travel.get_or_init(|| linkage.around(&sample.pose).digit_travel());
             for (group, axes) in bones.iter().filter(|(group, _)| unknowns.is_awake(mix, *group)) {
                 let cost = weights.travel.powi(2) * counted(*group);

@@ -3,20 +3,22 @@
 use super::changes::changed_segments;
 use super::{Asked, Options};
 use crate::Result;
-use crate::contacts::{ClipEnds, Track};
+use crate::contacts::{ClipEnds, GripPose, Track};
 use crate::measure::timeline::Moment;
 use crate::model::{Clip, Rig, Segments};
 use crate::rules::{self, Blame, Fault, Finding, Inspection, Inspector, Row, Scheduled, Survey};
 use crate::solve::Urgency;
 
 /// A fault may move by this much, and still be the same one.
-pub const DRIFT_S: f64 = 0.15;
+const DRIFT_S: f64 = 0.15;
 /// Its excess may grow by this much, and it is no worse.
 pub const AS_BAD: f32 = 0.05;
 
 pub struct Case<'a> {
     pub rig: &'a Rig,
     pub asked: &'a Asked<'a>,
+    /// All the clips of this mend.
+    together: &'a [Asked<'a>],
     pub between_frames: bool,
     pub before: Vec<Finding>,
     pub rows_before: Vec<Row>,
@@ -34,10 +36,16 @@ pub struct Case<'a> {
 
 impl<'a> Case<'a> {
     /// It has no findings until `check_source`.
-    pub fn new(rig: &'a Rig, asked: &'a Asked<'a>, options: &Options) -> Result<Self> {
+    pub fn new(
+        rig: &'a Rig,
+        asked: &'a Asked<'a>,
+        together: &'a [Asked<'a>],
+        options: &Options,
+    ) -> Result<Self> {
         let mut case = Self {
             rig,
             asked,
+            together,
             between_frames: options.between_frames,
             before: Vec::new(),
             rows_before: Vec::new(),
@@ -143,6 +151,22 @@ impl<'a> Case<'a> {
         fault.check == "clearance" && fault.blame == Blame::Hand && !fault.on_screen && !has_error
     }
 
+    /// A warning in a grip that is mostly other clips', which are not mended now. A hand that shifted for it would jump
+    /// between them and this one.
+    pub fn is_in_borrowed_grip(&self, finding: &Finding) -> bool {
+        let (rig, fault) = (self.rig, &finding.worst);
+        let is_warning = fault.blame == Blame::Hand && self.urgency_of(finding) == Some(Urgency::Optional);
+        let hold =
+            fault.side.and_then(|side| self.track.0[side].hold_at(self.latest.frame_before(fault.seconds)));
+        let Some(grip) = hold.map(|hold| &hold.grip).filter(|_| is_warning) else { return false };
+        let has_it = |pose| GripPose::of(&rig.posed(pose), grip.side, grip.node).is_same(grip);
+        let sharing =
+            self.asked.others.iter().filter(|other| other.is_witness && other.poses.iter().any(has_it));
+        let (mended, left): (Vec<_>, Vec<_>) =
+            sharing.partition(|other| self.together.iter().any(|own| own.clip.name == other.name));
+        left.len() > mended.len()
+    }
+
     /// `None` if it is better left.
     pub fn urgency_of(&self, finding: &Finding) -> Option<Urgency> {
         let fault = &finding.worst;
@@ -178,5 +202,9 @@ pub fn is_same_kind(old: &Finding, new: &Finding) -> bool {
 }
 
 pub fn is_same(old: &Finding, new: &Finding) -> bool {
-    is_same_kind(old, new) && old.from_s <= new.to_s + DRIFT_S && new.from_s <= old.to_s + DRIFT_S
+    is_same_kind(old, new) && is_same_time(old.span(), new.span())
+}
+
+pub fn is_same_time([from, to]: [f64; 2], [start, end]: [f64; 2]) -> bool {
+    from <= end + DRIFT_S && start <= to + DRIFT_S
 }

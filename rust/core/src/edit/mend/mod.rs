@@ -83,7 +83,7 @@ fn mend_set(rig: &Rig, asked: &[Asked], options: &Options) -> Result<Vec<Reworke
     rig.progress.expect(10 * asked.iter().map(|asked| asked.clip.frames.len()).sum::<usize>());
     let kept = options.kept_nodes(rig)?;
     let mut cases =
-        asked.par_iter().map(|asked| Case::new(rig, asked, options)).collect::<Result<Vec<_>>>()?;
+        asked.par_iter().map(|own| Case::new(rig, own, asked, options)).collect::<Result<Vec<_>>>()?;
     if let [case] = &cases[..]
         && !case.asked.checks.is_empty()
     {

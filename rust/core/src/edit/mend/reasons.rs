@@ -1,6 +1,6 @@
 //! Why an aim is missed, read from the constraints that pull against it.
 
-use super::case::DRIFT_S;
+use super::case::is_same_time;
 use crate::math::most_by;
 use crate::posing::{DOFS, Dof, Group};
 use crate::rules::{BodyPart, Constraint, Finding, Key, Unit, clearance, hand_in_hand};
@@ -23,7 +23,7 @@ impl Reason {
     }
 
     pub fn explains(&self, finding: &Finding) -> bool {
-        self.seconds.is_none_or(|at| (finding.from_s - DRIFT_S..=finding.to_s + DRIFT_S).contains(&at))
+        self.seconds.is_none_or(|at| is_same_time(finding.span(), [at; 2]))
     }
 }
 

@@ -14,6 +14,9 @@ use crate::rules::{Finding, Mover, Scheduled};
 use indexmap::IndexMap;
 use serde::Serialize;
 
+const BORROWED: &str = "Other clips have this grip too, and the hand would jump between them and this one. \
+                        Mend them together, or pick it by its id.";
+
 pub struct Reply {
     pub changed_frames: usize,
     /// By the subjects that findings have.
@@ -60,9 +63,12 @@ pub fn finish(
     let of_finding = |finding: &Finding| {
         let of_aim = missed.iter().find(|(origin, reason)| origin.is_of(finding) && reason.explains(finding));
         let declined = case.declined.iter().find(|(own, _)| is_same(own, finding)).map(|(_, reason)| *reason);
+        let is_borrowed = |own: &Finding| is_same(own, finding) && case.is_in_borrowed_grip(own);
+        let is_of_palm = finding.worst.subject.starts_with("palm");
         (
             finding.clone(),
             declined
+                .or((is_of_palm && case.guessed.iter().any(is_borrowed)).then_some(BORROWED))
                 .or(of_aim.map(|(_, reason)| &*reason.text))
                 .unwrap_or(usual_reason(case, finding, options))
                 .to_string(),
