@@ -4,8 +4,8 @@ use super::collectors::Collector;
 use super::skin::{segment_under, weapon_in_skin};
 use super::{Overlap, Penetration, is_on_pad};
 use crate::geometry::{Bounds, Touch};
-use crate::math::{least_by, unit};
-use crate::model::{Patch, Posed, Segment, Segments, Side};
+use crate::math::{least_by, share_along, unit};
+use crate::model::{Limb, Patch, Posed, Segment, Segments, Side};
 use glam::{IVec3, Vec3};
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
@@ -29,6 +29,30 @@ pub struct Gap {
     /// The same on the other arm, if that is the obstacle.
     pub other_vertex: Option<u32>,
     pub on_pad: bool,
+}
+
+impl Gap {
+    /// Once a prop is past a digit's middle, the nearest way out leads further in for some of the skin, and no depth
+    /// grows. So where it has come near the bone, all the skin there takes the bone's way out.
+    pub fn led_by_bone(self, posed: &Posed) -> Self {
+        /// A graze leads nowhere wrong.
+        const DEEP_CM: f32 = 0.2;
+        /// As a share of the way from the bone to the skin.
+        const NEAR_BONE: f32 = 0.3;
+        /// The cosine between two ways out that do not work against each other.
+        const AGREES: f32 = 0.3;
+        let led = || {
+            let is_deep = self.segment.limb > Limb::Palm && self.cm < -DEEP_CM;
+            let [from, to] = is_deep.then(|| posed.axis(self.segment))??;
+            let on_bone = from.lerp(to, share_along(self.point, from, to));
+            let touch =
+                posed.weapon().contact_under(on_bone, NEAR_BONE * on_bone.distance(self.point))?.touch;
+            let outward = touch.outward(on_bone);
+            let cm = (self.point - touch.point).dot(outward);
+            (cm <= self.cm || outward.dot(self.outward) <= AGREES).then_some(Self { cm, outward, ..self })
+        };
+        led().unwrap_or(self)
+    }
 }
 
 impl Obstacle {

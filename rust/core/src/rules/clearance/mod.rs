@@ -94,6 +94,7 @@ fn bounds(at: &Linearised, scope: Scope) -> Vec<Constraint> {
     }
     let mut all = gaps(posed, side, segments, Obstacle::Props, watched_cm(scope));
     all.extend(intrusions(posed, side, segments, GIVE_CM / 4.0, [GIVE_CM, PRESS_CM]));
+    let all = all.into_iter().map(|gap| gap.led_by_bone(posed)).collect();
     let mut all = Constraint::of_gaps(at, CLIPPING, all, limit);
     for own in all.chunk_by_mut(|a, b| a.key.segment == b.key.segment) {
         let pressed =

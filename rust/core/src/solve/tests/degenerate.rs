@@ -1,11 +1,13 @@
 //! Problems with no answer, with many, and with nothing in them.
 
 use super::rig::pressing;
-use crate::model::{Limb, Pose, Segments, Side};
-use crate::posing::{Correction, Dof, Group, Groups, Linkage};
-use crate::rules::{Constraint, Goal, Key, Unit};
+use crate::model::{Digit, Limb, Pose, Segments, Side};
+use crate::posing::{Correction, Dof, Group, Groups, Linearised, Linkage};
+use crate::rules::clearance::CLIPPING;
+use crate::rules::{self, Constraint, Goal, Key, Scope, Unit};
 use crate::solve::terms::{Allowances, apart};
 use crate::solve::{Aim, Curve, Problem, Sample, Unknowns, Urgency, Weights};
+use glam::{Affine3A, Vec3};
 use std::borrow::Cow;
 
 const ARM: Group = Group::Arm(Side::Left);
@@ -151,4 +153,26 @@ fn a_grip_that_is_lifted_off_a_moment_fades_out_there_and_stays_elsewhere() {
     assert_eq!(cm(curve.time_of(11)), 0.0);
     assert!([0.0, 0.3, 1.8, 2.0].into_iter().all(|seconds| (cm(seconds) - 0.3).abs() < 1e-5));
     assert!((0..20).all(|step| (cm(0.1 * f64::from(step)) - cm(0.1 * f64::from(step + 1))).abs() < 0.101));
+}
+
+#[test]
+fn all_the_skin_of_a_finger_that_is_sunk_past_its_bone_takes_one_way_out() {
+    let (rig, mut pose) = pressing();
+    let (linkage, side) = (Linkage::new(&rig), Side::Right);
+    let middle_bones =
+        Segments::hand(side).filter(|own| matches!(own.limb, Limb::Phalanx(Digit::Middle, 0 | 1)));
+    let up = Vec3::Z;
+    for &node in &rig.weapon_nodes() {
+        pose.nodes[node] = Affine3A::from_translation(0.9 * up) * pose.nodes[node];
+    }
+    let of_finger = |at: &Linearised| rules::constraints(at, Scope { side, segments: middle_bones });
+    let mut sunk = linkage.around(&pose).linearised(&Correction::NONE, Groups::MAX, of_finger);
+    sunk.retain(|each| each.key.rule == CLIPPING && each.value > 0.25);
+    assert!(sunk.len() > 1);
+    for each in sunk {
+        let of_wrist =
+            each.gradient.iter().filter(|(dof, _)| dof.group() == Group::Wrist(side) && dof.is_shift());
+        let as_hand_rises: f32 = of_wrist.map(|&(dof, slope)| slope * up[dof.slot()]).sum();
+        assert!(as_hand_rises < -0.3, "{as_hand_rises} at a depth of {}", each.value);
+    }
 }
