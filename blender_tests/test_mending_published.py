@@ -104,11 +104,10 @@ def test_a_finger_that_grazes_the_weapon_in_passing_is_not_splayed_to_clear_it(l
     entry = lab.mend()["clips"]["Reload"]
     old, new = (played(lab, clip, ["index_03_l", "hand_l"]) for clip in ("Reload", entry["clip"]))
     assert "clipping:index_l:0.000" in [finding["id"] for finding in entry["before"]]
-    assert cm_apart(against(old, 0, 1), against(new, 0, 1)).max() < 2.6
+    assert cm_apart(against(old, 0, 1), against(new, 0, 1)).max() < 1.5
 
 
 @pytest.mark.slow
-@pytest.mark.xfail(reason="Between two frames of one clip, the palm stays 0.01 cm past its limit.")
 def test_a_shared_grip_is_corrected_for_its_worst_moment_however_brief(lab, rig_file):
     lab.load_rig(rig_file("pistol"))
     clips = lab.mend()["clips"]
@@ -116,6 +115,16 @@ def test_a_shared_grip_is_corrected_for_its_worst_moment_however_brief(lab, rig_
         before, after = ([own["subject"] for own in clips[name][when]] for when in ("before", "after"))
         assert "palm_r" in before
         assert "palm_r" not in after
+
+
+def test_a_clip_that_is_mended_alone_keeps_the_grip_that_it_shares_with_others(lab, rig_file):
+    lab.load_rig(rig_file("pistol"))
+    name, bones = "source_shoot_empty", ["hand_r", "gun"]
+    entry = lab.mend(name)["clips"][name]
+    old, new = (against(played(lab, clip, bones), 0, 1) for clip in (name, entry["clip"]))
+    assert cm_apart(old, new).max() < 0.05
+    (palm,) = (own for own in entry["stayed"] if own["subject"] == "palm_r")
+    assert "Mend them together" in palm["reason"]
 
 
 def test_a_prop_deep_in_a_fist_is_put_down_to_the_palm_and_not_to_a_fingertip(lab, rig_file):
@@ -134,6 +143,8 @@ def test_a_prop_deep_in_a_fist_is_put_down_to_the_palm_and_not_to_a_fingertip(la
         pytest.param("ak74", "lifts", 10, "slip", 0.5, id="lifts as its fingers close"),
         pytest.param("shotgun", "lifts", 41, "slip", 0.5, id="lifts off a pump that starts to move"),
         pytest.param("shotgun", "lifts", 103, "slip", 0.8, id="lifts as soon as it has taken hold"),
+        pytest.param("shotgun", "sinks", 120, "slip", 0.5, id="sinks while its fingers flex"),
+        pytest.param("shotgun", "slides", 124, "slip", 0.5, id="slides while its fingers flex"),
         pytest.param("ak74", "stray key", 102, "pop", 0.5, id="a stray key among sharp ones"),
         pytest.param("glock", "slides", 80, "slip", 0.5, id="slides the way that the magazine goes"),
         pytest.param("ak74", "sunk", 0, "sunken", 1.2, id="sunk in a take with no other clip"),

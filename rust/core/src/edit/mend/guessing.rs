@@ -1,13 +1,13 @@
 //! Making the rules' first guesses, and those of the listed checks.
 
 use super::Options;
-use super::case::{Case, is_same};
+use super::case::{Case, is_same, is_same_time};
 use super::reasons::KEPT;
 use crate::Result;
 use crate::math::smoothstep;
 use crate::model::{Clip, NodeId};
 use crate::posing::Draft;
-use crate::rules::{self, Finding};
+use crate::rules::{self, Blame, Finding};
 
 /// An error that outlasts its guess gets this many in all. A warning gets one.
 const MOST_TRIES: usize = 3;
@@ -46,8 +46,8 @@ fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[No
         let open = case.findings.iter().filter(is_open);
         let open = Vec::from_iter(open.filter_map(|own| Some((own.worst.first_guess?, own.clone()))));
         let Some(first) = open.iter().map(|((precedence, _), _)| *precedence).min() else { return };
-        let clip = draft.clip.clone();
-        let survey = case.survey(&clip);
+        let (earlier, known, tried_earlier) = (draft.clone(), case.findings.clone(), tried.len());
+        let survey = case.survey(&earlier.clip);
         for ((_, guess), finding) in open.into_iter().filter(|((precedence, _), _)| *precedence == first) {
             let before = (!kept.is_empty()).then(|| draft.clone());
             let mut guessed = guess(&survey, &finding, draft);
@@ -58,7 +58,26 @@ fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[No
             tried.push(finding);
         }
         case.check(&draft.clip, &case.asked.others);
+        let is_harmful = |own: &&Finding| has_made_an_error(own, &known, &case.findings);
+        let harmful = Vec::from_iter(tried[tried_earlier..].iter().filter(is_harmful).cloned());
+        if !harmful.is_empty() {
+            // The others of this step are made again.
+            tried.splice(tried_earlier.., harmful);
+            *draft = earlier;
+            case.check(&draft.clip, &case.asked.others);
+        }
     }
+}
+
+/// Whether the guess at a warning has given that body part an error. The solver would go to any length to remove it.
+fn has_made_an_error(guessed: &Finding, before: &[Finding], after: &[Finding]) -> bool {
+    let is_there = |own: &Finding| {
+        own.worst.subject == guessed.worst.subject && is_same_time(own.span(), guessed.span())
+    };
+    let is_new = |own: &Finding| !before.iter().any(|old| old.is_error && is_same(old, own));
+    !guessed.is_error
+        && guessed.worst.blame == Blame::Hand
+        && after.iter().any(|own| own.is_error && is_there(own) && is_new(own))
 }
 
 fn moves_any(before: &Clip, after: &Clip, nodes: &[NodeId]) -> bool {
