@@ -32,8 +32,8 @@ pub struct Gap {
 }
 
 impl Gap {
-    /// Once a prop is past a digit's middle, the nearest way out leads further in for some of the skin, and no depth
-    /// grows. So where it has come near the bone, all the skin there takes the bone's way out.
+    /// Once a prop is past a limb's middle, the nearest way out leads further in for some of the skin, and no depth
+    /// grows. So where it has come near the bone, all the skin there takes the bone's way out. A palm has no one bone.
     pub fn led_by_bone(self, posed: &Posed) -> Self {
         /// A graze leads nowhere wrong.
         const DEEP_CM: f32 = 0.2;
@@ -42,7 +42,7 @@ impl Gap {
         /// The cosine between two ways out that do not work against each other.
         const AGREES: f32 = 0.3;
         let led = || {
-            let is_deep = self.segment.limb > Limb::Palm && self.cm < -DEEP_CM;
+            let is_deep = self.segment.limb != Limb::Palm && self.cm < -DEEP_CM;
             let [from, to] = is_deep.then(|| posed.axis(self.segment))??;
             let on_bone = from.lerp(to, share_along(self.point, from, to));
             let touch =
