@@ -8,7 +8,7 @@ use crate::Result;
 use crate::bake::{OutOfReach, Reworked};
 use crate::math::{most_by, printed_seconds, rounded, turn_between};
 use crate::measure::timeline::changed_frames;
-use crate::model::{Clip, ClipSample};
+use crate::model::{Clip, ClipSample, Limb};
 use crate::posing::Draft;
 use crate::rules::{Finding, Mover, Scheduled};
 use indexmap::IndexMap;
@@ -64,7 +64,7 @@ pub fn finish(
         let of_aim = missed.iter().find(|(origin, reason)| origin.is_of(finding) && reason.explains(finding));
         let declined = case.declined.iter().find(|(own, _)| is_same(own, finding)).map(|(_, reason)| *reason);
         let is_borrowed = |own: &Finding| is_same(own, finding) && case.is_in_borrowed_grip(own);
-        let is_of_palm = finding.worst.subject.starts_with("palm");
+        let is_of_palm = finding.worst.segments.iter().any(|segment| segment.limb == Limb::Palm);
         (
             finding.clone(),
             declined
