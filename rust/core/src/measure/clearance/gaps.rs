@@ -37,7 +37,7 @@ impl Gap {
     pub fn led_by_bone(self, posed: &Posed) -> Self {
         /// A graze leads nowhere wrong.
         const DEEP_CM: f32 = 0.2;
-        /// As a share of the way from the bone to the skin.
+        /// As a share of the way from a digit's bone to its skin. An arm has room to come out until its bone is in.
         const NEAR_BONE: f32 = 0.3;
         /// The cosine between two ways out that do not work against each other.
         const AGREES: f32 = 0.3;
@@ -45,8 +45,8 @@ impl Gap {
             let is_deep = self.segment.limb != Limb::Palm && self.cm < -DEEP_CM;
             let [from, to] = is_deep.then(|| posed.axis(self.segment))??;
             let on_bone = from.lerp(to, share_along(self.point, from, to));
-            let touch =
-                posed.weapon().contact_under(on_bone, NEAR_BONE * on_bone.distance(self.point))?.touch;
+            let share = if self.segment.is_hand() { NEAR_BONE } else { 0.0 };
+            let touch = posed.weapon().contact_under(on_bone, share * on_bone.distance(self.point))?.touch;
             let outward = touch.outward(on_bone);
             let cm = (self.point - touch.point).dot(outward);
             (cm <= self.cm || outward.dot(self.outward) <= AGREES).then_some(Self { cm, outward, ..self })
