@@ -129,11 +129,14 @@ impl GripPose {
             && self.tip_travels(other).sum::<f32>() <= Self::SAME_CM * self.tips.len() as f32
     }
 
+    pub fn is_in(&self, rig: &Rig, pose: &Pose) -> bool {
+        self.is_same(&Self::of(&rig.posed(pose), self.side, self.node))
+    }
+
     /// The same in every clip that has this grip, whichever others are looked at. A part has one grip besides idle.
     pub fn id(&self, rig: &Rig) -> String {
         const CELL_CM: f32 = 4.0;
-        let is_of = |idle| self.is_same(&Self::of(&rig.posed(idle), self.side, self.node));
-        let place = match rig.stances.iter().position(|stance| is_of(&stance.idle)) {
+        let place = match rig.stances.iter().position(|stance| self.is_in(rig, &stance.idle)) {
             Some(0) => "idle".to_string(),
             Some(stance) => format!("idle{}", stance + 1),
             None if Some(self.node) != rig.weapon.as_ref().map(|weapon| weapon.node) => "held".to_string(),

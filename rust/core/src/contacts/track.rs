@@ -160,7 +160,8 @@ impl Hand<'_, '_> {
         let toward_palm =
             start.carried(Some(node)).inverse().transform_vector3(start.joints[side].palm_normal());
         let knuckle = |frame: usize| Placement::of(&self.frames[frame], side, node).knuckle;
-        let shifts = |back: usize| (from..back).map(|frame| knuckle(frame) - knuckle(first));
+        let in_place = knuckle(first);
+        let shifts = |back: usize| (from..back).map(|frame| knuckle(frame) - in_place);
         let furthest =
             self.return_from_slip(first, from, node).and_then(|back| most_by(shifts(back), |by| by.length()));
         furthest.is_some_and(|by| by.length() >= NOTICED_CM && -by.dot(toward_palm) < LIFTS * by.length())

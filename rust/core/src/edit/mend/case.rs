@@ -3,7 +3,7 @@
 use super::changes::changed_segments;
 use super::{Asked, Options};
 use crate::Result;
-use crate::contacts::{ClipEnds, GripPose, Track};
+use crate::contacts::{ClipEnds, Track};
 use crate::measure::timeline::Moment;
 use crate::model::{Clip, Rig, Segments};
 use crate::rules::{self, Blame, Fault, Finding, Inspection, Inspector, Row, Scheduled, Survey};
@@ -154,12 +154,12 @@ impl<'a> Case<'a> {
     /// A warning in a grip that is mostly other clips', which are not mended now. A hand that shifted for it would jump
     /// between them and this one.
     pub fn is_in_borrowed_grip(&self, finding: &Finding) -> bool {
-        let (rig, fault) = (self.rig, &finding.worst);
+        let fault = &finding.worst;
         let is_warning = fault.blame == Blame::Hand && self.urgency_of(finding) == Some(Urgency::Optional);
         let hold =
             fault.side.and_then(|side| self.track.0[side].hold_at(self.latest.frame_before(fault.seconds)));
         let Some(grip) = hold.map(|hold| &hold.grip).filter(|_| is_warning) else { return false };
-        let has_it = |pose| GripPose::of(&rig.posed(pose), grip.side, grip.node).is_same(grip);
+        let has_it = |pose| grip.is_in(self.rig, pose);
         let sharing =
             self.asked.others.iter().filter(|other| other.is_witness && other.poses.iter().any(has_it));
         let (mended, left): (Vec<_>, Vec<_>) =

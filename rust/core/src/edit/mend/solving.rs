@@ -119,7 +119,7 @@ impl<'a> Solving<'a> {
         let Some(goal) = finding.worst.goal else { return false };
         self.add_sample(index, case, finding.worst.seconds, Segments::NONE);
         let mut goal = goal(&finding.worst);
-        goal.moves_hand &= !case.is_in_borrowed_grip(finding);
+        goal.moves_hand = goal.moves_hand && !case.is_in_borrowed_grip(finding);
         if urgency == Urgency::Remedy {
             // It undoes one small harm. The goal may be about more, such as every overlap of the two hands.
             let harmed = Some(goal.segments & finding.worst.segments).filter(|own| !own.is_empty());

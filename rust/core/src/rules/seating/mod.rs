@@ -5,7 +5,7 @@ mod reseating;
 pub use reseating::suits_holds;
 
 use super::*;
-use crate::contacts::{GripPose, Hold, Seating, UsualGrip};
+use crate::contacts::{Hold, Seating, UsualGrip};
 use crate::model::{Clip, NO_WEAPON, Segments};
 use crate::posing::HandOffset;
 use glam::{Affine3A, Vec3};
@@ -101,9 +101,7 @@ fn seated_alone(survey: &Survey, hold: &Hold, at_first: &Seating) -> Option<(Aff
 
 /// Whether another clip starts or ends with this very grip.
 fn is_witnessed(survey: &Survey, Hold { grip, .. }: &Hold) -> bool {
-    survey
-        .witnessed_ends()
-        .any(|pose| GripPose::of(&survey.rig.posed(pose), grip.side, grip.node).is_same(grip))
+    survey.witnessed_ends().any(|pose| grip.is_in(survey.rig, pose))
 }
 
 fn faults(survey: &Survey) -> Vec<Fault> {
