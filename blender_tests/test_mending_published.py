@@ -30,6 +30,11 @@ def broken_arm_frames(frames):
     return count
 
 
+def hand_shifts_cm(lab, name, entry, hand):
+    old, new = (against(played(lab, clip, [hand, "gun"]), 0, 1) for clip in (name, entry["clip"]))
+    return cm_apart(old, new)
+
+
 def assert_no_elbow_races(old, new, fps):
     for elbow in (1, 5):
         before, after = (cm_apart(clip[1:, elbow], clip[:-1, elbow]).max() * fps for clip in (old, new))
@@ -88,11 +93,12 @@ def test_each_piece_that_stays_of_a_long_finding_has_a_reason_from_its_own_time(
     assert [own["id"] for own, at in timed if not own["from_s"] - 0.2 < at < own["to_s"] + 0.2] == []
 
 
-def test_the_krisss_set_is_mended_and_its_performance_kept(lab, rig_file):
-    lab.load_rig(rig_file("kriss"))
+@pytest.mark.parametrize(("rig", "errors"), [("kriss", 1), pytest.param("bow", 0, marks=pytest.mark.slow)])
+def test_a_set_is_mended_and_its_performance_kept(lab, rig_file, rig, errors):
+    lab.load_rig(rig_file(rig))
     clips = scores.played_clips(lab)
     before, after = scores.quiet(lab, clips), scores.mend_of_set(lab, clips)
-    assert (before.error_causes, after["errors"]) == (1, 0)
+    assert (before.error_causes, after["errors"]) == (errors, 0)
     assert after["on_screen"] <= before.on_screen / 3
     assert after["contact"] >= 0.97
     assert after["twitches"] <= 5
@@ -119,12 +125,37 @@ def test_a_shared_grip_is_corrected_for_its_worst_moment_however_brief(lab, rig_
 
 def test_a_clip_that_is_mended_alone_keeps_the_grip_that_it_shares_with_others(lab, rig_file):
     lab.load_rig(rig_file("pistol"))
-    name, bones = "source_shoot_empty", ["hand_r", "gun"]
+    name = "source_shoot_empty"
     entry = lab.mend(name)["clips"][name]
-    old, new = (against(played(lab, clip, bones), 0, 1) for clip in (name, entry["clip"]))
-    assert cm_apart(old, new).max() < 0.05
+    assert hand_shifts_cm(lab, name, entry, "hand_r").max() < 0.05
     (palm,) = (own for own in entry["stayed"] if own["subject"] == "palm_r")
     assert "Mend them together" in palm["reason"]
+
+
+def test_a_palm_that_is_past_the_middle_of_a_receiver_is_lifted_out_alike_in_all_its_clips(lab, rig_file):
+    lab.load_rig(rig_file("akm"))
+    clips, shifts = lab.mend()["clips"], []
+    for name in ("Armature|Idle", "Armature|Shoot"):
+        before, after = ([own["subject"] for own in clips[name][when]] for when in ("before", "after"))
+        assert "palm_l" in before
+        assert "palm_l" not in after
+        shifts.extend(hand_shifts_cm(lab, name, clips[name], "hand_l"))
+    # The palm is 2.3 cm in, and may press by 1.
+    assert 1 < min(shifts) < 2
+    assert np.ptp(shifts) < 0.05
+
+
+def test_a_deep_palm_that_is_picked_by_its_id_is_lifted_out_of_one_clip(lab, rig_file):
+    lab.load_rig(rig_file("akm"))
+    (entry,) = lab.mend("Armature|Idle", findings=["clipping:palm_l:0.000"])["clips"].values()
+    assert "palm_l" not in [own["subject"] for own in entry["after"]]
+
+
+def test_a_firm_grip_that_the_other_hand_closes_over_stays_where_it_is(lab, rig_file):
+    lab.load_rig(rig_file("glock"))
+    entry = lab.mend()["clips"]["Draw"]
+    assert "palm_r" in [own["subject"] for own in entry["stayed"]]
+    assert hand_shifts_cm(lab, "Draw", entry, "hand_r").max() < 0.05
 
 
 def test_a_prop_deep_in_a_fist_is_put_down_to_the_palm_and_not_to_a_fingertip(lab, rig_file):

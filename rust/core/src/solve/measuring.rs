@@ -88,12 +88,13 @@ impl Reading {
     /// Each with the most that its bound allows.
     pub fn constraints(&self) -> impl Iterator<Item = (&Constraint, f32)> {
         let all = self.entry.measured.get().map_or(&[][..], |(all, _)| all);
-        let allowed = |each: &Constraint| {
-            let (level, inside) =
-                (self.levels.get().and_then(|own| own.get(&each.key)), each.limit - margin(each.unit));
-            level.map_or(inside, |level| level.max(inside))
-        };
-        all.iter().zip(self.entry.allowed.get_or_init(|| all.iter().map(allowed).collect()).iter().copied())
+        let allowed = self.entry.allowed.get_or_init(|| all.iter().map(|each| self.allowed(each)).collect());
+        all.iter().zip(allowed.iter().copied())
+    }
+
+    pub fn allowed(&self, each: &Constraint) -> f32 {
+        let inside = each.limit - margin(each.unit);
+        self.levels.get().and_then(|own| own.get(&each.key)).map_or(inside, |level| level.max(inside))
     }
 
     pub fn felt(&self) -> Groups {
@@ -168,6 +169,12 @@ impl Problem<'_> {
             Vec::from_iter(jobs.iter().map(|job| Vec::from_iter(job.iter().copied().filter(&mut is_first))));
         jobs.par_iter().zip(firsts).with_max_len(1).for_each(|(job, unlevelled)| self.run(job, &unlevelled));
         readings
+    }
+
+    /// Those of some readings of one hand or arm in one sample, at another correction.
+    pub(super) fn constraints_at(&self, readings: &[&Reading], at: &Correction) -> Vec<Constraint> {
+        let sample = &self.samples[readings[0].sample];
+        self.constraints(sample, &sample.pose, readings, at)
     }
 
     fn run(&self, readings: &[&Reading], unlevelled: &[&Reading]) {

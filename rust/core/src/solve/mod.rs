@@ -8,6 +8,7 @@ mod least_squares;
 mod measuring;
 mod normal;
 mod pace;
+mod scouting;
 mod share;
 mod style;
 pub mod terms;
@@ -110,6 +111,10 @@ impl<'a> Aim<'a> {
     pub fn new(goal: Goal<'a>, clip: usize, during: [f64; 2], urgency: Urgency) -> Self {
         Self { goal, clip, during, urgency, is_dropped: false }
     }
+
+    pub fn covers(&self, sample: &Sample) -> bool {
+        self.clip == sample.clip && (self.during[0] - 1e-6..=self.during[1] + 1e-6).contains(&sample.seconds)
+    }
 }
 
 /// A constraint at a sample, as the solver left it.
@@ -200,11 +205,7 @@ impl<'a> Problem<'a> {
             .filter(|group| group.side().is_some_and(|side| self.linkage.rig.arms.get(side).is_some()));
         let groups = Vec::from_iter(groups.map(|group| (group, group.segments())));
         let of_sample = |(index, sample): (usize, &Sample)| {
-            let applies = |aim: &Aim| {
-                aim.clip == sample.clip
-                    && (aim.during[0] - 1e-6..=aim.during[1] + 1e-6).contains(&sample.seconds)
-            };
-            let aims = Vec::from_iter((0..self.aims.len()).filter(|&aim| applies(&self.aims[aim])));
+            let aims = Vec::from_iter((0..self.aims.len()).filter(|&aim| self.aims[aim].covers(sample)));
             let is_free = |group: Group| self.unknowns.is_free(&sample.mix, group);
             let is_in_focus = |group: Group| {
                 let own = (index, group.side(), group.is_of_hand());

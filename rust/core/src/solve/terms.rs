@@ -2,7 +2,7 @@
 
 use crate::contacts::TOUCHING_CM;
 use crate::math::{least_by, share_along, unit};
-use crate::measure::clearance::{Gap, Obstacle, least_gap};
+use crate::measure::clearance::{Gap, Obstacle, least_gap, nearest_gap};
 use crate::model::{Digit, Joints, Limb, Segment, Segments, Side};
 use crate::posing::{Gradient, Group, Linearised, SHIFT, SWING};
 use crate::rules::{Constraint, Goal, Key, Scope, Unit};
@@ -12,6 +12,7 @@ use parry3d::query::details::closest_points_segment_segment_with_locations_nD as
 /// Skin that has touched a surface still does at this distance.
 const TOUCH_CM: f32 = 0.35;
 pub const APART: &str = "apart";
+pub const BURIED: &str = "buried";
 pub const CONTACT: &str = "contact";
 pub const CROWDING: &str = "crowding";
 pub const REACH: &str = "reach";
@@ -26,7 +27,24 @@ pub struct Allowances {
 
 /// The gap under each of these segments, which must go on touching.
 pub fn contacts(at: &Linearised, segments: Segments, minds_other_hand: bool) -> Vec<Constraint> {
-    gaps_under(at, CONTACT, segments, minds_other_hand, |_| true)
+    /// A hand that has moved this far draws its fingertips into what they are wrapped round.
+    const LIFTED_CM: f32 = 0.9;
+    let mut all = gaps_under(at, CONTACT, segments, minds_other_hand, |_| true);
+    let is_sunk = |Constraint { key: Key { segment, .. }, value, .. }: &&Constraint| {
+        let is_lifted = at.correction.shift(Group::Wrist(segment.side)).length() > LIFTED_CM;
+        is_lifted && segment.limb > Limb::Palm && *value < 0.0
+    };
+    let sunk = Vec::from_iter(all.iter().filter(is_sunk).filter_map(|each| unburied(at, each.key.segment)));
+    all.extend(sunk);
+    all
+}
+
+/// How far a fingertip's nearest vertex is from the surface, so that one that presses still lies on a prop and not in it.
+pub fn unburied(at: &Linearised, segment: Segment) -> Option<Constraint> {
+    let gap = nearest_gap(at.posed, segment, TOUCH_CM / 3.0, 4.0 * TOUCH_CM)?;
+    let gradient = at.row().into_gap(&Gap { outward: -gap.outward * gap.cm.signum(), ..gap }).gradient();
+    let key = Key { rule: BURIED, segment, variant: 0 };
+    Some(Constraint { key, value: gap.cm.abs(), limit: TOUCH_CM, unit: Unit::Cm, gradient })
 }
 
 /// Brings a segment to the props' surface.

@@ -8,8 +8,9 @@ use crate::rules::Key;
 use indexmap::IndexMap;
 use rayon::prelude::*;
 
-/// As a share of the longest step.
+/// As shares of the longest step.
 pub const FIRST: f32 = 0.5;
+pub const WAITING: f32 = 0.002;
 /// In each second, a cost that is only the noise of measuring.
 const NOISE: f32 = 0.3;
 

@@ -3,6 +3,7 @@
 use super::weights::longest_step;
 use crate::posing::{Correction, Dof, GROUPS, Group, WIDTH};
 use arrayvec::ArrayVec;
+use glam::Vec3;
 use std::ops::Range;
 
 pub type BlockId = usize;
@@ -128,6 +129,13 @@ impl Unknowns {
     pub fn reset(&mut self, block: BlockId) {
         let block = &mut self.blocks[block];
         (block.values, block.is_free, block.trust) = ([0.0; WIDTH], [false; WIDTH], super::trust::FIRST);
+    }
+
+    /// Frees a block at this shift. It is trusted with next to no step until it is woken.
+    pub fn wait_at(&mut self, block: BlockId, shift: Vec3) {
+        let block = &mut self.blocks[block];
+        (block.is_free, block.is_asleep, block.trust) = ([true; WIDTH], false, super::trust::WAITING);
+        shift.write_to_slice(&mut block.values);
     }
 
     /// Takes a grip's correction off some knots of a curve, and fades it out toward them. Says whether there is room

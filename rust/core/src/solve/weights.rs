@@ -54,9 +54,9 @@ pub struct Weights {
     pub give_up: [f32; 4],
     /// The same for a constraint, which so outweighs any goal.
     pub bound_gives: f32,
-    /// An aim that is missed by less than this many cm is worth finishing. Its worst moment then counts for `stress_s`
-    /// longer, each time that it is tried again.
-    pub near_miss_cm: f32,
+    /// For an arm and for a hand: an aim that is missed by less than this many cm is worth finishing. Its worst moment
+    /// then counts for `stress_s` longer, each time that it is tried again. An arm has more room than a hand on its grip.
+    pub near_miss_cm: [f32; 2],
     pub stress_s: f32,
 }
 
@@ -80,7 +80,7 @@ impl Weights {
         bound: 30.0,
         give_up: [0.05, 0.07, 0.1, 0.2],
         bound_gives: 0.2,
-        near_miss_cm: 0.3,
+        near_miss_cm: [0.75, 0.3],
         stress_s: 1.0,
     };
 

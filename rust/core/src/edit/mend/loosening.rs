@@ -101,6 +101,7 @@ impl Loosening {
         let helpful = allowed().filter(|each| help(each) >= HELPFUL * best || !segment.is_hand());
         let helpful: Groups = helpful.fold(0, |all, (dof, _)| all | dof.group().bit());
         let is_need = aim.is_some_and(|aim| aim.urgency >= Urgency::Need);
+        let is_remedy = aim.is_some_and(|aim| aim.urgency == Urgency::Remedy);
         for (index, group) in curve
             .knots_at(sample.seconds)
             .flat_map(|index| Group::among(helpful).map(move |group| (index, group)))
@@ -131,7 +132,7 @@ impl Loosening {
                         } else {
                             is_need.then_some(Tier::Limbs)
                         };
-                        [first.filter(|_| is_of_grip), first.filter(|_| is_need && !is_held)]
+                        [first.filter(|_| is_of_grip), first.filter(|_| is_need && !is_held || is_remedy)]
                     }
                     Group::Wrist(_) => {
                         let may_turn =

@@ -9,6 +9,7 @@ mod guessing;
 mod harms;
 mod holding_still;
 mod layout;
+mod lifting;
 mod loosening;
 mod options;
 mod reasons;

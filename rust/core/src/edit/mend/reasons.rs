@@ -4,7 +4,7 @@ use super::case::is_same_time;
 use crate::math::most_by;
 use crate::posing::{DOFS, Dof, Group};
 use crate::rules::{BodyPart, Constraint, Finding, Key, Unit, clearance, hand_in_hand};
-use crate::solve::terms::{APART, CONTACT, CROWDING, REACH};
+use crate::solve::terms::{APART, BURIED, CONTACT, CROWDING, REACH};
 use crate::solve::{Problem, Strain, cm_per};
 use rustc_hash::FxHashMap;
 
@@ -121,6 +121,7 @@ fn hindrance(blocker: &Constraint, is_itself: bool, allow: &str) -> (String, Str
         "gun_cm" => format!("the weapon has moved the {limit} cm allowed"),
         "max_swing_deg" => format!("the {side} elbow has swung the {limit}° allowed"),
         APART => format!("the {side} arm would go into the other"),
+        BURIED => format!("the tip of the {part} would sink into the weapon"),
         CONTACT => format!("the {part} would let go"),
         CROWDING => format!("the {part} would cross its neighbour"),
         REACH => format!("the {side} arm is straight"),

@@ -1,9 +1,10 @@
-//! The animator's pose is not worth changing for a warning that takes a large change, or that would stay. So warnings are
-//! first solved at their worst moments alone, which is quick.
+//! The animator's pose is not worth changing for a warning that would stay, or that takes a large change and is
+//! only one clip's. So warnings are first solved at their worst moments alone, which is quick.
 
+use super::lifting::{lift_palms, restart};
 use super::reasons::{self, Reason};
-use super::solving::{Origin, Solving};
-use crate::model::Segment;
+use super::solving::{Moment, Origin, Solving};
+use crate::model::Limb;
 use crate::rules::{Constraint, Unit};
 use crate::solve::{Aim, Strain, Urgency, cm_per};
 
@@ -13,9 +14,6 @@ const LARGE_DEG: f32 = 20.0;
 /// A miss that a few more rounds would make up.
 const SLIGHT_CM: f32 = 0.08;
 const TRIES: usize = 2;
-
-/// The sample and segment at which an aim is missed most.
-type Moment = Option<(usize, Segment)>;
 
 pub fn rehearse(solving: &mut Solving) {
     solving.problem.measure();
@@ -27,20 +25,30 @@ pub fn rehearse(solving: &mut Solving) {
     let are_large = Vec::from_iter(worst.iter().map(|own| own.is_some_and(|own| is_large(solving, &own))));
     let moments =
         Vec::from_iter(worst.iter().map(|own| own.map(|own| (own.sample, own.constraint.key.segment))));
-    let bearable = Vec::from_iter(worst.iter().map(|own| own.as_ref().map_or(SLIGHT_CM, bearable_miss)));
-    solving.drop_aims(|index, aim| may_drop(aim) && are_large[index]);
-    for _ in 0..TRIES {
+    let are_worth_much =
+        Vec::from_iter((0..moments.len()).map(|aim| is_worth_much(solving, aim, moments[aim])));
+    let slight = Vec::from_iter(worst.iter().map(|own| own.as_ref().map_or(SLIGHT_CM, slight_miss)));
+    // A large change is made only if it removes the fault.
+    let bearable = Vec::from_iter(
+        slight.iter().zip(&are_large).map(|(&cm, &is_large)| if is_large { SLIGHT_CM } else { cm }),
+    );
+    solving.drop_aims(|aim, _| are_large[aim] && !are_worth_much[aim]);
+    let mut lifts = Vec::new();
+    for attempt in 0..TRIES {
         let pursued = moments.iter().zip(&solving.problem.aims).filter(|(_, aim)| !aim.is_dropped);
         solving.problem.focus = pursued.filter_map(|(moment, _)| *moment).collect();
         if solving.problem.focus.is_empty() {
             return;
         }
         solving.climb();
+        if attempt == 0 {
+            let misses = solving.misses();
+            lifts = lift_palms(solving, &moments, |aim| are_worth_much[aim] && misses[aim] > slight[aim]);
+        }
         if !drop_failed(solving, &moments, &bearable) {
             return;
         }
-        let unknowns = &mut solving.problem.unknowns;
-        (0..unknowns.blocks.len()).for_each(|block| unknowns.reset(block));
+        restart(solving, &lifts);
     }
 }
 
@@ -48,6 +56,14 @@ pub fn rehearse(solving: &mut Solving) {
 fn may_drop(aim: &Aim) -> bool {
     let is_of_hand = aim.goal.segments.iter().any(|segment| segment.is_hand());
     aim.urgency <= if is_of_hand { Urgency::Optional } else { Urgency::Minor }
+}
+
+/// A warning is, if it is a palm's in several clips. Not so where the hands meet, as both would have to change.
+fn is_worth_much(solving: &Solving, index: usize, moment: Moment) -> bool {
+    let aim = &solving.problem.aims[index];
+    let is_palm = moment.is_some_and(|(_, segment)| segment.limb == Limb::Palm);
+    let is_alone = || !solving.problem.samples.iter().any(|sample| aim.covers(sample) && sample.hands_meet);
+    !may_drop(aim) || is_palm && is_alone() && solving.recurs(index)
 }
 
 fn is_large(Solving { problem, origins, .. }: &Solving, strain: &Strain) -> bool {
@@ -68,7 +84,7 @@ fn is_large(Solving { problem, origins, .. }: &Solving, strain: &Strain) -> bool
 }
 
 /// A hand that gets most of the way is the better for it.
-fn bearable_miss(at_first: &Strain) -> f32 {
+fn slight_miss(at_first: &Strain) -> f32 {
     let share = if at_first.constraint.key.segment.is_hand() { 1.0 / 3.0 } else { 0.0 };
     SLIGHT_CM.max(share * at_first.miss())
 }

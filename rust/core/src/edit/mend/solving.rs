@@ -1,13 +1,13 @@
 //! A set's mend as a problem for the solver.
 
-use super::case::{Case, is_same};
+use super::case::{Case, is_same, is_same_kind};
 use super::layout::{add_curves, add_sample, add_samples, find_contacts, find_likenesses};
 use super::loosening::{Loosening, Tier};
 use super::reasons::{self, Reason};
 use super::{Options, guessing, rehearsal};
 use crate::Result;
 use crate::math::runs;
-use crate::model::{Clip, NodeId, Pair, Segments};
+use crate::model::{Clip, Limb, NodeId, Pair, Segment, Segments};
 use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Finding, Goal};
 use crate::solve::{Aim, Problem, Strain, Urgency, Weights, terms};
@@ -15,6 +15,9 @@ use std::ops::RangeInclusive;
 
 /// For each tier.
 const ROUNDS: usize = 10;
+
+/// The sample and segment at which an aim is missed most.
+pub type Moment = Option<(usize, Segment)>;
 
 /// What an aim is for.
 #[derive(Clone)]
@@ -123,7 +126,9 @@ impl<'a> Solving<'a> {
         if urgency == Urgency::Remedy {
             // It undoes one small harm. The goal may be about more, such as every overlap of the two hands.
             let harmed = Some(goal.segments & finding.worst.segments).filter(|own| !own.is_empty());
-            (goal.segments, goal.moves_hand) = (harmed.unwrap_or(goal.segments), false);
+            goal.segments = harmed.unwrap_or(goal.segments);
+            // Often only the wrist can free a palm. If it may not, every digit of the grip ends up held still.
+            goal.moves_hand &= goal.segments.iter().all(|segment| segment.limb == Limb::Palm);
         }
         self.add_aim(goal, index, finding.span(), urgency, Origin::Finding(finding.clone().into()))
     }
@@ -192,7 +197,9 @@ impl<'a> Solving<'a> {
         let near = |(aim, own): (usize, Option<Strain>)| {
             let is_seen = matches!(&self.origins[aim].0, Origin::Finding(finding) if finding.worst.on_screen);
             let is_remedy = self.problem.aims[aim].urgency == Urgency::Remedy;
-            own.filter(|own| is_seen && !is_remedy && own.miss() < near_miss_cm).map(|own| own.sample)
+            let is_near =
+                |own: &Strain| own.miss() < near_miss_cm[usize::from(own.constraint.key.segment.is_hand())];
+            own.filter(|own| is_seen && !is_remedy && is_near(own)).map(|own| own.sample)
         };
         let samples = Vec::from_iter(self.worst_misses().into_iter().enumerate().map(near));
         samples.iter().flatten().for_each(|&sample| self.problem.samples[sample].stress_s += stress_s);
@@ -223,6 +230,23 @@ impl<'a> Solving<'a> {
 
     pub fn settle(&mut self, rounds: usize) {
         self.problem.solve(rounds, |problem| self.loosening.loosen(problem));
+    }
+
+    /// Solves with the first tier alone, and leaves all awake for the next.
+    pub fn settle_joints(&mut self) {
+        (self.loosening.tier, self.problem.least_urgency) = (Tier::Joints, Urgency::Optional);
+        self.settle(ROUNDS);
+        self.disturb_aims(|_| true);
+    }
+
+    /// Another clip has the same finding from the same cause, so one change serves both.
+    pub fn recurs(&self, aim: usize) -> bool {
+        let Origin::Finding(own) = &self.origins[aim].0 else { return false };
+        let is_alike = |other: &Finding| other.cause == own.cause && is_same_kind(own, other);
+        self.origins.iter().zip(&self.problem.aims).any(|((origin, _), other)| {
+            other.clip != self.problem.aims[aim].clip
+                && matches!(origin, Origin::Finding(other) if is_alike(other))
+        })
     }
 
     /// Gives up the aims that are about these segments at this time.

@@ -125,6 +125,20 @@ pub fn least_gap(
     least
 }
 
+/// The vertex of a segment that is nearest to the props' surface, on either side of it, and within `reach`.
+/// The search ends at one that is `near_enough`.
+pub fn nearest_gap(posed: &Posed, segment: Segment, near_enough: f32, reach: f32) -> Option<Gap> {
+    let mut nearest: Option<Gap> = None;
+    for patch in posed.skin(segment.side).patches().filter(|patch| patch.segment == segment) {
+        let own = Obstacle::Props.gaps_of(posed, &patch, nearest.map_or(reach, |gap| gap.cm.abs()));
+        nearest = least_by(own.into_iter().chain(nearest), |gap| gap.cm.abs());
+        if nearest.is_some_and(|gap| gap.cm.abs() <= near_enough) {
+            break;
+        }
+    }
+    nearest
+}
+
 /// The deepest few places where a prop is further than `floor` inside the skin, as it can be between vertices.
 /// The search strays under other segments, where only `floors_elsewhere` matter: on the back, and on the pad.
 pub fn intrusions(

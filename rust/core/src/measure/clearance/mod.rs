@@ -8,7 +8,7 @@ mod skin;
 
 pub use collectors::Collector;
 pub use depth_map::skin_depths;
-pub use gaps::{Gap, Obstacle, gaps, intrusions, least_gap};
+pub use gaps::{Gap, Obstacle, gaps, intrusions, least_gap, nearest_gap};
 
 use self::collectors::{BySegment, Worst};
 use self::skin::{skin_in_weapon, weapon_in_skin};

@@ -24,6 +24,7 @@ fn every_term(at: &Linearised) -> Vec<Constraint> {
                 .flat_map(|scope| [rules::constraints(at, scope), capsules(at, scope)].concat()),
         );
         all.extend(terms::contacts(at, hand.segments, true).into_iter().chain(terms::crowding(at, hand)));
+        all.extend(hand.segments.iter().filter_map(|segment| terms::unburied(at, segment)));
         all.extend(terms::apart(at, side));
         all.extend(allowances.reach(at, side).into_iter().chain(allowances.constraints(at, side)));
     }
@@ -76,7 +77,7 @@ fn every_term_changes_as_its_gradient_says() {
             errors.entry(key.rule).or_default().push(error);
         }
     }
-    let expected = "clipping capsule hand_in_hand contact crowding apart reach shoulder_cm gun_cm max_swing_deg sleeve_end near_plane \
+    let expected = "clipping capsule hand_in_hand contact buried crowding apart reach shoulder_cm gun_cm max_swing_deg sleeve_end near_plane \
                     elbow_height wrist_bend wrist_range wrist_twist finger_curl finger_sideways thumb_curl";
     assert_eq!(
         Vec::from_iter(expected.split_whitespace().filter(|rule| !errors.contains_key(rule))),

@@ -1,0 +1,77 @@
+//! A grip whose palm small steps cannot bring out of a prop starts from outside it, and settles from there.
+
+use super::solving::{Moment, Solving};
+use crate::model::{Limb, Segment, Segments, Side};
+use crate::posing::Group;
+use crate::solve::{BlockId, Problem, Strain, Urgency};
+use glam::Vec3;
+
+pub struct Lift {
+    /// The wrist's block of the grip.
+    grip: BlockId,
+    shift: Vec3,
+    /// Where it was found.
+    sample: usize,
+    side: Side,
+}
+
+/// Lifts the grips of the aims that are stuck, and solves again from there. A lift that the digits cannot follow
+/// without harm is not made.
+pub fn lift_palms(solving: &mut Solving, moments: &[Moment], is_stuck: impl Fn(usize) -> bool) -> Vec<Lift> {
+    let problem = &solving.problem;
+    let grips = Vec::from_iter(moments.iter().map(|&moment| grip_of_palm(problem, moment)));
+    let lift = |aim: usize| {
+        let (grip, (sample, Segment { side, .. })) = (grips[aim]?, moments[aim]?);
+        let is_first = !(0..aim).any(|other| is_stuck(other) && grips[other] == Some(grip));
+        let shift = is_first.then(|| problem.scout(aim, sample, side))??;
+        Some(Lift { grip, shift, sample, side })
+    };
+    let mut lifts = Vec::from_iter((0..moments.len()).filter(|&aim| is_stuck(aim)).filter_map(lift));
+    if lifts.is_empty() {
+        return lifts;
+    }
+    let unlifted = problem.unknowns.clone();
+    restart(solving, &lifts);
+    // The wrist has yet to settle, which makes up for a little.
+    let [_, near_miss_cm] = solving.problem.weights.near_miss_cm;
+    let harms = solving.problem.strains(|strain| strain.overshoot() > near_miss_cm);
+    let is_of = |harm: &Strain, lift: &Lift| {
+        harm.sample == lift.sample && Segments::hand(lift.side).contains(harm.constraint.key.segment)
+    };
+    let refused = lifts.extract_if(.., |lift| harms.iter().any(|harm| is_of(harm, lift))).count();
+    if lifts.is_empty() {
+        solving.problem.unknowns = unlifted;
+        solving.problem.measure();
+        return lifts;
+    }
+    if refused > 0 {
+        restart(solving, &lifts);
+    }
+    // A warning's pull is too weak for a change of this size, and the hand would sink back in.
+    for (aim, grip) in solving.problem.aims.iter_mut().zip(grips) {
+        if lifts.iter().any(|lift| Some(lift.grip) == grip) {
+            aim.urgency = aim.urgency.max(Urgency::Need);
+        }
+    }
+    solving.climb();
+    lifts
+}
+
+/// Takes back all that the solver has done. The digits of a lifted hand then find their places while its wrist waits,
+/// or they would draw it back in.
+pub fn restart(solving: &mut Solving, lifts: &[Lift]) {
+    let unknowns = &mut solving.problem.unknowns;
+    (0..unknowns.blocks.len()).for_each(|block| unknowns.reset(block));
+    lifts.iter().for_each(|lift| unknowns.wait_at(lift.grip, lift.shift));
+    if !lifts.is_empty() {
+        solving.settle_joints();
+    }
+}
+
+/// The block that may shift the whole grip, for a moment of a palm.
+fn grip_of_palm(Problem { samples, unknowns, .. }: &Problem, moment: Moment) -> Option<BlockId> {
+    let (sample, palm) = moment.filter(|(_, segment)| segment.limb == Limb::Palm)?;
+    let knots = samples[sample].mix.iter().map(|&(knot, _)| unknowns.knots[knot]);
+    let mut grips = knots.filter_map(|knot| knot.shared[Group::of(palm).index()]);
+    grips.find(|&grip| unknowns.blocks[grip].is_free.contains(&true))
+}
