@@ -2,7 +2,7 @@
 //! the prop's, the nearest ways out oppose each other.
 
 use super::measuring::Reading;
-use super::{Problem, cm_per};
+use super::{Problem, Strain};
 use crate::math::least_by;
 use crate::model::Side;
 use crate::posing::{Correction, Group};
@@ -34,7 +34,11 @@ impl Problem<'_> {
             let all = shifted(&hand, shift);
             let worst = |reading: &&Reading| {
                 let own = all.iter().filter(|each| Group::of(each.key.segment) == reading.group);
-                own.map(|each| (each.value - reading.allowed(each)) * cm_per(each.unit)).fold(0.0, f32::max)
+                let strain = |constraint| {
+                    let allowed = reading.allowed(constraint);
+                    Strain { sample, constraint, value: constraint.value, allowed, aim: None }
+                };
+                own.map(|each| strain(each).overshoot()).fold(0.0, f32::max)
             };
             hand.iter().map(worst).sum::<f32>()
         };

@@ -28,8 +28,12 @@ pub struct Block {
 }
 
 impl Block {
+    pub fn has_free(&self) -> bool {
+        self.is_free.contains(&true)
+    }
+
     pub(super) fn is_awake(&self) -> bool {
-        !self.is_asleep && self.is_free.contains(&true)
+        !self.is_asleep && self.has_free()
     }
 }
 
@@ -105,7 +109,7 @@ impl Unknowns {
     }
 
     pub fn is_free(&self, mix: &Mix, group: Group) -> bool {
-        self.blocks_at(mix, group.index()).any(|(block, _)| self.blocks[block].is_free.contains(&true))
+        self.blocks_at(mix, group.index()).any(|(block, _)| self.blocks[block].has_free())
     }
 
     /// Says whether that is news.

@@ -73,5 +73,5 @@ fn grip_of_palm(Problem { samples, unknowns, .. }: &Problem, moment: Moment) -> 
     let (sample, palm) = moment.filter(|(_, segment)| segment.limb == Limb::Palm)?;
     let knots = samples[sample].mix.iter().map(|&(knot, _)| unknowns.knots[knot]);
     let mut grips = knots.filter_map(|knot| knot.shared[Group::of(palm).index()]);
-    grips.find(|&grip| unknowns.blocks[grip].is_free.contains(&true))
+    grips.find(|&grip| unknowns.blocks[grip].has_free())
 }

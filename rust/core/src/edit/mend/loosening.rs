@@ -114,7 +114,7 @@ impl Loosening {
                     Some(aim) => self.lasts(sample.clip, side, sample.seconds, aim.during, curve),
                     None => hand_groups(side)
                         .filter_map(|group| unknowns.knots[curve.knots[index]].shared[group.index()])
-                        .any(|block| unknowns.blocks[block].is_free.contains(&true)),
+                        .any(|block| unknowns.blocks[block].has_free()),
                 });
             let moves_hand = aim.is_some_and(|aim| aim.goal.moves_hand) && segment.is_hand();
             for dof in group.dofs().filter(|dof| self.is_allowed[dof.index()]) {
