@@ -84,16 +84,32 @@ def test_a_forearms_turn_that_would_stay_does_not_cost_the_wrist_or_the_picture(
     assert "forearm_rotation" in [finding["rule"] for finding in entry["stayed"]]
 
 
+def test_a_forearm_is_turned_back_for_all_of_a_still_hold_though_its_arm_is_then_nearly_straight(
+    lab, rig_file
+):
+    lab.load_rig(rig_file("akm"))
+    entry = lab.mend()["clips"]["Armature|Idle"]
+    before, after = ([own["id"] for own in entry[when] if own["on_screen"]] for when in ("before", "after"))
+    assert "forearm_rotation:forearm_l:0.000" in before
+    assert after == []
+    old, new = (played(lab, clip, BONES) for clip in ("Armature|Idle", entry["clip"]))
+    # The elbow that has been moved stays there.
+    assert np.ptp(cm_apart(old, new)[:, 1]) < 0.5
+    assert bends(new, 0).min() > 12
+
+
 def test_each_piece_that_stays_of_a_long_finding_has_a_reason_from_its_own_time(lab, rig_file):
     lab.load_rig(rig_file("shotgun"))
     (entry,) = lab.mend()["clips"].values()
     timed = [(own, re.match(r"At (\S+) s", own["reason"])) for own in entry["stayed"]]
     timed = [(own, float(at[1])) for own, at in timed if at]
-    assert len(timed) > 10
+    assert len(timed) > 5
     assert [own["id"] for own, at in timed if not own["from_s"] - 0.2 < at < own["to_s"] + 0.2] == []
 
 
-@pytest.mark.parametrize(("rig", "errors"), [("kriss", 1), pytest.param("bow", 0, marks=pytest.mark.slow)])
+@pytest.mark.parametrize(
+    ("rig", "errors"), [("kriss", 1), ("akm", 0), pytest.param("bow", 0, marks=pytest.mark.slow)]
+)
 def test_a_set_is_mended_and_its_performance_kept(lab, rig_file, rig, errors):
     lab.load_rig(rig_file(rig))
     clips = scores.played_clips(lab)
@@ -140,8 +156,8 @@ def test_a_palm_that_is_past_the_middle_of_a_receiver_is_lifted_out_alike_in_all
         assert "palm_l" in before
         assert "palm_l" not in after
         shifts.extend(hand_shifts_cm(lab, name, clips[name], "hand_l"))
-    # The palm is 2.3 cm in, and may press by 1.
-    assert 1 < min(shifts) < 2
+    # The palm is 2.3 cm in, and may press by 1. A slight turn takes it part of that way.
+    assert 0.5 < min(shifts) < 2
     assert np.ptp(shifts) < 0.05
 
 

@@ -102,14 +102,17 @@ pub struct Aim<'a> {
     pub goal: Goal<'a>,
     pub clip: usize,
     pub during: [f64; 2],
+    /// When its turn comes, what may move for it, and whether it may be given up.
     pub urgency: Urgency,
+    /// It pulls as hard as an aim of this urgency.
+    pub pull: Urgency,
     /// It has been given up, and pulls no more.
     pub is_dropped: bool,
 }
 
 impl<'a> Aim<'a> {
     pub fn new(goal: Goal<'a>, clip: usize, during: [f64; 2], urgency: Urgency) -> Self {
-        Self { goal, clip, during, urgency, is_dropped: false }
+        Self { goal, clip, during, urgency, pull: urgency, is_dropped: false }
     }
 
     pub fn covers(&self, sample: &Sample) -> bool {
@@ -365,13 +368,13 @@ impl<'a> Problem<'a> {
             // Huber's loss, so that what is out of reach pulls steadily and no harder.
             add(strain.allowed, weights.bound / (strain.overshoot() / weights.bound_gives).max(1.0).sqrt());
             if let Some((aim, target)) = strain.aim {
-                let (urgency, target) = (self.aims[aim].urgency as usize, target - margin(*unit));
+                let (pull, target) = (self.aims[aim].pull as usize, target - margin(*unit));
                 let alike = strains
                     .iter()
                     .filter(|other| other.constraint.key == *key && other.value > target)
                     .count();
-                let far = ((strain.value - target) * cm_per(*unit) / weights.give_up[urgency]).max(1.0);
-                add(target, weights.goals[urgency] / (far * alike.max(1) as f32).sqrt());
+                let far = ((strain.value - target) * cm_per(*unit) / weights.give_up[pull]).max(1.0);
+                add(target, weights.goals[pull] / (far * alike.max(1) as f32).sqrt());
             }
         }
         residuals

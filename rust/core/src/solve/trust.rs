@@ -56,16 +56,7 @@ impl Problem<'_> {
             let mut costs = [0.0; GROUPS];
             for (reading, strains) in self.strains_at(readings) {
                 let cost = self.cost_of(&strains);
-                let carrier = if reading.group.is_of_hand() {
-                    reading.group.side().map(Group::Wrist)
-                } else {
-                    Some(Group::Props)
-                };
-                costs[reading.group.index()] += cost;
-                carrier
-                    .filter(|&carrier| carrier != reading.group)
-                    .into_iter()
-                    .for_each(|carrier| costs[carrier.index()] += cost);
+                Group::among(reading.felt()).for_each(|mover| costs[mover.index()] += cost);
             }
             (readings[0].sample, costs)
         };
@@ -90,12 +81,8 @@ impl Problem<'_> {
             };
             let (weights, unit) = (&self.weights, strain.constraint.unit);
             let pull = strain.aim.map_or(0.0, |(aim, _)| {
-                let urgency = self.aims[aim].urgency as usize;
-                huber(
-                    weights.goals[urgency],
-                    strain.miss() + margin(unit) * cm_per(unit),
-                    weights.give_up[urgency],
-                )
+                let pull = self.aims[aim].pull as usize;
+                huber(weights.goals[pull], strain.miss() + margin(unit) * cm_per(unit), weights.give_up[pull])
             });
             let cost = pull + huber(weights.bound, strain.overshoot(), weights.bound_gives);
             if cost > 0.0 {

@@ -10,7 +10,7 @@ use crate::contacts::ClipEnds;
 use crate::model::{Clip, Segments};
 use crate::posing::Group;
 use crate::rules::{Blame, Finding, Row};
-use crate::solve::{Pace, Problem, Unknowns, Urgency};
+use crate::solve::{Aim, Pace, Problem, Unknowns, Urgency};
 use rayon::prelude::*;
 
 const MOST_ROUNDS: usize = 6;
@@ -32,7 +32,8 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
     let mut least: Option<(usize, Unknowns)> = None;
     for round in 0..=MOST_ROUNDS {
         let (clips, unknowns) = (solving.corrected(1.0), solving.problem.unknowns.clone());
-        let Verdict { harm, has_changed } = answer(solving, cases, (&clips, &unknowns), round)?;
+        let Verdict { harm, mut has_changed } = answer(solving, cases, (&clips, &unknowns), round)?;
+        has_changed |= round == 0 && solving.stress_near_misses();
         if least.as_ref().is_none_or(|(least, _)| harm <= *least) {
             if !has_changed {
                 return Ok(clips);
@@ -41,9 +42,6 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
         }
         if !has_changed || round == MOST_ROUNDS {
             break;
-        }
-        if round == 0 {
-            solving.stress_near_misses();
         }
         solving.settle(ROUNDS_AGAIN);
     }
@@ -140,9 +138,10 @@ impl Answering<'_, '_> {
             for span in worsened(before, &row, check.check.wants_more()) {
                 let goal = check.check.goal().filter(|_| is_solved);
                 verdict.harm += 2;
-                verdict.has_changed |= goal
-                    .is_some_and(|goal| solving.add_aim(goal, index, span, Urgency::Need, Origin::Harm))
-                    || hold_still(solving, checked, index, span, Segments::NONE, REASON);
+                verdict.has_changed |=
+                    goal.is_some_and(|goal| {
+                        solving.add_aim(Aim::new(goal, index, span, Urgency::Need), Origin::Harm)
+                    }) || hold_still(solving, checked, index, span, Segments::NONE, REASON);
             }
         }
         Ok(())

@@ -50,7 +50,7 @@ pub fn lift_palms(solving: &mut Solving, moments: &[Moment], is_stuck: impl Fn(u
     // A warning's pull is too weak for a change of this size, and the hand would sink back in.
     for (aim, grip) in solving.problem.aims.iter_mut().zip(grips) {
         if lifts.iter().any(|lift| Some(lift.grip) == grip) {
-            aim.urgency = aim.urgency.max(Urgency::Need);
+            aim.pull = aim.pull.max(Urgency::Need);
         }
     }
     solving.climb();

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::math::runs;
 use crate::model::{Clip, Limb, NodeId, Pair, Segment, Segments};
 use crate::posing::{Correction, Draft, Linkage};
-use crate::rules::{Finding, Goal};
+use crate::rules::{Blame, Finding, Goal};
 use crate::solve::{Aim, Problem, Strain, Urgency, Weights, terms};
 use std::ops::RangeInclusive;
 
@@ -87,7 +87,7 @@ impl<'a> Solving<'a> {
             }
             for touch in &case.asked.touches {
                 let goal = Goal { moves_hand: touch.moves_hand, ..terms::touching(touch.segment) };
-                solving.add_aim(goal, index, touch.during, Urgency::Need, Origin::Touch);
+                solving.add_aim(Aim::new(goal, index, touch.during, Urgency::Need), Origin::Touch);
             }
             let clip = &drafts[index].clip;
             for (place, (check, row)) in case.scheduled(clip)?.iter().zip(case.rows(clip)?).enumerate() {
@@ -95,24 +95,17 @@ impl<'a> Solving<'a> {
                     (check.check.goal(), row.worst_at_s.filter(|_| row.failing_frames > 0))
                 {
                     add_sample(&mut solving.problem, index, case, clip, worst);
-                    solving.add_aim(goal, index, check.during, Urgency::Need, Origin::Check(place));
+                    solving.add_aim(Aim::new(goal, index, check.during, Urgency::Need), Origin::Check(place));
                 }
             }
         }
         Ok(solving)
     }
 
-    pub fn add_aim(
-        &mut self,
-        goal: Goal<'a>,
-        clip: usize,
-        span: [f64; 2],
-        urgency: Urgency,
-        origin: Origin,
-    ) -> bool {
-        let Some(during) = self.options.within(span) else { return false };
-        self.problem.disturb(clip, during, goal.segments);
-        self.problem.aims.push(Aim::new(goal, clip, during, urgency));
+    pub fn add_aim(&mut self, aim: Aim<'a>, origin: Origin) -> bool {
+        let Some(during) = self.options.within(aim.during) else { return false };
+        self.problem.disturb(aim.clip, during, aim.goal.segments);
+        self.problem.aims.push(Aim { during, ..aim });
         self.origins.push((origin, None));
         true
     }
@@ -130,7 +123,11 @@ impl<'a> Solving<'a> {
             // Often only the wrist can free a palm. If it may not, every digit of the grip ends up held still.
             goal.moves_hand &= goal.segments.iter().all(|segment| segment.limb == Limb::Palm);
         }
-        self.add_aim(goal, index, finding.span(), urgency, Origin::Finding(finding.clone().into()))
+        // An arm that moves costs no contact and no grip, so its fault is worth removing wherever it shows.
+        let is_seen_arm = finding.worst.blame == Blame::Arm && finding.worst.on_screen;
+        let pull = if is_seen_arm { urgency.max(Urgency::Need) } else { urgency };
+        let aim = Aim { pull, ..Aim::new(goal, index, finding.span(), urgency) };
+        self.add_aim(aim, Origin::Finding(finding.clone().into()))
     }
 
     pub fn aims_at(&self, clip: usize, finding: &Finding) -> impl Iterator<Item = usize> {
@@ -191,8 +188,9 @@ impl<'a> Solving<'a> {
     }
 
     /// A finding is told by its worst moment, but costs are summed over time, and a few frames cannot outweigh a change
-    /// to a whole grip. So the moment at which one that is seen is only just missed counts for longer.
-    pub fn stress_near_misses(&mut self) {
+    /// to a whole grip. So the moment at which one that is seen is only just missed counts for longer. Says
+    /// whether there are any.
+    pub fn stress_near_misses(&mut self) -> bool {
         let Weights { near_miss_cm, stress_s, .. } = self.problem.weights;
         let near = |(aim, own): (usize, Option<Strain>)| {
             let is_seen = matches!(&self.origins[aim].0, Origin::Finding(finding) if finding.worst.on_screen);
@@ -204,6 +202,7 @@ impl<'a> Solving<'a> {
         let samples = Vec::from_iter(self.worst_misses().into_iter().enumerate().map(near));
         samples.iter().flatten().for_each(|&sample| self.problem.samples[sample].stress_s += stress_s);
         self.disturb_aims(|aim| samples[aim].is_some());
+        samples.iter().any(Option::is_some)
     }
 
     /// Says whether there were any.

@@ -72,7 +72,6 @@ impl ArmAngles {
         let toward = |way: Vec3| {
             (joints.has_wrist && joints.has_palm_side).then(|| atan2_deg(hand.dot(way), hand.dot(forearm)))
         };
-        let bent = upper.filter(|&upper| joints.has_palm_side && angle(upper, forearm) >= BENT_ELBOW_DEG);
         Self {
             elbow_under_shoulder: upper.map(|upper| -upper.dot(up)),
             upper_arm_raised: upper.map(|upper| angle(upper, -up)),
@@ -80,12 +79,19 @@ impl ArmAngles {
             wrist_bend: joints.has_wrist.then(|| angle(forearm, hand)),
             wrist_flexion: toward(palmward),
             wrist_radial: toward(square_to(thumbward, palmward)),
-            forearm_rotation: bent.map(|upper| {
-                joints.side.sign() * signed_angle(square_to(-upper, forearm), thumbward, forearm)
-            }),
+            forearm_rotation: forearm_rotation(joints, BENT_ELBOW_DEG),
             twist: None,
         }
     }
+}
+
+/// Palm up from the elbow's plane, if that is bent this far.
+pub fn forearm_rotation(joints: &Joints, least_bend_deg: f32) -> Option<f32> {
+    let (upper, forearm) = (joints.elbow - joints.shoulder, joints.forearm_direction());
+    let is_told =
+        joints.top == Limb::UpperArm && joints.has_palm_side && angle(upper, forearm) >= least_bend_deg;
+    let [inward, thumbward] = [-upper, joints.across()].map(|way| square_to(way, forearm));
+    is_told.then(|| joints.side.sign() * signed_angle(inward, thumbward, forearm))
 }
 
 fn twist(posed: &Posed, side: Side) -> Option<Twist> {

@@ -5,7 +5,7 @@ mod digits;
 mod rules;
 mod thumb;
 
-pub use arm::{ArmAngles, BENT_ELBOW_DEG, LinkEnd, Twist};
+pub use arm::{ArmAngles, BENT_ELBOW_DEG, LinkEnd, Twist, forearm_rotation};
 pub use digits::DigitAngles;
 pub use rules::{Bounded, Breach, Rule};
 pub use thumb::ThumbPlane;

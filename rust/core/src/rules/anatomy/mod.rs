@@ -5,7 +5,9 @@ mod following;
 
 use super::*;
 use crate::contacts::Touching;
-use crate::measure::anatomy::{Anatomy, Bounded, Breach, LinkEnd, Rule as Joint, ThumbPlane};
+use crate::measure::anatomy::{
+    Anatomy, Bounded, Breach, LinkEnd, Rule as Joint, ThumbPlane, forearm_rotation,
+};
 use crate::measure::timeline::{Grain, Moment};
 use crate::model::{
     Arm, Digit, Joints, Limb, NO_BARREL, NO_WEAPON, Posed, Rig, Segment, Segments, Side, Sides,
@@ -224,8 +226,31 @@ fn goal(&Fault { rule, segments, blame, .. }: &Fault) -> Goal<'static> {
         return Goal::new(segments, move |each| is_meant(each.key).then_some(each.limit))
             .measuring(thumb_in_own_plane);
     }
+    if rule == Joint::ForearmRotation.name() {
+        let is_meant = move |key: Key| key.rule == rule && key.variant == HOWEVER_BENT;
+        return Goal::new(segments, move |each| is_meant(each.key).then_some(each.limit))
+            .measuring(|at, scope| Vec::from_iter(rotation_however_bent(at, scope)));
+    }
     let is_meant = move |other: &str| other == rule || (rule, other) == ("wrist_bend", "wrist_range");
     Goal::new(segments, move |each| is_meant(each.key.rule).then_some(each.limit))
+}
+
+/// As a key's variant, it tells the goal's measure of a forearm's rotation from the rule's.
+const HOWEVER_BENT: u8 = 1;
+
+/// The rule passes a nearly straight arm. A goal that did so too would stop pulling as the arm straightens, and then let it
+/// fall back.
+pub fn rotation_however_bent(at: &Linearised, scope: Scope) -> Option<Constraint> {
+    const LEAST_BEND_DEG: f32 = 5.0;
+    let (side, allowed) = (scope.side, &at.posed.rig.limits.arm);
+    let measure = |posed: &Posed| forearm_rotation(&posed.joints[side], LEAST_BEND_DEG);
+    let degrees = measure(at.posed).filter(|_| !scope.is_hand())?;
+    let limit = if degrees < 0.0 { allowed.pronation_deg } else { allowed.supination_deg };
+    let limbs = [Group::Arm(side), Group::Wrist(side), Group::Props];
+    let gradient =
+        at.differences(&limbs, |posed| Vec::from_iter(measure(posed).map(f32::abs)), |_, _| true).pop()?;
+    let key = Key::new(Joint::ForearmRotation.name(), side, Limb::Forearm, HOWEVER_BENT);
+    Some(Constraint { key, value: degrees.abs(), limit, unit: Unit::Degrees, gradient })
 }
 
 fn thumb_in_own_plane(at: &Linearised, scope: Scope) -> Vec<Constraint> {

@@ -5,7 +5,7 @@ use crate::math::most_by;
 use crate::measure::Body;
 use crate::model::{Pose, Segments, Side};
 use crate::posing::{Correction, Dof, Gradient, Group, Groups, Linearised, Linkage, SHIFT, SWING};
-use crate::rules::{self, Constraint, Key, Scope, clearance};
+use crate::rules::{self, Constraint, Key, Scope, anatomy, clearance};
 use crate::solve::terms::{self, Allowances};
 use crate::solve::{Curve, Pace, Problem, Sample, Weights, cm_per, longest_step};
 use glam::Vec3;
@@ -25,7 +25,7 @@ fn every_term(at: &Linearised) -> Vec<Constraint> {
         );
         all.extend(terms::contacts(at, hand.segments, true).into_iter().chain(terms::crowding(at, hand)));
         all.extend(hand.segments.iter().filter_map(|segment| terms::unburied(at, segment)));
-        all.extend(terms::apart(at, side));
+        all.extend(terms::apart(at, side).into_iter().chain(anatomy::rotation_however_bent(at, arm)));
         all.extend(allowances.reach(at, side).into_iter().chain(allowances.constraints(at, side)));
     }
     all
@@ -78,7 +78,7 @@ fn every_term_changes_as_its_gradient_says() {
         }
     }
     let expected = "clipping capsule hand_in_hand contact buried crowding apart reach shoulder_cm gun_cm max_swing_deg sleeve_end near_plane \
-                    elbow_height wrist_bend wrist_range wrist_twist finger_curl finger_sideways thumb_curl";
+                    elbow_height forearm_rotation wrist_bend wrist_range wrist_twist finger_curl finger_sideways thumb_curl";
     assert_eq!(
         Vec::from_iter(expected.split_whitespace().filter(|rule| !errors.contains_key(rule))),
         [""; 0]
