@@ -1,6 +1,7 @@
 //! Where a path breaks. Fast motion builds up and dies away, so speed alone is no break.
 
-use glam::Vec3;
+use crate::math::shortest;
+use glam::{Quat, Vec3};
 use std::ops::Range;
 
 /// A jump is this many times the steps beside it, and a stray pose this many times the bends round it.
@@ -16,16 +17,27 @@ pub struct Break {
     pub offset: Vec3,
 }
 
+impl Break {
+    pub fn meets(&self, other: &Self) -> bool {
+        self.frames.start <= other.frames.end && other.frames.start <= self.frames.end
+    }
+}
+
 /// Poses that lie off the path of their neighbours by `least` or more, and jumps from rest to rest of half as much
 /// again. Beyond its ends the path is taken to rest.
 pub fn breaks(path: &[Vec3], least: f32) -> Vec<Break> {
     let mut strays: Vec<Break> = Vec::new();
     for width in 1..=WIDEST_STRAY {
-        for first in 1..path.len().saturating_sub(width) {
-            let is_known = |other: &Break| other.frames.start <= first + width && first <= other.frames.end;
-            let offset = stray_offset(path, first..first + width, least);
-            if let Some(offset) = offset.filter(|_| !strays.iter().any(is_known)) {
-                strays.push(Break { frames: first..first + width, offset });
+        let stray = |first: usize| {
+            let frames = first..first + width;
+            Some(Break { offset: stray_offset(path, frames.clone(), least)?, frames })
+        };
+        let mut found = Vec::from_iter((1..path.len().saturating_sub(width)).filter_map(stray));
+        // A stray pose makes a sharp key beside it look like one too.
+        found.sort_by(|a, b| b.offset.length().total_cmp(&a.offset.length()));
+        for own in found {
+            if !strays.iter().any(|other| other.meets(&own)) {
+                strays.push(own);
             }
         }
     }
@@ -42,6 +54,15 @@ pub fn breaks(path: &[Vec3], least: f32) -> Vec<Break> {
     all
 }
 
+/// Turns as a path: the sum of their steps, each as its axis times its radians.
+pub fn turn_path(turns: &[Quat]) -> Vec<Vec3> {
+    let mut turned = vec![Vec3::ZERO];
+    turns
+        .windows(2)
+        .for_each(|pair| turned.push(turned[turned.len() - 1] + shortest(pair[1] * pair[0].conjugate())));
+    turned
+}
+
 fn at(path: &[Vec3], frame: isize) -> Vec3 {
     path[frame.clamp(0, path.len() as isize - 1) as usize]
 }
@@ -50,7 +71,7 @@ fn bend_at(point: impl Fn(isize) -> Vec3, frame: isize) -> Vec3 {
     point(frame - 1) - 2.0 * point(frame) + point(frame + 1)
 }
 
-fn across(path: &[Vec3], bridge: &[(isize, f32); 4]) -> Vec3 {
+pub fn across(path: &[Vec3], bridge: &[(isize, f32); 4]) -> Vec3 {
     bridge.iter().map(|&(knot, weight)| at(path, knot) * weight).sum()
 }
 
@@ -164,6 +185,13 @@ mod tests {
     fn a_stray_pose_is_found_just_after_a_sudden_stop() {
         assert_eq!(broken(&[8.0, 8.0, 8.0, 0.0, 5.0, -5.0]), vec![8..9]);
         assert_eq!(broken(&[8.0, 8.0, 8.0, -4.0, -2.0]), []);
+    }
+
+    #[test]
+    fn a_stray_pose_is_not_put_down_to_the_sharp_key_before_it() {
+        let mut path = [0.0, 2.0, 4.0, 6.0, 11.5, 12.0, 12.5, 13.0, 13.5].map(|x| Vec3::X * x);
+        path[5] += Vec3::new(-4.0, 3.0, 0.0);
+        assert_eq!(Vec::from_iter(breaks(&path, 2.0).into_iter().map(|each| each.frames)), vec![5..6]);
     }
 
     #[test]

@@ -144,7 +144,7 @@ impl Unknowns {
 
     /// Takes a grip's correction off some knots of a curve, and fades it out toward them. Says whether there is room
     /// for that, as a curve's ends may be another clip's too.
-    pub fn lift_grip(&mut self, curve: &Curve, knots: Range<usize>, group: Group) -> bool {
+    pub fn leave_out_grip(&mut self, curve: &Curve, knots: Range<usize>, group: Group) -> bool {
         const FADE: usize = 2;
         if knots.start == 0 || knots.end == curve.knots.len() {
             return false;

@@ -47,7 +47,7 @@ pub struct Weights {
     pub settling: [f32; 2],
     /// How much more a change within a hold costs than one to its grip in all clips.
     pub unshared: f32,
-    /// For each cm by which an aim of each urgency is missed, and by which a constraint is broken.
+    /// For each cm by which an aim of each pull is missed, and by which a constraint is broken.
     pub goals: [f32; 4],
     pub bound: f32,
     /// In cm: each that is missed by more than this pulls no harder.

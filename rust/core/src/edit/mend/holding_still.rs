@@ -50,9 +50,9 @@ pub fn hold_still(
     let is_local = to - from < BRIEF_S
         && grips.all(|grip| Vec3::from_slice(&unknowns.blocks[grip].values).length() < STILL_CM);
     for &group in &groups {
-        let is_lifted = is_local && unknowns.lift_grip(curve, near.clone(), group);
+        let is_left_out = is_local && unknowns.leave_out_grip(curve, near.clone(), group);
         let blocks =
-            knots.iter().flat_map(|knot| knot.blocks(group.index()).take(if is_lifted { 1 } else { 2 }));
+            knots.iter().flat_map(|knot| knot.blocks(group.index()).take(if is_left_out { 1 } else { 2 }));
         blocks.for_each(|block| unknowns.lock(block));
     }
     solving.give_up(

@@ -7,7 +7,7 @@ use crate::contacts::{Placement, STILL_CM};
 use crate::detect::Words;
 use crate::error::refuse;
 use crate::math::{most_by, rounded, shortest, turn_between};
-use crate::measure::motion::{Break, breaks};
+use crate::measure::motion::{Break, breaks, turn_path};
 use crate::measure::timeline::{Grain, Moment};
 use crate::model::{Clip, ClipSample, Names, NodeId, Pose, Posed, Side, Weapon};
 use crate::posing::Draft;
@@ -142,8 +142,7 @@ fn breaks_of(survey: &Survey, mover: &Mover) -> Vec<Found> {
     let place = |sample: &ClipSample| mover.place(rig, &sample.pose);
     let (path, turns): (Vec<Vec3>, Vec<Quat>) = clip.frames.iter().map(place).unzip();
     let degrees = |to: Quat, from: Quat| shortest(to * from.conjugate()).map(f32::to_degrees);
-    let mut turned = vec![Vec3::ZERO];
-    turns.windows(2).for_each(|pair| turned.push(turned[turned.len() - 1] + degrees(pair[1], pair[0])));
+    let turned = Vec::from_iter(turn_path(&turns).into_iter().map(|turned| turned.map(f32::to_degrees)));
     let found = |at, is_turn, is_between| Found { mover: mover.clone(), at, is_turn, is_between };
     let mut all = Vec::from_iter(breaks(&path, least_cm).into_iter().map(|at| found(at, false, false)));
     all.extend(breaks(&turned, least_deg).into_iter().map(|at| found(at, true, false)));
@@ -172,10 +171,9 @@ pub fn pops_and_cuts(survey: &Survey) -> (Vec<Found>, Vec<usize>) {
         Vec::from_iter(all.iter().filter(|found| is_cut(survey, found, &all)).map(|f| f.at.frames.start));
     cuts.sort_unstable();
     cuts.dedup();
-    let meets = |a: &Break, b: &Break| a.frames.start <= b.frames.end && b.frames.start <= a.frames.end;
     for index in (0..all.len()).rev() {
         let found = &all[index];
-        let drags = |other: &Found| found.mover.is_dragged_by(&other.mover) && meets(&found.at, &other.at);
+        let drags = |other: &Found| found.mover.is_dragged_by(&other.mover) && found.at.meets(&other.at);
         let is_shown = |frame: usize| found.mover.is_shown(survey.rig, &survey.clip.frames[frame].pose);
         let is_at_cut = cuts.iter().any(|cut| (found.at.frames.start..=found.at.frames.end).contains(cut));
         let is_drawn = (found.at.frames.start - 1..=found.at.frames.end).all(is_shown);

@@ -3,10 +3,11 @@
 use super::{Speed, pops_and_cuts};
 use crate::contacts::{Placement, kept_on};
 use crate::math::{most_by, smoothstep};
-use crate::measure::motion::{breaks, calmest_bridge};
+use crate::measure::motion::{across, breaks, calmest_bridge, turn_path};
 use crate::model::{ClipSample, NodeId, Pose, Side};
-use crate::posing::{Draft, Offset, Poser};
+use crate::posing::{Draft, Offset, Poser, about};
 use crate::rules::{Finding, Guessed, Kind, Survey, moving_nodes};
+use glam::{Affine3A, Quat, Vec3};
 use std::ops::Range;
 
 const UNSEEN: &str = "Nobody sees the jump, and spreading it would change frames that may be seen. \
@@ -96,6 +97,26 @@ fn unflip(draft: &mut Draft, frame: usize) {
     draft.rekeyed.extend(nodes);
 }
 
+/// For each frame of a gap, the shift and the turn that take a hand onto its path. A turn that does not stray stays.
+fn onto_path(draft: &Draft, hand: NodeId, gap: &Range<usize>) -> [Vec<Vec3>; 2] {
+    /// From a wrist to its fingertips, so that a turn can be judged as a path.
+    const LEVER_CM: f32 = 15.0;
+    const SLIGHT_CM: f32 = 0.3;
+    let poses = || draft.clip.frames.iter().map(|frame| &frame.pose);
+    let turns = Vec::from_iter(poses().map(|pose| draft.rig.skeleton.turn(pose, hand)));
+    let tips = Vec::from_iter(turn_path(&turns).into_iter().map(|turned| turned * LEVER_CM));
+    let strays = breaks(&tips, SLIGHT_CM).iter().any(|each| each.frames == *gap);
+    let bridged = |path: &[Vec3], scale: f32| {
+        Vec::from_iter(
+            gap.clone().map(|frame| scale * (across(path, &calmest_bridge(path, gap, frame)) - path[frame])),
+        )
+    };
+    [
+        bridged(&Vec::from_iter(poses().map(|pose| pose.at(hand))), 1.0),
+        bridged(&tips, f32::from(strays) / LEVER_CM),
+    ]
+}
+
 struct PopRemoval<'a> {
     nodes: &'a [NodeId],
     leaves_props: bool,
@@ -115,10 +136,20 @@ impl PopRemoval<'_> {
             Vec::from_iter(self.nodes.iter().map(|&node| (node, offset(node))))
         };
         let offsets = Vec::from_iter(gap.clone().map(of_frame));
+        // Joints that turn steadily would take a fast hand on a curve, so it is bridged along its own path.
+        let arm = rig.arms.iter().find(|arm| self.leaves_props && arm.hand == stray);
+        let (of_hand, slide_cm) = (arm.map(|arm| (arm.side, onto_path(draft, stray, &gap))), draft.slide_cm);
         self.change(draft, gap.clone(), gap.clone(), |at, poser| {
-            (gap.start..)
-                .zip(&offsets)
-                .for_each(|(frame, own)| poser.offset(own, (1.0 - (at - frame as f32).abs()).max(0.0)));
+            let shares = || gap.clone().map(|frame| (1.0 - (at - frame as f32).abs()).max(0.0));
+            let hand = poser.pose.nodes[stray];
+            offsets.iter().zip(shares()).for_each(|(own, share)| poser.offset(own, share));
+            if let Some((side, moves)) = &of_hand {
+                let [shift, turn] =
+                    moves.each_ref().map(|own| own.iter().zip(shares()).map(|(by, share)| by * share).sum());
+                let turned = about(hand.translation.into(), Quat::from_scaled_axis(turn));
+                let wanted = Affine3A::from_translation(shift) * turned * hand;
+                poser.move_hand(*side, slide_cm, |posed| wanted * posed.pose.nodes[stray].inverse());
+            }
         });
     }
 

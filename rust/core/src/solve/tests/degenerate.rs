@@ -147,8 +147,8 @@ fn a_grip_that_is_lifted_off_a_moment_fades_out_there_and_stays_elsewhere() {
     unknowns.free(grip, group.dof(0));
     unknowns.blocks[grip].values[0] = 0.3;
     unknowns.knots.iter_mut().for_each(|knot| knot.shared[group.index()] = Some(grip));
-    assert!(!unknowns.lift_grip(&curve, 0..3, group));
-    assert!(unknowns.lift_grip(&curve, 9..14, group));
+    assert!(!unknowns.leave_out_grip(&curve, 0..3, group));
+    assert!(unknowns.leave_out_grip(&curve, 9..14, group));
     let cm = |seconds: f64| unknowns.at(&curve.mix(seconds))[group.dof(0)];
     assert_eq!(cm(curve.time_of(11)), 0.0);
     assert!([0.0, 0.3, 1.8, 2.0].into_iter().all(|seconds| (cm(seconds) - 0.3).abs() < 1e-5));
