@@ -185,6 +185,24 @@ def test_a_flipped_quaternion_is_mended_with_no_keyed_pose_changed(sample):
     assert degrees_apart(old, new).max() < 0.02
 
 
+@pytest.mark.parametrize(("frames", "degrees"), [([10], 40), ([10], 170), ([10, 11], 60)])
+def test_a_stray_turn_of_a_travelling_hand_is_taken_back(sample, frames, degrees):
+    stage = Stage(sample)
+
+    def travelling(frame, stray_deg):
+        stage.relax("l")
+        stage.turn("upperarm_l", X, -30 - 2 * frame)
+        stage.turn("hand_l", Z, stray_deg * (frame in frames))
+
+    for name, by in (("steady", 0), ("stray", degrees)):
+        stage.record(name, {frame: lambda frame=frame, by=by: travelling(frame, by) for frame in range(21)})
+    pops = [finding["id"] for finding in sample.findings("stray") if finding["rule"] == "pop"]
+    mended = sample.mend("stray", pops)["clips"]["stray"]["clip"]
+    right, new = (played(sample, clip, ["hand_l"]) for clip in ("steady", mended))
+    assert cm_apart(right, new).max() < 0.05
+    assert degrees_apart(right, new).max() < 1
+
+
 @pytest.mark.parametrize("is_listed", [True, False])
 def test_a_stray_key_gives_way_to_its_neighbours_with_the_strain_that_they_have(sample, is_listed):
     stage = Stage(sample)

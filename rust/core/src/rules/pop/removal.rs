@@ -105,7 +105,9 @@ fn onto_path(draft: &Draft, hand: NodeId, gap: &Range<usize>) -> [Vec<Vec3>; 2] 
     let poses = || draft.clip.frames.iter().map(|frame| &frame.pose);
     let turns = Vec::from_iter(poses().map(|pose| draft.rig.skeleton.turn(pose, hand)));
     let tips = Vec::from_iter(turn_path(&turns).into_iter().map(|turned| turned * LEVER_CM));
-    let strays = breaks(&tips, SLIGHT_CM).iter().any(|each| each.frames == *gap);
+    // Its turn may stray for fewer frames than its place does.
+    let strays =
+        breaks(&tips, SLIGHT_CM).iter().any(|each| gap.clone().any(|frame| each.frames.contains(&frame)));
     let bridged = |path: &[Vec3], scale: f32| {
         Vec::from_iter(
             gap.clone().map(|frame| scale * (across(path, &calmest_bridge(path, gap, frame)) - path[frame])),
