@@ -121,6 +121,15 @@ def test_a_set_is_mended_and_its_performance_kept(lab, rig_file, rig, errors):
     assert max(after["weapon_cm"], after["again_cm"]) <= 0.1
 
 
+@pytest.mark.slow
+def test_two_arms_that_lie_close_are_mended_whatever_the_rounding_of_their_keys(lab, rig_file):
+    lab.load_rig(rig_file("glock"))
+    # Planting a fault and taking it out again moves the arms by rounding alone.
+    scores.planted_faults(scores.played_clips(lab), [210, 211, 212])
+    after = [own for entry in lab.mend()["clips"].values() for own in entry["after"] if own["on_screen"]]
+    assert len([own for own in after if own["check"] == "anatomy"]) <= 1
+
+
 def test_a_finger_that_grazes_the_weapon_in_passing_is_not_splayed_to_clear_it(lab, rig_file):
     lab.load_rig(rig_file("kriss"))
     entry = lab.mend()["clips"]["Reload"]

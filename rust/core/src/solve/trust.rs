@@ -56,7 +56,12 @@ impl Problem<'_> {
             let mut costs = [0.0; GROUPS];
             for (reading, strains) in self.strains_at(readings) {
                 let cost = self.cost_of(&strains);
-                Group::among(reading.felt()).for_each(|mover| costs[mover.index()] += cost);
+                // An arm that had its steps taken back for the other's faults would stall, as the two often lie close.
+                let is_judged = |mover: &Group| {
+                    reading.group.is_of_hand()
+                        || mover.side().is_none_or(|side| reading.group.side() == Some(side))
+                };
+                Group::among(reading.felt()).filter(is_judged).for_each(|mover| costs[mover.index()] += cost);
             }
             (readings[0].sample, costs)
         };
