@@ -71,7 +71,7 @@ fn bend_at(point: impl Fn(isize) -> Vec3, frame: isize) -> Vec3 {
     point(frame - 1) - 2.0 * point(frame) + point(frame + 1)
 }
 
-pub fn across(path: &[Vec3], bridge: &[(isize, f32); 4]) -> Vec3 {
+fn across(path: &[Vec3], bridge: &[(isize, f32); 4]) -> Vec3 {
     bridge.iter().map(|&(knot, weight)| at(path, knot) * weight).sum()
 }
 
@@ -109,6 +109,11 @@ pub fn calmest_bridge(path: &[Vec3], gap: &Range<usize>, frame: usize) -> [(isiz
     let straight = STRAIGHT.map(|weights| std::array::from_fn(|knot| (cubic[knot].0, weights[knot])));
     let calmest = crate::math::least_by(straight, corners);
     calmest.filter(|way| corners(way) < CLEARLY * corners(&cubic)).unwrap_or(cubic)
+}
+
+/// For each frame of a gap, the way from where it is to the calmest bridge.
+pub fn onto_bridge(path: &[Vec3], gap: &Range<usize>) -> Vec<Vec3> {
+    gap.clone().map(|frame| across(path, &calmest_bridge(path, gap, frame)) - path[frame]).collect()
 }
 
 /// The least offset of these frames from the path that bridges them, if that path is much the calmer.

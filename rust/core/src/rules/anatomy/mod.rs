@@ -246,7 +246,7 @@ pub fn rotation_however_bent(at: &Linearised, scope: Scope) -> Option<Constraint
     let measure = |posed: &Posed| forearm_rotation(&posed.joints[side], LEAST_BEND_DEG);
     let degrees = measure(at.posed).filter(|_| !scope.is_hand())?;
     let limit = if degrees < 0.0 { allowed.pronation_deg } else { allowed.supination_deg };
-    let limbs = [Group::Arm(side), Group::Wrist(side), Group::Props];
+    let limbs = movers_of_arm(side);
     let gradient =
         at.differences(&limbs, |posed| Vec::from_iter(measure(posed).map(f32::abs)), |_, _| true).pop()?;
     let key = Key::new(Joint::ForearmRotation.name(), side, Limb::Forearm, HOWEVER_BENT);
@@ -261,6 +261,11 @@ fn thumb_in_own_plane(at: &Linearised, scope: Scope) -> Vec<Constraint> {
     all
 }
 
+/// The groups that an arm's angles change with.
+fn movers_of_arm(side: Side) -> [Group; 3] {
+    [Group::Arm(side), Group::Wrist(side), Group::Props]
+}
+
 /// Each angle against the nearer end of its range.
 fn angles_in(at: &Linearised, scope: Scope, plane: ThumbPlane) -> Vec<Constraint> {
     const NEAR: f32 = 30.0;
@@ -270,7 +275,7 @@ fn angles_in(at: &Linearised, scope: Scope, plane: ThumbPlane) -> Vec<Constraint
         Vec::from_iter(all.into_iter().filter(|each| each.rule.digit().is_some() == of_hand))
     };
     let (now, digits) = (measure(at.posed), Digit::ALL.map(|digit| Group::Digit(side, digit)));
-    let limbs = [Group::Arm(side), Group::Wrist(side), Group::Props];
+    let limbs = movers_of_arm(side);
     let gradients = at.differences(
         if of_hand { &digits } else { &limbs },
         |posed| measure(posed).iter().map(|each| each.value).collect(),

@@ -3,7 +3,7 @@
 use super::{Speed, pops_and_cuts};
 use crate::contacts::{Placement, kept_on};
 use crate::math::{most_by, smoothstep};
-use crate::measure::motion::{across, breaks, calmest_bridge, turn_path};
+use crate::measure::motion::{breaks, calmest_bridge, onto_bridge, turn_path};
 use crate::model::{ClipSample, NodeId, Pose, Side};
 use crate::posing::{Draft, Offset, Poser, about};
 use crate::rules::{Finding, Guessed, Kind, Survey, moving_nodes};
@@ -97,26 +97,19 @@ fn unflip(draft: &mut Draft, frame: usize) {
     draft.rekeyed.extend(nodes);
 }
 
-/// For each frame of a gap, the shift and the turn that take a hand onto its path. A turn that does not stray stays.
-fn onto_path(draft: &Draft, hand: NodeId, gap: &Range<usize>) -> [Vec<Vec3>; 2] {
+/// For each frame of a gap, the turn that takes a hand back. There are none if its turn does not stray.
+fn turns_back(draft: &Draft, hand: NodeId, gap: &Range<usize>) -> Vec<Vec3> {
     /// From a wrist to its fingertips, so that a turn can be judged as a path.
     const LEVER_CM: f32 = 15.0;
     const SLIGHT_CM: f32 = 0.3;
-    let poses = || draft.clip.frames.iter().map(|frame| &frame.pose);
-    let turns = Vec::from_iter(poses().map(|pose| draft.rig.skeleton.turn(pose, hand)));
+    let turns =
+        Vec::from_iter(draft.clip.frames.iter().map(|frame| draft.rig.skeleton.turn(&frame.pose, hand)));
     let tips = Vec::from_iter(turn_path(&turns).into_iter().map(|turned| turned * LEVER_CM));
     // Its turn may stray for fewer frames than its place does.
-    let strays =
-        breaks(&tips, SLIGHT_CM).iter().any(|each| gap.clone().any(|frame| each.frames.contains(&frame)));
-    let bridged = |path: &[Vec3], scale: f32| {
-        Vec::from_iter(
-            gap.clone().map(|frame| scale * (across(path, &calmest_bridge(path, gap, frame)) - path[frame])),
-        )
-    };
-    [
-        bridged(&Vec::from_iter(poses().map(|pose| pose.at(hand))), 1.0),
-        bridged(&tips, f32::from(strays) / LEVER_CM),
-    ]
+    if !breaks(&tips, SLIGHT_CM).iter().any(|each| gap.clone().any(|frame| each.frames.contains(&frame))) {
+        return Vec::new();
+    }
+    onto_bridge(&tips, gap).into_iter().map(|cm| cm * LEVER_CM.recip()).collect()
 }
 
 struct PopRemoval<'a> {
@@ -140,7 +133,8 @@ impl PopRemoval<'_> {
         let offsets = Vec::from_iter(gap.clone().map(of_frame));
         // Joints that turn steadily would take a fast hand on a curve, so it is bridged along its own path.
         let arm = rig.arms.iter().find(|arm| self.leaves_props && arm.hand == stray);
-        let (of_hand, slide_cm) = (arm.map(|arm| (arm.side, onto_path(draft, stray, &gap))), draft.slide_cm);
+        let of_hand = arm.map(|arm| (arm.side, [onto_bridge(&path, &gap), turns_back(draft, stray, &gap)]));
+        let slide_cm = draft.slide_cm;
         self.change(draft, gap.clone(), gap.clone(), |at, poser| {
             let shares = || gap.clone().map(|frame| (1.0 - (at - frame as f32).abs()).max(0.0));
             let hand = poser.pose.nodes[stray];

@@ -139,7 +139,7 @@ fn terms_stay_finite_on_an_arm_that_is_straight_folded_shrunk_to_a_point_or_in_t
 }
 
 #[test]
-fn a_grip_that_is_lifted_off_a_moment_fades_out_there_and_stays_elsewhere() {
+fn a_grip_that_is_left_out_of_a_moment_fades_out_there_and_stays_elsewhere() {
     let (mut unknowns, group) = (Unknowns::default(), Group::Wrist(Side::Left));
     let curve =
         Curve { knots: (0..Curve::knots_for(2.0)).map(|_| unknowns.add_knot()).collect(), seconds: 2.0 };
