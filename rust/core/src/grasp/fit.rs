@@ -136,9 +136,8 @@ impl Fit {
                 _ => _ = problem.unknowns.free(block, dof),
             }
         }
-        problem.curves.push(Curve { knots: vec![knot], seconds: 0.0 });
-        let sample = Sample::new(rig, 0, Cow::Borrowed(pose), problem.curves[0].mix(0.0));
-        problem.samples.push(Sample { hands_meet: self.minds_other_hand, ..sample });
+        problem.curves.push(Curve::new(vec![knot], 0.0));
+        problem.samples.push(Sample::new(rig, 0, Cow::Borrowed(pose), problem.curves[0].mix(0.0)));
         problem.ignored.extend(["sleeve_end", "near_plane"]);
         problem.ignored.extend(Some(hand_in_hand::NAME).filter(|_| !self.minds_other_hand));
         let minded = if self.minds_other_hand { Segments::ALL } else { Segments::of_side(side) };

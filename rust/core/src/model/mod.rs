@@ -41,7 +41,7 @@ pub use points::{Marker, Point, PointRef, Points};
 pub use pose::{HIDDEN_SCALE, Pose};
 pub use posed::Posed;
 pub use posed_skin::{Patch, PosedSkin};
-pub use props::{Part, Parts, Pieces, Prop, Weapon};
+pub use props::{Part, Parts, Pieces, Prop, Shape, Weapon};
 pub use rig::{IdleSource, NO_BARREL, NO_SKIN, NO_WEAPON, Rig, Stance};
 pub use scene::{ClipPoses, Scene};
 pub use segments::{Digit, Limb, Segment, Segments};

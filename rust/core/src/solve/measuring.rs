@@ -233,7 +233,9 @@ impl Problem<'_> {
                     .flat_map(|own| own(at, scope)),
             );
             if scope.is_hand() {
-                all.extend(terms::contacts(at, sample.contacts & scope.segments, sample.hands_meet));
+                let touching = sample.contacts & scope.segments;
+                all.extend(terms::contacts(at, touching.without(sample.on_other_hand), false));
+                all.extend(terms::contacts(at, touching & sample.on_other_hand, true));
                 all.extend(terms::crowding(at, scope));
             } else {
                 all.extend(terms::apart(at, side));

@@ -53,8 +53,10 @@ pub struct Sample<'a> {
     pub mix: Mix,
     /// For each hand, the first sample in which it lies on everything as it does here.
     pub like: Pair<usize>,
-    /// The segments that touch a prop, and must go on doing so.
+    /// The segments that touch something, and must go on doing so.
     pub contacts: Segments,
+    /// Those of them that lie on the other hand, for which that is enough.
+    pub on_other_hand: Segments,
     pub hands_meet: bool,
     /// Whether the eye sees each elbow, and each hand.
     pub is_seen: Pair<[bool; 2]>,
@@ -90,6 +92,7 @@ impl<'a> Sample<'a> {
             mix,
             like,
             contacts,
+            on_other_hand: Segments::NONE,
             hands_meet,
             is_seen,
             digit_travel: OnceLock::new(),

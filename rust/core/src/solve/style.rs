@@ -98,7 +98,11 @@ impl Style {
         let mut stations = Vec::new();
         for (index, pair) in curve.knots.windows(2).enumerate() {
             let mix = Mix::from_iter([(pair[0], -1.0 / gap(index)), (pair[1], 1.0 / gap(index))]);
-            let residuals = self.sizes(unknowns, &mix, |group| gap(index) * settling(group).powi(2));
+            let settling_here = |group: Group| match (group, curve.still.get(index)) {
+                (Group::Arm(side), Some(still)) if still[side] => self.weights.settling_if_still,
+                _ => settling(group),
+            };
+            let residuals = self.sizes(unknowns, &mix, |group| gap(index) * settling_here(group).powi(2));
             stations.push(Station { mix, seconds: 0.0, residuals });
         }
         for mix in curve.accelerations() {

@@ -1,6 +1,7 @@
 //! What is solved for: blocks of six numbers, which knots add up and samples blend.
 
 use super::weights::longest_step;
+use crate::model::Pair;
 use crate::posing::{Correction, Dof, GROUPS, Group, WIDTH};
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -124,7 +125,7 @@ impl Unknowns {
         self.blocks_at(mix, group.index()).any(|(block, _)| self.blocks[block].is_awake())
     }
 
-    pub(super) fn wake(&mut self, block: BlockId) {
+    pub fn wake(&mut self, block: BlockId) {
         let block = &mut self.blocks[block];
         (block.is_asleep, block.trust) = (false, block.trust.max(super::trust::FIRST / 2.0));
     }
@@ -178,10 +179,16 @@ impl Unknowns {
 pub struct Curve {
     pub knots: Vec<KnotId>,
     pub seconds: f64,
+    /// From each knot to the next, whether the artist keeps each arm still. With none, neither is.
+    pub still: Vec<Pair<bool>>,
 }
 
 impl Curve {
     pub const SPACING_S: f64 = 0.1;
+
+    pub fn new(knots: Vec<KnotId>, seconds: f64) -> Self {
+        Self { knots, seconds, still: Vec::new() }
+    }
 
     /// A pose has one knot.
     pub fn knots_for(seconds: f64) -> usize {

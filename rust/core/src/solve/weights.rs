@@ -12,7 +12,7 @@ pub enum Urgency {
     Optional,
     /// An error, or a check that the user listed.
     Need,
-    /// A fault that the solver has added, which outweighs whatever it was added for.
+    /// A fault that the solver has added, which outweighs whatever it was added for. A cut that shows pulls as hard.
     Remedy,
 }
 
@@ -45,6 +45,8 @@ pub struct Weights {
     /// In seconds, for an arm and for a hand: a change that comes and goes faster than this costs more than it
     /// would if it stayed.
     pub settling: [f32; 2],
+    /// The same for an arm that the artist keeps still, where any drift is seen.
+    pub settling_if_still: f32,
     /// How much more a change within a hold costs than one to its grip in all clips.
     pub unshared: f32,
     /// For each cm by which an aim of each pull is missed, and by which a constraint is broken.
@@ -75,6 +77,7 @@ impl Weights {
         coupling: 0.02,
         neighbours: 0.01,
         settling: [0.25, 0.12],
+        settling_if_still: 2.0,
         unshared: 2.0,
         goals: [7.0, 15.0, 22.0, 45.0],
         bound: 30.0,

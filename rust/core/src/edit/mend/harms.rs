@@ -3,6 +3,7 @@
 
 use super::case::{AS_BAD, Case, is_same, is_same_kind};
 use super::changes::outpaced_elbows;
+use super::cuts;
 use super::holding_still::hold_still;
 use super::solving::{Origin, Solving};
 use crate::Result;
@@ -34,6 +35,9 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
         let (clips, unknowns) = (solving.corrected(1.0), solving.problem.unknowns.clone());
         let Verdict { harm, mut has_changed } = answer(solving, cases, (&clips, &unknowns), round)?;
         has_changed |= round == 0 && solving.stress_near_misses();
+        // Each change needs a later round to find its harms in.
+        has_changed |= round + 1 < MOST_ROUNDS && cuts::give_up_stubborn(solving, cases);
+        has_changed |= round <= PATIENCE && cuts::aim_at_showing(solving, cases);
         if least.as_ref().is_none_or(|(least, _)| harm <= *least) {
             if !has_changed {
                 return Ok(clips);

@@ -3,16 +3,16 @@
 use super::Options;
 use super::case::Case;
 use super::changes::frames_round;
-use crate::contacts::{GripPose, Hold, Touching};
+use crate::contacts::{GripPose, Hold, Pad, Touching};
 use crate::math::least_by;
+use crate::measure::grip::Against;
 use crate::measure::timeline::differs;
-use crate::model::{Clip, Digit, Limb, Pair, Pose, Posed, Rig, Segment, Segments, Side};
+use crate::model::{Clip, Digit, Limb, Pair, Pose, Posed, Rig, Segment, Side};
 use crate::posing::Group;
 use crate::solve::{BlockId, Curve, KnotId, Problem, Sample};
 use glam::Vec3;
 use rayon::prelude::*;
 use std::borrow::Cow;
-use std::ops::BitOr;
 
 /// Exporters round, and a loop's ends are seldom keyed quite alike.
 const SAME_END_CM: f32 = 0.3;
@@ -44,7 +44,8 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
                 ends[ends.len() - 1].1
             })
         };
-        problem.curves.push(Curve { knots: (0..count).map(knot).collect(), seconds: clip.seconds() });
+        let curve = Curve::new((0..count).map(knot).collect(), clip.seconds());
+        problem.curves.push(Curve { still: still_arms(rig, clip, &curve), ..curve });
     }
     let mut grips: Vec<(&GripPose, Vec<BlockId>)> = Vec::new();
     let mut all = Vec::new();
@@ -89,6 +90,22 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
         all.push(held);
     }
     all
+}
+
+fn still_arms(rig: &Rig, clip: &Clip, curve: &Curve) -> Vec<Pair<bool>> {
+    /// Breathing sways an arm by less.
+    const STILL_CM_A_SECOND: f32 = 6.0;
+    let is_still = |index: usize| {
+        let times = [index, index + 1].map(|at| curve.time_of(at));
+        let [from, to] = times.map(|seconds| clip.pose_at(seconds, &rig.skeleton));
+        let most_cm = STILL_CM_A_SECOND * (times[1] - times[0]) as f32;
+        Pair::from_fn(|side| {
+            let mut joints =
+                rig.arms.get(side).into_iter().flat_map(|arm| arm.lower.into_iter().chain([arm.hand]));
+            joints.all(|joint| from.at(joint).distance(to.at(joint)) < most_cm)
+        })
+    };
+    (0..curve.knots.len() - 1).map(is_still).collect()
 }
 
 /// `clip` is the case's after its first guesses.
@@ -173,12 +190,16 @@ pub fn find_contacts(problem: &mut Problem) {
         let posed = rig.posed(&sample.pose);
         let sides = posed.sides().filter(|&side| sample.like[side] == index && rig.skin.is_measurable());
         let pads = sides.flat_map(|side| Touching::of(&posed, side).pads);
-        pads.filter(|pad| pad.gap <= TOUCHES_CM && is_tip(pad.segment)).map(|pad| pad.segment).collect()
+        pads.filter(|pad| pad.gap <= TOUCHES_CM && is_tip(pad.segment)).collect()
     };
-    let found: Vec<Segments> = problem.samples.par_iter().enumerate().map(of_sample).collect();
+    let found: Vec<Vec<Pad>> = problem.samples.par_iter().enumerate().map(of_sample).collect();
     for sample in &mut problem.samples {
-        let of_hand = |side: Side| found[sample.like[side]] & Segments::hand(side);
-        sample.contacts = rig.sides().map(of_hand).fold(Segments::NONE, BitOr::bitor);
+        let of_hand =
+            |side: Side| found[sample.like[side]].iter().filter(move |pad| pad.segment.side == side);
+        let pads = Vec::from_iter(rig.sides().flat_map(of_hand));
+        sample.contacts = pads.iter().map(|pad| pad.segment).collect();
+        let on_other_hand = pads.iter().filter(|pad| pad.against == Against::OtherHand);
+        sample.on_other_hand = on_other_hand.map(|pad| pad.segment).collect();
     }
 }
 

@@ -13,6 +13,8 @@ pub struct Lift {
     /// Where it was found.
     sample: usize,
     side: Side,
+    /// Those of its palm.
+    pub aims: Vec<usize>,
 }
 
 /// Lifts the grips of the aims that are stuck, and solves again from there. A lift that the digits cannot follow
@@ -24,7 +26,8 @@ pub fn lift_palms(solving: &mut Solving, moments: &[Moment], is_stuck: impl Fn(u
         let (grip, (sample, Segment { side, .. })) = (grips[aim]?, moments[aim]?);
         let is_first = !(0..aim).any(|other| is_stuck(other) && grips[other] == Some(grip));
         let shift = is_first.then(|| problem.scout(aim, sample, side))??;
-        Some(Lift { grip, shift, sample, side })
+        let aims = (0..grips.len()).filter(|&other| grips[other] == Some(grip)).collect();
+        Some(Lift { grip, shift, sample, side, aims })
     };
     let mut lifts = Vec::from_iter((0..moments.len()).filter(|&aim| is_stuck(aim)).filter_map(lift));
     if lifts.is_empty() {
@@ -48,22 +51,26 @@ pub fn lift_palms(solving: &mut Solving, moments: &[Moment], is_stuck: impl Fn(u
         restart(solving, &lifts);
     }
     // A warning's pull is too weak for a change of this size, and the hand would sink back in.
-    for (aim, grip) in solving.problem.aims.iter_mut().zip(grips) {
-        if lifts.iter().any(|lift| Some(lift.grip) == grip) {
-            aim.pull = aim.pull.max(Urgency::Need);
-        }
+    for &aim in lifts.iter().flat_map(|lift| &lift.aims) {
+        let aim = &mut solving.problem.aims[aim];
+        aim.pull = aim.pull.max(Urgency::Need);
     }
     solving.climb();
     lifts
 }
 
-/// Takes back all that the solver has done. The digits of a lifted hand then find their places while its wrist waits,
-/// or they would draw it back in.
+/// Takes back all that the solver has done, and lifts the hands by stages. At each their digits find their places while
+/// the wrist waits, or they would draw it back in.
 pub fn restart(solving: &mut Solving, lifts: &[Lift]) {
+    /// A digit that was carried further in one go could land with its bone in the prop, where it is trapped.
+    const STAGE_CM: f32 = 0.5;
     let unknowns = &mut solving.problem.unknowns;
     (0..unknowns.blocks.len()).for_each(|block| unknowns.reset(block));
-    lifts.iter().for_each(|lift| unknowns.wait_at(lift.grip, lift.shift));
-    if !lifts.is_empty() {
+    let stages = (lifts.iter().map(|lift| lift.shift.length()).fold(0.0, f32::max) / STAGE_CM).ceil();
+    for stage in 1..=stages as usize {
+        let unknowns = &mut solving.problem.unknowns;
+        (0..unknowns.blocks.len()).for_each(|block| unknowns.wake(block));
+        lifts.iter().for_each(|lift| unknowns.wait_at(lift.grip, lift.shift * stage as f32 / stages));
         solving.settle_joints();
     }
 }

@@ -4,6 +4,7 @@
 use super::layout::{Held, hand_groups};
 use crate::model::{Limb, NodeId, Pair, Side};
 use crate::posing::{DOFS, Dof, Group, Groups, Linkage, SWING, TURN};
+use crate::rules::clearance::CUT;
 use crate::solve::terms::Allowances;
 use crate::solve::{Curve, Problem, Strain, Urgency};
 use indexmap::IndexSet;
@@ -121,7 +122,8 @@ impl Loosening {
                 // The tiers from which the grip's own unknown is used, and the knot's.
                 let [shared, own] = match group {
                     // In a still hold, a knot can do nothing that the grip cannot.
-                    Group::Digit(..) if is_of_grip && is_still => {
+                    // A cut shows from one side or another as the weapon turns, and the digit must not wander with it.
+                    Group::Digit(..) if is_of_grip && (is_still || strain.constraint.key.rule == CUT) => {
                         [Some(Tier::Joints), is_need.then_some(Tier::Picture)]
                     }
                     Group::Digit(..) if is_of_grip => [aim.map(|_| Tier::Joints), Some(Tier::Joints)],

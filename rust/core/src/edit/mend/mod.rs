@@ -5,6 +5,7 @@
 
 mod case;
 mod changes;
+mod cuts;
 mod guessing;
 mod harms;
 mod holding_still;

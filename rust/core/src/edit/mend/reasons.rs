@@ -129,6 +129,7 @@ fn hindrance(blocker: &Constraint, is_itself: bool, allow: &str) -> (String, Str
             format!("the {part} is caught between two sides of the weapon")
         }
         clearance::CLIPPING | clearance::CAPSULE => format!("the {part} would go into the weapon"),
+        clearance::CUT => format!("the {part} would be seen to cut into the weapon"),
         hand_in_hand::NAME => format!("the {part} would go into the other hand"),
         "sleeve_end" => format!("the cut end of the {side} arm would come on screen"),
         "near_plane" => "something would cross the near plane".into(),

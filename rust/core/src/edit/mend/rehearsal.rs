@@ -29,7 +29,7 @@ pub fn rehearse(solving: &mut Solving) {
         Vec::from_iter((0..moments.len()).map(|aim| is_worth_much(solving, aim, moments[aim])));
     let slight = Vec::from_iter(worst.iter().map(|own| own.as_ref().map_or(SLIGHT_CM, slight_miss)));
     // A large change is made only if it removes the fault.
-    let bearable = Vec::from_iter(
+    let mut bearable = Vec::from_iter(
         slight.iter().zip(&are_large).map(|(&cm, &is_large)| if is_large { SLIGHT_CM } else { cm }),
     );
     solving.drop_aims(|aim, _| are_large[aim] && !are_worth_much[aim]);
@@ -44,10 +44,13 @@ pub fn rehearse(solving: &mut Solving) {
         if attempt == 0 {
             let misses = solving.misses();
             lifts = lift_palms(solving, &moments, |aim| are_worth_much[aim] && misses[aim] > slight[aim]);
+            // These have been met, and are missed again only as far as the wrist gives way.
+            lifts.iter().flat_map(|lift| &lift.aims).for_each(|&aim| bearable[aim] = slight[aim]);
         }
         if !drop_failed(solving, &moments, &bearable) {
             return;
         }
+        lifts.retain(|lift| lift.aims.iter().any(|&aim| !solving.problem.aims[aim].is_dropped));
         restart(solving, &lifts);
     }
 }
@@ -66,7 +69,7 @@ fn is_worth_much(solving: &Solving, index: usize, moment: Moment) -> bool {
     !may_drop(aim) || is_palm && is_alone() && solving.recurs(index)
 }
 
-fn is_large(Solving { problem, origins, .. }: &Solving, strain: &Strain) -> bool {
+pub fn is_large(Solving { problem, origins, .. }: &Solving, strain: &Strain) -> bool {
     let Constraint { key, unit, gradient, .. } = strain.constraint;
     if *unit == Unit::Cm && key.segment.is_hand() {
         let ease = gradient.iter().map(|&(dof, slope)| (slope / problem.weights.of(dof)).powi(2));

@@ -23,6 +23,8 @@ pub type Moment = Option<(usize, Segment)>;
 #[derive(Clone)]
 pub enum Origin {
     Finding(Box<Finding>),
+    /// The cut that shows of a finding's overlap.
+    Cut(Box<Finding>),
     /// By its place in the list.
     Check(usize),
     /// A listed check that the mend has made worse.
@@ -147,7 +149,7 @@ impl<'a> Solving<'a> {
         self.worst_misses().iter().map(|own| own.as_ref().map_or(0.0, Strain::miss)).collect()
     }
 
-    fn worst_misses(&self) -> Vec<Option<Strain<'_>>> {
+    pub fn worst_misses(&self) -> Vec<Option<Strain<'_>>> {
         self.problem.worst_of(&self.problem.strains(|strain| strain.miss() > 0.0))
     }
 

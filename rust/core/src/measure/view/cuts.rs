@@ -36,6 +36,9 @@ pub struct CutPixel {
     pub segment: Segment,
     /// The point of the seam that the pixel lies beside.
     pub seam: Vec3,
+    /// The point of whichever surface is behind the other there.
+    pub hidden: Vec3,
+    pub is_skin_hidden: bool,
 }
 
 impl Cuts {
@@ -57,6 +60,15 @@ impl Cuts {
 
 /// The cuts on these segments. Only the screen round them is drawn.
 pub fn seen_clipping(posed: &Posed, segments: Segments) -> Cuts {
+    cuts_within(posed, segments, BAND_CM)
+}
+
+/// The same, as far from their seams as the buried surface is followed.
+pub fn under_cuts(posed: &Posed, segments: Segments) -> Vec<CutPixel> {
+    cuts_within(posed, segments, FOLLOW_CM).pixels
+}
+
+fn cuts_within(posed: &Posed, segments: Segments, band_cm: f32) -> Cuts {
     let [screen, small] = [1, COARSE].map(|fraction| Window::screen(&posed.eye(), SCREEN_WIDTH / fraction));
     let arms = posed.sides().filter_map(|side| {
         let own = Some(segments & Segments::of_side(side)).filter(|own| !own.is_empty())?;
@@ -65,7 +77,7 @@ pub fn seen_clipping(posed: &Posed, segments: Segments) -> Cuts {
     let busy = joined(arms).filter_map(|(own, around)| Some((own, busy_area(posed, &small, around)?)));
     let mut pixels = Vec::new();
     for (own, area) in joined(busy) {
-        let found = Layers::new(posed, screen.part(area)).cut_pixels(posed).into_iter();
+        let found = Layers::new(posed, screen.part(area)).cut_pixels(posed, band_cm).into_iter();
         let found = found.filter(|pixel| own.contains(pixel.segment));
         pixels.extend(found.map(|pixel| CutPixel { place: area.corner + pixel.place, ..pixel }));
     }
@@ -167,7 +179,7 @@ impl Layers {
         exit.is_some_and(|exit| -exit.distance > GIVE_CM)
     }
 
-    fn cut_pixels(&self, posed: &Posed) -> Vec<CutPixel> {
+    fn cut_pixels(&self, posed: &Posed, band_cm: f32) -> Vec<CutPixel> {
         let (window, skin) = (self.skin.window, &posed.rig.skin);
         let segment_at =
             |pixel: usize| skin.segments[skin.triangles[self.skin.tag(pixel)? as usize][0] as usize];
@@ -182,12 +194,14 @@ impl Layers {
         let (mut is_deep, mut band) = (vec![false; stretches.len()], Vec::new());
         while let Some(Reached { pixel, seam, stretch }) = queue.pop_front() {
             let Some(segment) = segment_at(pixel) else { continue };
-            let (place, from_seam) = (window.place_of(pixel), self.hidden_point(pixel).distance(seam));
-            if from_seam > if is_deep[stretch] { BAND_CM } else { FOLLOW_CM } {
+            let (place, hidden) = (window.place_of(pixel), self.hidden_point(pixel));
+            let from_seam = hidden.distance(seam);
+            if from_seam > if is_deep[stretch] { band_cm } else { FOLLOW_CM } {
                 continue;
             }
-            if from_seam <= BAND_CM {
-                band.push((CutPixel { place, segment, seam }, stretch));
+            if from_seam <= band_cm {
+                let is_skin_hidden = self.gap(pixel) > 0.0;
+                band.push((CutPixel { place, segment, seam, hidden, is_skin_hidden }, stretch));
             }
             let worth_asking =
                 !is_deep[stretch] && (place.x + 2 * place.y) % 5 == 0 && self.gap(pixel).abs() > GIVE_CM;

@@ -2,8 +2,10 @@
 
 mod deepest;
 mod looks;
+mod shown;
 
 pub use looks::is_plain;
+pub use shown::{CUT, uncovering};
 
 use self::deepest::{deepest, is_past_any_limit};
 use self::looks::{Look, NEARLY_PLAIN, is_swallowed, looks};

@@ -18,7 +18,7 @@ fn sliding<'a>(linkage: &'a Linkage, pose: &'a Pose, shoulder_cm: f32) -> Proble
         Problem::new(linkage, Weights::MEND, Allowances { shoulder_cm, ..Allowances::default() });
     let knot = problem.unknowns.add_knot();
     problem.unknowns.free(problem.unknowns.knots[knot].own[ARM.index()], ARM.dof(0));
-    problem.curves.push(Curve { knots: vec![knot], seconds: 0.0 });
+    problem.curves.push(Curve::new(vec![knot], 0.0));
     problem.samples.push(Sample::new(linkage.rig, 0, Cow::Borrowed(pose), problem.curves[0].mix(0.0)));
     problem.ignored =
         vec!["wrist_bend", "wrist_range", "clipping", "sleeve_end", "near_plane", "elbow_height"];
@@ -94,7 +94,7 @@ fn a_problem_with_no_samples_is_solved() {
 #[test]
 fn a_curve_of_any_length_blends_to_one_and_ends_on_its_end_knots() {
     for seconds in [0.0, 0.01, 0.1, 0.26, 3.0] {
-        let curve = Curve { knots: (0..Curve::knots_for(seconds)).collect(), seconds };
+        let curve = Curve::new((0..Curve::knots_for(seconds)).collect(), seconds);
         for step in -1..=11 {
             let sum: f32 = curve.mix(seconds * f64::from(step) / 10.0).iter().map(|(_, weight)| weight).sum();
             assert!((sum - 1.0).abs() < 1e-5);
@@ -141,8 +141,7 @@ fn terms_stay_finite_on_an_arm_that_is_straight_folded_shrunk_to_a_point_or_in_t
 #[test]
 fn a_grip_that_is_left_out_of_a_moment_fades_out_there_and_stays_elsewhere() {
     let (mut unknowns, group) = (Unknowns::default(), Group::Wrist(Side::Left));
-    let curve =
-        Curve { knots: (0..Curve::knots_for(2.0)).map(|_| unknowns.add_knot()).collect(), seconds: 2.0 };
+    let curve = Curve::new((0..Curve::knots_for(2.0)).map(|_| unknowns.add_knot()).collect(), 2.0);
     let grip = unknowns.add_block(group);
     unknowns.free(grip, group.dof(0));
     unknowns.blocks[grip].values[0] = 0.3;

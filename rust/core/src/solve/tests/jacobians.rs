@@ -3,16 +3,17 @@
 use super::rig::pressing;
 use crate::math::most_by;
 use crate::measure::Body;
+use crate::measure::view::Spot;
 use crate::model::{Pose, Segments, Side};
 use crate::posing::{Correction, Dof, Gradient, Group, Groups, Linearised, Linkage, SHIFT, SWING};
-use crate::rules::{self, Constraint, Key, Scope, anatomy, clearance};
+use crate::rules::{self, Constraint, Goal, Key, Scope, anatomy, clearance};
 use crate::solve::terms::{self, Allowances};
 use crate::solve::{Curve, Pace, Problem, Sample, Weights, cm_per, longest_step};
 use glam::Vec3;
 use indexmap::IndexMap;
 use std::borrow::Cow;
 
-fn every_term(at: &Linearised) -> Vec<Constraint> {
+fn every_term(at: &Linearised, cuts: &Goal) -> Vec<Constraint> {
     let (mut all, allowances) = (Vec::new(), Allowances { swing_deg: 90.0, shoulder_cm: 15.0, gun_cm: 5.0 });
     let capsules = clearance::goal_of(Body::Capsules, 0.0, Segments::ALL).measure.unwrap();
     for side in Side::BOTH {
@@ -24,6 +25,7 @@ fn every_term(at: &Linearised) -> Vec<Constraint> {
                 .flat_map(|scope| [rules::constraints(at, scope), capsules(at, scope)].concat()),
         );
         all.extend(terms::contacts(at, hand.segments, true).into_iter().chain(terms::crowding(at, hand)));
+        all.extend(cuts.measure.iter().flat_map(|measure| measure(at, hand)));
         all.extend(hand.segments.iter().filter_map(|segment| terms::unburied(at, segment)));
         all.extend(terms::apart(at, side).into_iter().chain(anatomy::rotation_however_bent(at, arm)));
         all.extend(allowances.reach(at, side).into_iter().chain(allowances.constraints(at, side)));
@@ -34,6 +36,7 @@ fn every_term(at: &Linearised) -> Vec<Constraint> {
 #[test]
 fn every_term_changes_as_its_gradient_says() {
     let (mut rig, pose) = pressing();
+    let cuts = clearance::uncovering(Spot::all(&rig.posed(&pose), Segments::ALL), Segments::ALL);
     // From behind and with a far near plane, the sleeves' ends are in view and the arms are cut.
     rig.eye.at_idle.position.y -= 45.0;
     rig.eye.at_idle.near_cm = 45.0;
@@ -60,7 +63,7 @@ fn every_term_changes_as_its_gradient_says() {
         let [behind, here, ahead] = [-1.0, 0.0, 1.0].map(|share| {
             let mut correction = start;
             Dof::all().for_each(|dof| correction[dof] += share * step[dof]);
-            linkage.around(&pose).linearised(&correction, Groups::MAX, every_term)
+            linkage.around(&pose).linearised(&correction, Groups::MAX, |at| every_term(at, &cuts))
         });
         let keys = here.iter().map(|each| each.key).filter(|key| !is_for_apart || key.rule == terms::APART);
         for key in indexmap::IndexSet::<Key>::from_iter(keys) {
@@ -77,7 +80,7 @@ fn every_term_changes_as_its_gradient_says() {
             errors.entry(key.rule).or_default().push(error);
         }
     }
-    let expected = "clipping capsule hand_in_hand contact buried crowding apart reach shoulder_cm gun_cm max_swing_deg sleeve_end near_plane \
+    let expected = "clipping cut capsule hand_in_hand contact buried crowding apart reach shoulder_cm gun_cm max_swing_deg sleeve_end near_plane \
                     elbow_height forearm_rotation wrist_bend wrist_range wrist_twist finger_curl finger_sideways thumb_curl";
     assert_eq!(
         Vec::from_iter(expected.split_whitespace().filter(|rule| !errors.contains_key(rule))),
@@ -127,7 +130,7 @@ fn an_elbows_stride_changes_as_its_slopes_say() {
     (moved_on[ARM.dof(1)], moved_on[ARM.dof(SWING)]) = (4.0, 40.0);
     let second = linkage.around(&first).corrected(&moved_on);
     let mut problem = Problem::new(&linkage, Weights::MEND, Allowances::default());
-    let curve = Curve { knots: Vec::from_iter((0..5).map(|_| problem.unknowns.add_knot())), seconds: 0.3 };
+    let curve = Curve::new(Vec::from_iter((0..5).map(|_| problem.unknowns.add_knot())), 0.3);
     let ends = [(&first, 0.08), (&second, 0.12)];
     let ends = ends.map(|(pose, seconds)| Sample::new(&rig, 0, Cow::Borrowed(pose), curve.mix(seconds)));
     let blocks = Vec::from_iter(problem.unknowns.knots.iter().map(|knot| knot.own[ARM.index()]));
