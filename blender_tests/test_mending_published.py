@@ -103,7 +103,7 @@ def test_each_piece_that_stays_of_a_long_finding_has_a_reason_from_its_own_time(
     (entry,) = lab.mend()["clips"].values()
     timed = [(own, re.match(r"At (\S+) s", own["reason"])) for own in entry["stayed"]]
     timed = [(own, float(at[1])) for own, at in timed if at]
-    assert len(timed) > 5
+    assert len(timed) > 6
     assert [own["id"] for own, at in timed if not own["from_s"] - 0.2 < at < own["to_s"] + 0.2] == []
 
 
@@ -166,7 +166,7 @@ def test_a_palm_that_is_past_the_middle_of_a_receiver_is_lifted_out_alike_in_all
         assert "palm_l" not in after
         shifts.extend(hand_shifts_cm(lab, name, clips[name], "hand_l"))
     # The palm is 2.3 cm in, and may press by 1. A slight turn takes it part of that way.
-    assert 0.5 < min(shifts) < 2
+    assert 0.7 < min(shifts) < 2
     assert np.ptp(shifts) < 0.05
 
 
@@ -181,6 +181,45 @@ def test_a_firm_grip_that_the_other_hand_closes_over_stays_where_it_is(lab, rig_
     entry = lab.mend()["clips"]["Draw"]
     assert "palm_r" in [own["subject"] for own in entry["stayed"]]
     assert hand_shifts_cm(lab, "Draw", entry, "hand_r").max() < 0.05
+
+
+def thumb_cut_pixels(lab, clip):
+    lab.pose_clip(clip, 0)
+    return sum(count for name, count in lab.seen_clipping()["by_segment"].items() if name.startswith("thumb"))
+
+
+def thumb_moves_cm(lab, name, entry):
+    old, new = (against(played(lab, clip, ["thumb_03_r", "hand_r"]), 0, 1) for clip in (name, entry["clip"]))
+    return cm_apart(old, new)
+
+
+def test_a_thumb_that_is_too_deep_to_free_takes_its_cut_out_of_the_picture(lab, rig_file):
+    lab.load_rig(rig_file("mark23"))
+    clips = lab.mend()["clips"]
+    idle = clips["Idle"]
+    assert thumb_cut_pixels(lab, "Idle") > 600
+    assert thumb_cut_pixels(lab, idle["clip"]) < 60
+    # The press behind it stays, and so does the hand.
+    assert "clipping:thumb_r:0.000" in [own["id"] for own in idle["stayed"]]
+    assert cm_apart(*(played(lab, clip, ["hand_r"]) for clip in ("Idle", idle["clip"]))).max() < 0.05
+    # It is the grip that changes, on frames that the player does not see too.
+    moves = thumb_moves_cm(lab, "Hide", clips["Hide"])
+    assert moves.min() > moves.max() / 2
+
+
+def test_a_clip_that_is_mended_alone_keeps_the_thumb_of_a_grip_that_it_shares(lab, rig_file):
+    lab.load_rig(rig_file("mark23"))
+    entry = lab.mend("Idle")["clips"]["Idle"]
+    assert thumb_moves_cm(lab, "Idle", entry).max() < 0.05
+
+
+@pytest.mark.slow
+def test_a_fist_that_is_lifted_off_a_bow_stays_out_of_it(lab, rig_file):
+    lab.load_rig(rig_file("bow"))
+    entry = lab.mend()["clips"]["Bow_IDLE"]
+    before, after = ([own["subject"] for own in entry[when]] for when in ("before", "after"))
+    assert "palm_r" in before
+    assert "palm_r" not in after
 
 
 def test_a_prop_deep_in_a_fist_is_put_down_to_the_palm_and_not_to_a_fingertip(lab, rig_file):
