@@ -26,7 +26,7 @@ pub fn give_up_stubborn(solving: &mut Solving, cases: &[Case]) -> bool {
             }
         }
     }
-    !stubborn.is_empty() && solving.drop_aims(|aim, _| stubborn.contains(&aim))
+    solving.drop_aims(|aim, _| stubborn.contains(&aim))
 }
 
 /// Aims at the cuts of the last check, unless they would take a large change. Says whether there were any.

@@ -95,10 +95,11 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
 fn still_arms(rig: &Rig, clip: &Clip, curve: &Curve) -> Vec<Pair<bool>> {
     /// Breathing sways an arm by less.
     const STILL_CM_A_SECOND: f32 = 6.0;
+    let at_knot = |index: usize| clip.pose_at(curve.time_of(index), &rig.skeleton);
+    let poses = Vec::from_iter((0..curve.knots.len()).map(at_knot));
     let is_still = |index: usize| {
-        let times = [index, index + 1].map(|at| curve.time_of(at));
-        let [from, to] = times.map(|seconds| clip.pose_at(seconds, &rig.skeleton));
-        let most_cm = STILL_CM_A_SECOND * (times[1] - times[0]) as f32;
+        let (from, to) = (&poses[index], &poses[index + 1]);
+        let most_cm = STILL_CM_A_SECOND * (curve.time_of(index + 1) - curve.time_of(index)) as f32;
         Pair::from_fn(|side| {
             let mut joints =
                 rig.arms.get(side).into_iter().flat_map(|arm| arm.lower.into_iter().chain([arm.hand]));

@@ -209,7 +209,6 @@ impl<'a> Solving<'a> {
 
     /// Says whether there were any.
     pub fn drop_aims(&mut self, is_hopeless: impl Fn(usize, &Aim) -> bool) -> bool {
-        self.note_reasons();
         let dropped = Vec::from_iter(
             self.problem
                 .aims
@@ -217,9 +216,14 @@ impl<'a> Solving<'a> {
                 .enumerate()
                 .map(|(index, aim)| !aim.is_dropped && is_hopeless(index, aim)),
         );
+        if !dropped.contains(&true) {
+            return false;
+        }
+        // An aim's reason can be read only while it still pulls.
+        self.note_reasons();
         self.problem.aims.iter_mut().zip(&dropped).for_each(|(aim, is_dropped)| aim.is_dropped |= is_dropped);
         self.disturb_aims(|aim| dropped[aim]);
-        dropped.contains(&true)
+        true
     }
 
     fn disturb_aims(&mut self, is_chosen: impl Fn(usize) -> bool) {
