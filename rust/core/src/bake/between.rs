@@ -5,6 +5,7 @@
 
 use crate::contacts::{Drift, Placement, kept_on};
 use crate::math::most_by;
+use crate::measure::timeline::differs;
 use crate::model::{Clip, ClipSample, NodeId, Pose, Rig, Side};
 use crate::posing::with_locals;
 use rayon::prelude::*;
@@ -19,10 +20,17 @@ fn straight(rig: &Rig, from: &ClipSample, to: &ClipSample, seconds: f64) -> Pose
 }
 
 /// The samples to key: every frame, and what lies between where the hands would stray without it.
-pub fn keyed(rig: &Rig, clip: &Clip, placed: &[NodeId]) -> Vec<ClipSample> {
+pub fn keyed(rig: &Rig, source: &Clip, clip: &Clip, placed: &[NodeId]) -> Vec<ClipSample> {
     let of_frame = |frame: usize| {
         let mut kept = vec![clip.frames[frame].clone()];
-        if !(clip.between[frame].is_empty() || placed.is_empty()) {
+        let is_changed = |sample: &ClipSample| {
+            differs(rig, &source.pose_at(sample.seconds, &rig.skeleton), &sample.pose, FREE.0, FREE.1)
+        };
+        let between = if placed.is_empty() { &[][..] } else { &clip.between[frame] };
+        if between.iter().any(is_changed) && !clip.frames[frame..=frame + 1].iter().any(is_changed) {
+            // A curve that is right on every key would be left as it is.
+            kept.extend_from_slice(between);
+        } else if !between.is_empty() {
             let step: Vec<&ClipSample> = clip.step(frame).collect();
             let leeway = Side::BOTH.map(|side| {
                 if rig.arms.get(side).is_some()

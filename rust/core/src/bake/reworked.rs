@@ -37,7 +37,7 @@ impl<Reply> Reworked<Reply> {
             placed.extend(moved_nodes(rig, &old.pose, &new.pose));
         }
         let placed = Vec::from_iter(placed);
-        let frames = keyed(rig, &clip, &placed);
+        let frames = keyed(rig, source, &clip, &placed);
         Ok(Self { clip: Clip::new(clip.name, clip.fps, clip.timeline, frames)?, placed, reply })
     }
 

@@ -89,6 +89,11 @@ impl Clip {
         std::iter::once(&self.frames[frame]).chain(&self.between[frame]).chain(self.frames.get(frame + 1))
     }
 
+    /// The frames and the samples between them, in order.
+    pub fn samples(&self) -> impl Iterator<Item = &ClipSample> {
+        self.frames.iter().zip(&self.between).flat_map(|(frame, after)| std::iter::once(frame).chain(after))
+    }
+
     pub fn add_between(&mut self, sample: ClipSample) {
         let frame = self.frame_before(sample.seconds);
         let samples = &mut self.between[frame];

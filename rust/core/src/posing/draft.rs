@@ -12,7 +12,8 @@ use std::ops::Range;
 pub struct Draft<'a> {
     pub rig: &'a Rig,
     pub clip: Clip,
-    /// Nodes whose keys must be written anew though their frames are right, as after a flipped quaternion.
+    /// Nodes whose keys must be written anew though their frames are right, as after a flipped quaternion or a
+    /// change between frames.
     pub rekeyed: Vec<NodeId>,
     /// How many frames a change takes to come and to go.
     pub spread_frames: usize,

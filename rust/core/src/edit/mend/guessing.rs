@@ -51,7 +51,7 @@ fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[No
         for ((_, guess), finding) in open.into_iter().filter(|((precedence, _), _)| *precedence == first) {
             let before = (!kept.is_empty()).then(|| draft.clone());
             let mut guessed = guess(&survey, &finding, draft);
-            if let Some(before) = before.filter(|before| moves_any(&before.clip, &draft.clip, kept)) {
+            if let Some(before) = before.filter(|before| moves_any(before, &draft.clip, kept)) {
                 (*draft, guessed) = (before, Err(KEPT));
             }
             case.declined.extend(guessed.err().map(|reason| (finding.clone(), reason)));
@@ -80,10 +80,10 @@ fn has_made_an_error(guessed: &Finding, before: &[Finding], after: &[Finding]) -
         && after.iter().any(|own| own.is_error && is_there(own) && is_new(own))
 }
 
-fn moves_any(before: &Clip, after: &Clip, nodes: &[NodeId]) -> bool {
-    let mut poses = before.frames.iter().zip(&after.frames);
-    poses.any(|(old, new)| {
-        nodes.iter().any(|&node| !old.pose.nodes[node].abs_diff_eq(new.pose.nodes[node], 0.005))
+fn moves_any(before: &Draft, after: &Clip, nodes: &[NodeId]) -> bool {
+    after.samples().any(|new| {
+        let old = before.clip.pose_at(new.seconds, &before.rig.skeleton);
+        nodes.iter().any(|&node| !old.nodes[node].abs_diff_eq(new.pose.nodes[node], 0.005))
     })
 }
 

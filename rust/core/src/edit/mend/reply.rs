@@ -8,7 +8,7 @@ use crate::Result;
 use crate::bake::{OutOfReach, Reworked};
 use crate::math::{most_by, printed_seconds, rounded, turn_between};
 use crate::measure::timeline::changed_frames;
-use crate::model::{Clip, ClipSample, Limb};
+use crate::model::{Clip, ClipSample, Limb, Pose};
 use crate::posing::Draft;
 use crate::rules::{Finding, Mover, Scheduled};
 use indexmap::IndexMap;
@@ -47,10 +47,11 @@ pub fn finish(
     options: &Options,
 ) -> Result<Reworked<Reply>> {
     let (rig, source) = (case.rig, case.asked.clip);
-    let pairs = || source.frames.iter().zip(&clip.frames);
+    let olds = Vec::from_iter(clip.samples().map(|new| source.pose_at(new.seconds, &rig.skeleton)));
+    let pairs = || olds.iter().map(AsRef::as_ref).zip(clip.samples());
     let moved = |mover: Mover| {
-        let apart = |(old, new): (&ClipSample, &ClipSample)| {
-            let [(from, before), (to, after)] = [old, new].map(|frame| mover.place(rig, &frame.pose));
+        let apart = |(old, new): (&Pose, &ClipSample)| {
+            let [(from, before), (to, after)] = [old, &new.pose].map(|pose| mover.place(rig, pose));
             mover
                 .is_shown(rig, &new.pose)
                 .then(|| (from.distance(to), turn_between(before, after), new.seconds))

@@ -243,6 +243,7 @@ fn fault(
         blame: if penetration.segment.is_hand() { Blame::Hand } else { Blame::Arm },
         look_closer: Some(draw_in_full),
         goal: Some(goal),
+        first_guess: penetration.segment.is_hand().then_some((Precedence::Pose, hold::steady as _)),
         ..Fault::default()
     })
 }

@@ -1,12 +1,15 @@
 //! A hand keeps its place on the weapon.
 
+mod pinning;
+
+pub use pinning::steady;
+
 use super::*;
-use crate::contacts::{Drift, Hold, NOTICED_CM, Placement, STILL_CM, STILL_DEG, kept_to_best};
+use crate::contacts::{Drift, Hold, NOTICED_CM, Placement, STILL_CM, STILL_DEG};
 use crate::error::refuse;
 use crate::math::most_by;
 use crate::measure::timeline::Moment;
 use crate::model::{NO_WEAPON, NodeId, Posed, Segments, Side};
-use crate::posing::Draft;
 use glam::Affine3A;
 use rayon::prelude::*;
 use serde::Deserialize;
@@ -118,64 +121,7 @@ fn fault(survey: &Survey, hold: &Hold, frame: usize) -> Fault {
         place: seen.unwrap_or(posed.joints[side].palm_centre()),
         segments: Segments::hand(side),
         blame: Blame::Motion,
-        first_guess: Some((Precedence::Slip, pin)),
+        first_guess: Some((Precedence::Slip, pinning::pin)),
         ..Fault::default()
     }
-}
-
-/// The part that a hand keeps to best all through a slip. One that is still as it starts may move later, as a pump does.
-fn held_during(survey: &Survey, hold: &Hold, frames: &Range<usize>) -> NodeId {
-    let (side, poses) = (hold.grip.side, (frames.start - 1..frames.end).map(|frame| survey.posed(frame)));
-    let poses = Vec::from_iter(poses);
-    // A magazine may go the same way as the slip. The hand does not come back to its place on that.
-    let after = (frames.end < hold.frames.end).then(|| survey.posed(frames.end));
-    let comes_back = |&node: &NodeId| {
-        // On each side of a slip it may be off by as much as counts as still.
-        after.as_ref().is_some_and(|after| Drift::between([&poses[0], after], side, node).size() <= 2.0)
-    };
-    let returned_to = Vec::from_iter(hold.nodes.iter().copied().filter(comes_back));
-    [&returned_to, &hold.nodes]
-        .into_iter()
-        .find_map(|nodes| kept_to_best(nodes, side, &poses))
-        .unwrap_or(hold.grip.node)
-}
-
-/// A slip that comes back is bridged, which keeps what little the hand does round it.
-fn pin(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
-    const RESHAPED_CM: f32 = 0.5;
-    let holds =
-        survey.track.holds().filter(|hold| hold.is_firm && Some(hold.grip.side) == finding.worst.side);
-    let slips = holds.flat_map(|hold| hold.slips().map(move |frames| (hold, frames)));
-    let mut guessed = Ok(());
-    for (hold, mut run) in slips.filter(|(_, frames)| finding.meets(survey.clip, frames)) {
-        let (side, node) = (hold.grip.side, held_during(survey, hold, &run));
-        let is_lasting = run.end == hold.frames.end;
-        let reshapes = run.clone().any(|frame| hold.reshaped_cm_at(frame) > RESHAPED_CM);
-        if !finding.is_error && (reshapes || is_lasting && hold.frames.start > 0) {
-            guessed = Err("The fingers move to suit, or the hand settles there, so it is taken as meant. \
-                           To pin the hand anyway, give fix_clip a 'hold' check.");
-            continue;
-        }
-        let size = |frame: usize| hold.drift_at(frame).1.size();
-        while run.start > hold.frames.start + 1 && size(run.start - 2) < size(run.start - 1) - 0.01 {
-            run.start -= 1;
-        }
-        while run.end + 1 < hold.frames.end && size(run.end + 1) < size(run.end) - 0.01 {
-            run.end += 1;
-        }
-        let (from, to) = (run.start - 1, if is_lasting { run.start - 1 } else { run.end });
-        // A hand that has come back to end the clip belongs where the next clip takes it up.
-        let ends_clip = is_lasting && hold.frames.start > 0 && run.end > draft.last();
-        let (run, ends) = if ends_clip {
-            (hold.frames.clone(), [draft.last(); 2])
-        } else {
-            (from..to.max(run.end - 1) + 1, [from, to])
-        };
-        let [start, end] = ends.map(|frame| Placement::of(&survey.posed(frame), side, node));
-        draft.steer_hand(side, run.clone(), run, |at, posed| {
-            let share = ((at - from as f32) / (to - from).max(1) as f32).clamp(0.0, 1.0);
-            start.toward(&end, share).motion_from(posed, side, node)
-        });
-    }
-    guessed
 }
