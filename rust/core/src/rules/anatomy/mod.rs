@@ -271,7 +271,8 @@ fn angles_in(at: &Linearised, scope: Scope, plane: ThumbPlane) -> Vec<Constraint
     const NEAR: f32 = 30.0;
     let (side, of_hand) = (scope.side, scope.is_hand());
     let measure = |posed: &Posed| {
-        let all = Anatomy::in_plane(posed, side, of_hand, plane).bounded(&posed.rig.limits);
+        let mut all = Anatomy::in_plane(posed, side, of_hand, plane).bounded(&posed.rig.limits);
+        ranges_at_allowed_bend(&mut all);
         Vec::from_iter(all.into_iter().filter(|each| each.rule.digit().is_some() == of_hand))
     };
     let (now, digits) = (measure(at.posed), Digit::ALL.map(|digit| Group::Digit(side, digit)));
@@ -281,16 +282,10 @@ fn angles_in(at: &Linearised, scope: Scope, plane: ThumbPlane) -> Vec<Constraint
         |posed| measure(posed).iter().map(|each| each.value).collect(),
         |index, group| now[index].rule.digit().is_none_or(|digit| group == Group::Digit(side, digit)),
     );
-    let bend =
-        now.iter().zip(&gradients).find(|(each, _)| each.rule == Joint::WristBend && each.value > each.most);
     let constraint = |(&Bounded { rule, value, least, most }, gradient): (&Bounded, &Gradient)| {
         let is_under = least - value > value - most;
-        let (mut value, limit) = if is_under { (-value, -least) } else { (value, most) };
-        let mut row = at.row().plus(gradient, if is_under { -1.0 } else { 1.0 });
-        // Toward a right angle the parts of a wrist's bend swing wildly, so the bend itself takes over from them.
-        if let Some((bend, gradient)) = bend.filter(|_| rule.name() == "wrist_range") {
-            (value, row) = (value - 2.0 * (bend.value - bend.most), row.plus(gradient, -2.0));
-        }
+        let (value, limit) = if is_under { (-value, -least) } else { (value, most) };
+        let row = at.row().plus(gradient, if is_under { -1.0 } else { 1.0 });
         let (limb, which) = match rule {
             Joint::Curl(digit, joint) | Joint::Sideways(digit, joint) => {
                 (Limb::Phalanx(digit, joint as u8), 0)
@@ -305,9 +300,22 @@ fn angles_in(at: &Linearised, scope: Scope, plane: ThumbPlane) -> Vec<Constraint
         // A forearm that turns past 180° is no worse for reading as turned the other way.
         let end = u8::from(is_under && rule != Joint::ForearmRotation);
         let key = Key::new(rule.name(), side, limb, 2 * which + end);
-        (value > limit - NEAR).then(|| Constraint { key, value, limit, unit, gradient: row.gradient() })
+        // A range that is as wide as the bend's own limit adds nothing to that, and would only bar the way round.
+        let is_implied = rule.name() == "wrist_range" && limit >= at.posed.rig.limits.arm.wrist_max_deg;
+        (value > limit - NEAR && !is_implied).then(|| Constraint { key, value, limit, unit, gradient: row.gradient() })
     };
     now.iter().zip(&gradients).filter_map(constraint).collect()
+}
+
+/// Toward a right angle the parts of a wrist's bend swing wildly. So past the bend's own limit, they are those that it
+/// would have at that limit, and tell only which way it is bent.
+fn ranges_at_allowed_bend(all: &mut [Bounded]) {
+    let is_past = |each: &&Bounded| each.rule == Joint::WristBend && each.value > each.most;
+    let Some(&Bounded { value: bend, most, .. }) = all.iter().find(is_past) else { return };
+    let tan = |degrees: f32| degrees.to_radians().tan();
+    for part in all.iter_mut().filter(|each| each.rule.name() == "wrist_range") {
+        part.value = ((tan(part.value) / tan(bend)).clamp(-1.0, 1.0) * tan(most)).atan().to_degrees();
+    }
 }
 
 /// Rules, what an arm needs for them, and the words for that.
@@ -335,5 +343,28 @@ fn skips(rig: &Rig, skips: &mut Skips) {
             [arm] => skips.add(true, rules, &format!("The {} arm has no {needed}.", arm.side.word())),
             _ => skips.add(true, rules, &format!("The arms have no {needed}.")),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wrist_that_is_bent_further_the_same_way_has_the_same_ranges() {
+        let ranges = |bend: f32| {
+            let (across, along) = bend.to_radians().sin_cos();
+            let part = |share: f32| (share * across).atan2(along).to_degrees();
+            let angles =
+                [(Joint::WristBend, bend), (Joint::WristFlexion, part(0.8)), (Joint::WristDeviation, part(-0.6))];
+            let mut all = angles.map(|(rule, value)| Bounded { rule, value, least: -30.0, most: 30.0 });
+            ranges_at_allowed_bend(&mut all);
+            [all[1].value, all[2].value]
+        };
+        for bend in [30.0, 31.0, 60.0, 89.0, 91.0, 140.0] {
+            let [flexion, deviation] = ranges(bend);
+            assert!((flexion - 24.79).abs() < 0.01 && (deviation + 19.11).abs() < 0.01, "{bend}");
+        }
+        assert!(ranges(20.0)[0] < 17.0);
     }
 }
