@@ -94,7 +94,7 @@ def test_a_forearm_is_turned_back_for_all_of_a_still_hold_though_its_arm_is_then
     assert after == []
     old, new = (played(lab, clip, BONES) for clip in ("Armature|Idle", entry["clip"]))
     # The elbow that has been moved stays there.
-    assert np.ptp(cm_apart(old, new)[:, 1]) < 0.5
+    assert np.ptp(cm_apart(old, new)[:, 1]) < 0.1
     assert bends(new, 0).min() > 12
 
 
@@ -136,6 +136,18 @@ def test_a_finger_that_grazes_the_weapon_in_passing_is_not_splayed_to_clear_it(l
     old, new = (played(lab, clip, ["index_03_l", "hand_l"]) for clip in ("Reload", entry["clip"]))
     assert "clipping:index_l:0.000" in [finding["id"] for finding in entry["before"]]
     assert cm_apart(against(old, 0, 1), against(new, 0, 1)).max() < 1.5
+
+
+def test_a_hand_in_passing_gives_way_and_a_thumb_that_would_be_trapped_is_left(lab, rig_file):
+    lab.load_rig(rig_file("kriss"))
+    entry = lab.mend()["clips"]["Reload"]
+    before, after = (
+        [own["subject"] for own in entry[when] if own["on_screen"]] for when in ("before", "after")
+    )
+    assert (before.count("palm_l"), after.count("palm_l")) == (2, 0)
+    old, new = (played(lab, clip, ["thumb_03_l", "hand_l"]) for clip in ("Reload", entry["clip"]))
+    assert 0.1 < cm_apart(old, new)[:, 1].max() < 1
+    assert cm_apart(against(old, 0, 1), against(new, 0, 1)).max() < 0.5
 
 
 @pytest.mark.slow
@@ -205,6 +217,13 @@ def test_a_thumb_that_is_too_deep_to_free_takes_its_cut_out_of_the_picture(lab, 
     # It is the grip that changes, on frames that the player does not see too.
     moves = thumb_moves_cm(lab, "Hide", clips["Hide"])
     assert moves.min() > moves.max() / 2
+
+
+def test_a_thumb_whose_cut_stays_in_the_picture_is_put_back(lab, rig_file):
+    lab.load_rig(rig_file("ak74"))
+    ((name, entry),) = lab.mend()["clips"].items()
+    assert "thumb_r" in [own["subject"] for own in entry["stayed"] if own["on_screen"]]
+    assert thumb_moves_cm(lab, name, entry).max() < 0.5
 
 
 def test_a_clip_that_is_mended_alone_keeps_the_thumb_of_a_grip_that_it_shares(lab, rig_file):

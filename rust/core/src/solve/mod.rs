@@ -236,9 +236,13 @@ impl<'a> Problem<'a> {
         self.measurements = measurements;
     }
 
-    /// After a change to the problem, has the solver look again at these segments of a clip, and for a long span
-    /// at the grips there too.
-    pub fn disturb(&mut self, clip: usize, [from, to]: [f64; 2], segments: Segments) {
+    /// After a change to the problem, has the solver look again at these segments of a clip.
+    pub fn disturb(&mut self, clip: usize, during: [f64; 2], segments: Segments) {
+        self.blocks_round(clip, during, segments).into_iter().for_each(|block| self.unknowns.wake(block));
+    }
+
+    /// Those that move these segments in and about a span of a clip, and for a long span those of the grips there too.
+    pub fn blocks_round(&self, clip: usize, [from, to]: [f64; 2], segments: Segments) -> Vec<BlockId> {
         const ROUND_S: f64 = 0.3;
         let (curve, own) = (&self.curves[clip], Vec::from_iter(segments.iter().map(Group::of)));
         let carriers = own
@@ -248,14 +252,12 @@ impl<'a> Problem<'a> {
             .chain(own.iter().filter(|group| !group.is_of_hand()).map(|_| Group::Props));
         let is_lasting = to - from >= ROUND_S.min(curve.seconds);
         let groups = Vec::from_iter(carriers.chain(own.iter().copied()));
-        for index in (0..curve.knots.len())
-            .filter(|&index| (from - ROUND_S..=to + ROUND_S).contains(&curve.time_of(index)))
-        {
+        let is_near = |&index: &usize| (from - ROUND_S..=to + ROUND_S).contains(&curve.time_of(index));
+        let of_knot = |index: usize| {
             let knot = self.unknowns.knots[curve.knots[index]];
-            let blocks =
-                groups.iter().flat_map(|group| knot.blocks(group.index()).take(1 + usize::from(is_lasting)));
-            blocks.for_each(|block| self.unknowns.wake(block));
-        }
+            groups.iter().flat_map(move |group| knot.blocks(group.index()).take(1 + usize::from(is_lasting)))
+        };
+        (0..curve.knots.len()).filter(is_near).flat_map(of_knot).collect()
     }
 
     /// Runs up to this many rounds, and leaves the constraints measured. Before each, `loosen` may free more
@@ -273,7 +275,7 @@ impl<'a> Problem<'a> {
             self.stir();
             let (stations, paces) = (self.stations(&style), self.pace_bounds());
             let mut next = least_squares::step(&self.unknowns, &stations, &paces, &self.weights);
-            next.blocks.iter_mut().for_each(|block| self.allowances.clamp(block.group, &mut block.values));
+            next.clamp(|group, values| self.allowances.clamp(group, values));
             moved = self.try_step(next);
             self.linkage.rig.progress.creep();
         }

@@ -1,7 +1,7 @@
 //! What is solved for: blocks of six numbers, which knots add up and samples blend.
 
 use super::weights::longest_step;
-use crate::model::Pair;
+use crate::model::{Pair, Side};
 use crate::posing::{Correction, Dof, GROUPS, Group, WIDTH};
 use arrayvec::ArrayVec;
 use glam::Vec3;
@@ -38,7 +38,8 @@ impl Block {
     }
 }
 
-/// A control point of a clip's curves. For each group it is the sum of a block of its own and that of a grip.
+/// A control point of a clip's curves. For each group it is the sum of a block of its own and that of a grip, or of
+/// an arm that rests.
 #[derive(Debug, Clone, Copy)]
 pub struct Knot {
     pub own: [BlockId; GROUPS],
@@ -113,6 +114,13 @@ impl Unknowns {
         self.blocks_at(mix, group.index()).any(|(block, _)| self.blocks[block].has_free())
     }
 
+    /// The block that may shift a hand's whole grip.
+    pub fn free_grip(&self, mix: &Mix, side: Side) -> Option<BlockId> {
+        let mut grips =
+            mix.iter().filter_map(|&(knot, _)| self.knots[knot].shared[Group::Wrist(side).index()]);
+        grips.find(|&grip| self.blocks[grip].has_free())
+    }
+
     /// Says whether that is news.
     pub fn free(&mut self, block: BlockId, dof: Dof) -> bool {
         let block = &mut self.blocks[block];
@@ -166,6 +174,20 @@ impl Unknowns {
             }
         }
         true
+    }
+
+    /// Applies a bound to each block, and to the sum of each knot's two.
+    pub(super) fn clamp(&mut self, bound: impl Fn(Group, &mut [f32])) {
+        self.blocks.iter_mut().for_each(|block| bound(block.group, &mut block.values));
+        let pairs = self.knots.iter().flat_map(|knot| knot.own.into_iter().zip(knot.shared));
+        for (own, shared) in pairs.filter_map(|(own, shared)| Some((own, shared?))) {
+            let (shared, own) = (self.blocks[shared].values, &mut self.blocks[own]);
+            if own.has_free() && !own.group.is_of_hand() {
+                let mut sum: [f32; WIDTH] = std::array::from_fn(|slot| own.values[slot] + shared[slot]);
+                bound(own.group, &mut sum);
+                own.values = std::array::from_fn(|slot| sum[slot] - shared[slot]);
+            }
+        }
     }
 
     pub fn lock(&mut self, block: BlockId) {

@@ -5,28 +5,72 @@ use super::case::{Case, is_same, is_same_time};
 use super::rehearsal::is_large;
 use super::solving::{Origin, Solving};
 use crate::measure::view::Spot;
-use crate::model::{ClipSample, Limb, Posed};
+use crate::model::{ClipSample, Limb, Posed, Segments};
 use crate::rules::{Blame, Finding, clearance};
 use crate::solve::{Aim, Urgency};
+use rustc_hash::FxHashSet;
 
 /// A cut that keeps more than this share of its pixels is given up.
 const STUBBORN: f32 = 0.8;
 /// Where a spot lies deeper by this much, the digit is in another pose, and the spot says nothing of the picture.
 const ALIKE_CM: f32 = 0.3;
 
-/// Gives up those of the last check that are stubborn. Says whether there were any.
-pub fn give_up_stubborn(solving: &mut Solving, cases: &[Case]) -> bool {
-    let mut stubborn = Vec::new();
+/// Gives up those that hardly shrink, or that show after their last try. Says whether there were any.
+pub fn give_up_stubborn(solving: &mut Solving, cases: &[Case], is_last_try: bool) -> bool {
+    let (mut stubborn, share) = (Vec::new(), if is_last_try { 0.0 } else { STUBBORN });
     for (index, case) in cases.iter().enumerate() {
         for finding in showing(case) {
             let tries = Vec::from_iter(tries_at(solving, index, finding));
             let pixels = |own: &Finding| own.worst.seen_pixels.unwrap_or(0) as f32;
-            if tries.first().is_some_and(|(_, first)| pixels(finding) > STUBBORN * pixels(first)) {
+            if tries.first().is_some_and(|(_, first)| pixels(finding) > share * pixels(first)) {
                 stubborn.extend(tries.iter().map(|&(aim, _)| aim));
             }
         }
     }
-    solving.drop_aims(|aim, _| stubborn.contains(&aim))
+    give_up(solving, &stubborn)
+}
+
+/// Gives up those that may have led to a harm. Says whether there were any.
+pub fn give_up_for(solving: &mut Solving, clip: usize, harm: &Finding) -> bool {
+    let is_there = |aim: &Aim| {
+        aim.clip == clip
+            && is_same_time(aim.during, harm.span())
+            && !(aim.goal.segments & harm.worst.segments).is_empty()
+    };
+    let blamed = Vec::from_iter(pursued(solving).filter(|(_, aim)| is_there(aim)).map(|(index, _)| index));
+    give_up(solving, &blamed)
+}
+
+fn pursued<'a, 'b>(solving: &'b Solving<'a>) -> impl Iterator<Item = (usize, &'b Aim<'a>)> {
+    let is_cut = |index: usize| matches!(solving.origins[index].0, Origin::Cut(_));
+    solving.problem.aims.iter().enumerate().filter(move |&(index, aim)| is_cut(index) && !aim.is_dropped)
+}
+
+/// A digit that has been turned this far does not find its own way back. So it is put back, but for where another cut
+/// needs it.
+fn give_up(solving: &mut Solving, aims: &[usize]) -> bool {
+    let given_up = pursued(solving).filter(|(index, _)| aims.contains(index));
+    let digits = given_up.fold(Segments::NONE, |all, (_, aim)| all | aim.goal.segments);
+    if !solving.drop_aims(|aim, _| aims.contains(&aim)) {
+        return false;
+    }
+    let is_of_digits = |segments: Segments| !(segments & digits).is_empty();
+    let round =
+        |(_, aim): (usize, &Aim)| solving.problem.blocks_round(aim.clip, aim.during, aim.goal.segments);
+    let needed = FxHashSet::from_iter(pursued(solving).flat_map(round));
+    for (id, (block, uncut)) in
+        solving.problem.unknowns.blocks.iter_mut().zip(&solving.uncut.blocks).enumerate()
+    {
+        if is_of_digits(block.group.segments()) && !block.is_locked && !needed.contains(&id) {
+            block.clone_from(uncut);
+        }
+    }
+    // What has been done about harms since then is to be done again.
+    let is_undone =
+        |aim: &Aim| aim.pull == Urgency::Remedy && !aim.is_dropped && is_of_digits(aim.goal.segments);
+    let are_undone = Vec::from_iter(solving.problem.aims.iter().map(is_undone));
+    solving.disturb_aims(|aim| are_undone[aim]);
+    true
 }
 
 /// Aims at the cuts of the last check, unless they would take a large change. Says whether there were any.
@@ -50,7 +94,8 @@ pub fn aim_at_showing<'a>(solving: &mut Solving<'a>, cases: &[Case<'a>]) -> bool
     are_large[known..].contains(&false)
 }
 
-/// A palm's is left, as the whole grip would have to move. So is any where its hand has an error, which comes first.
+/// A palm's is left, as the whole grip would have to move. So is one in passing, which would make its digit flick, and
+/// any where its hand has an error, which comes first.
 fn showing<'a>(case: &'a Case) -> impl Iterator<Item = &'a Finding> {
     case.findings.iter().filter(|finding| {
         let fault = &finding.worst;
@@ -62,6 +107,9 @@ fn showing<'a>(case: &'a Case) -> impl Iterator<Item = &'a Finding> {
         fault.rule == clearance::CLIPPING
             && fault.on_screen
             && is_of_digit
+            && fault.side.is_some_and(|side| {
+                case.track.0[side].hold_at(case.latest.frame_before(fault.seconds)).is_some()
+            })
             && case.chosen.iter().any(|own| is_same(own, finding))
             && !case.guessed.iter().chain(&case.findings).any(is_error_there)
             && !case.is_in_borrowed_grip(finding)

@@ -28,21 +28,23 @@ struct Verdict {
     has_changed: bool,
 }
 
-/// Checks and solves in turn, and answers with the clips. If the rounds run out, the least harmful version stands.
+/// Checks and solves in turn, and answers with the least harmful version of the clips. Of several, it is the one that
+/// leaves least in view, and then the latest.
 pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<Vec<Clip>> {
-    let mut least: Option<(usize, Unknowns)> = None;
+    let mut least: Option<([usize; 2], Unknowns)> = None;
     for round in 0..=MOST_ROUNDS {
         let (clips, unknowns) = (solving.corrected(1.0), solving.problem.unknowns.clone());
         let Verdict { harm, mut has_changed } = answer(solving, cases, (&clips, &unknowns), round)?;
         has_changed |= round == 0 && solving.stress_near_misses();
         // Each change needs a later round to find its harms in.
-        has_changed |= round + 1 < MOST_ROUNDS && cuts::give_up_stubborn(solving, cases);
+        has_changed |= round + 1 < MOST_ROUNDS && cuts::give_up_stubborn(solving, cases, round > PATIENCE);
         has_changed |= round <= PATIENCE && cuts::aim_at_showing(solving, cases);
-        if least.as_ref().is_none_or(|(least, _)| harm <= *least) {
+        let flaws = [harm, cases.iter().map(left_in_view).sum()];
+        if least.as_ref().is_none_or(|(least, _)| flaws <= *least) {
             if !has_changed {
                 return Ok(clips);
             }
-            least = Some((harm, unknowns));
+            least = Some((flaws, unknowns));
         }
         if !has_changed || round == MOST_ROUNDS {
             break;
@@ -54,6 +56,13 @@ pub fn remove<'a>(solving: &mut Solving<'a>, cases: &mut [Case<'a>]) -> Result<V
     let clips = solving.corrected(1.0);
     check(cases, &clips);
     Ok(clips)
+}
+
+/// Of the findings that were chosen. An error counts more.
+fn left_in_view(case: &Case) -> usize {
+    let is_left =
+        |own: &&Finding| own.worst.on_screen && case.chosen.iter().any(|chosen| is_same(chosen, own));
+    case.findings.iter().filter(is_left).map(|own| 1 + 3 * usize::from(own.is_error)).sum()
 }
 
 fn check(cases: &mut [Case], clips: &[Clip]) {
@@ -119,8 +128,8 @@ impl Answering<'_, '_> {
                 remedied.push(whole);
                 verdict.has_changed = true;
             } else {
-                verdict.has_changed |=
-                    hold_still(solving, checked, index, whole.span(), segments, &reason_for(finding));
+                verdict.has_changed |= cuts::give_up_for(solving, index, finding)
+                    || hold_still(solving, checked, index, whole.span(), segments, &reason_for(finding));
             }
         }
     }

@@ -4,12 +4,12 @@ use super::Options;
 use super::case::Case;
 use super::changes::frames_round;
 use crate::contacts::{GripPose, Hold, Pad, Touching};
-use crate::math::least_by;
+use crate::math::{least_by, runs};
 use crate::measure::grip::Against;
 use crate::measure::timeline::differs;
 use crate::model::{Clip, Digit, Limb, Pair, Pose, Posed, Rig, Segment, Side};
-use crate::posing::Group;
-use crate::solve::{BlockId, Curve, KnotId, Problem, Sample};
+use crate::posing::{GROUPS, Group};
+use crate::solve::{BlockId, Curve, KnotId, Problem, Sample, Unknowns};
 use glam::Vec3;
 use rayon::prelude::*;
 use std::borrow::Cow;
@@ -47,6 +47,9 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
         let curve = Curve::new((0..count).map(knot).collect(), clip.seconds());
         problem.curves.push(Curve { still: still_arms(rig, clip, &curve), ..curve });
     }
+    for (curve, side) in problem.curves.iter().flat_map(|curve| rig.sides().map(move |side| (curve, side))) {
+        share_still_arm(unknowns, curve, side);
+    }
     let mut grips: Vec<(&GripPose, Vec<BlockId>)> = Vec::new();
     let mut all = Vec::new();
     for (case, curve) in cases.iter().zip(&problem.curves) {
@@ -80,16 +83,33 @@ pub fn add_curves(problem: &mut Problem, cases: &[Case], options: &Options) -> V
                     knot.shared[group.index()].get_or_insert(block);
                     unknowns.blocks[knot.own[group.index()]].prior_s =
                         curve.spacing() as f32 * problem.weights.unshared;
-                    unknowns.blocks[block].is_locked |= is_frozen || keeps_grip;
+                    unknowns.blocks[block].is_locked |= keeps_grip;
                     unknowns.blocks[knot.own[group.index()]].is_locked |= keeps_grip;
                 }
                 held[index][side] = true;
             }
-            unknowns.knots[knot].own.into_iter().filter(|_| is_frozen).for_each(|block| unknowns.lock(block));
+            let (knot, groups) = (unknowns.knots[knot], (0..GROUPS).filter(|_| is_frozen));
+            groups.flat_map(|group| knot.blocks(group)).for_each(|block| unknowns.lock(block));
         }
         all.push(held);
     }
     all
+}
+
+/// An arm that rests gets one correction for all that time, as a grip does. Knots of its own would let it drift.
+fn share_still_arm(unknowns: &mut Unknowns, curve: &Curve, side: Side) {
+    const LEAST_KNOTS: usize = 4;
+    let group = Group::Arm(side);
+    for run in runs(curve.still.iter().map(|own| own[side])) {
+        let knots = &curve.knots[run.start..=run.end];
+        if knots.len() >= LEAST_KNOTS.min(curve.knots.len()) {
+            let of_tied_end = knots.iter().find_map(|&knot| unknowns.knots[knot].shared[group.index()]);
+            let block = of_tied_end.unwrap_or_else(|| unknowns.add_block(group));
+            knots
+                .iter()
+                .for_each(|&knot| _ = unknowns.knots[knot].shared[group.index()].get_or_insert(block));
+        }
+    }
 }
 
 fn still_arms(rig: &Rig, clip: &Clip, curve: &Curve) -> Vec<Pair<bool>> {

@@ -2,7 +2,6 @@
 
 use super::solving::{Moment, Solving};
 use crate::model::{Limb, Segment, Segments, Side};
-use crate::posing::Group;
 use crate::solve::{BlockId, Problem, Strain, Urgency};
 use glam::Vec3;
 
@@ -75,10 +74,7 @@ pub fn restart(solving: &mut Solving, lifts: &[Lift]) {
     }
 }
 
-/// The block that may shift the whole grip, for a moment of a palm.
 fn grip_of_palm(Problem { samples, unknowns, .. }: &Problem, moment: Moment) -> Option<BlockId> {
     let (sample, palm) = moment.filter(|(_, segment)| segment.limb == Limb::Palm)?;
-    let knots = samples[sample].mix.iter().map(|&(knot, _)| unknowns.knots[knot]);
-    let mut grips = knots.filter_map(|knot| knot.shared[Group::of(palm).index()]);
-    grips.find(|&grip| unknowns.blocks[grip].has_free())
+    unknowns.free_grip(&samples[sample].mix, palm.side)
 }

@@ -6,7 +6,7 @@ use crate::model::{Limb, NodeId, Pair, Side};
 use crate::posing::{DOFS, Dof, Group, Groups, Linkage, SWING, TURN};
 use crate::rules::clearance::CUT;
 use crate::solve::terms::Allowances;
-use crate::solve::{Curve, Problem, Strain, Urgency};
+use crate::solve::{Aim, Curve, Problem, Strain, Unknowns, Urgency};
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
@@ -112,6 +112,7 @@ impl Loosening {
                 .is_some_and(|block| !unknowns.blocks[block].is_locked);
             let is_of_grip = has_grip
                 && group.side().is_some_and(|side| match aim {
+                    _ if !group.is_of_hand() => is_for_whole_rest(unknowns, curve, index, group, aim),
                     Some(aim) => self.lasts(sample.clip, side, sample.seconds, aim.during, curve),
                     None => hand_groups(side)
                         .filter_map(|group| unknowns.knots[curve.knots[index]].shared[group.index()])
@@ -129,19 +130,21 @@ impl Loosening {
                     Group::Digit(..) if is_of_grip => [aim.map(|_| Tier::Joints), Some(Tier::Joints)],
                     Group::Digit(..) => [None, Some(Tier::Joints)],
                     Group::Wrist(_) if moves_hand => {
-                        let first = if segment.limb == Limb::Palm {
-                            Some(Tier::Joints)
-                        } else {
-                            is_need.then_some(Tier::Limbs)
-                        };
-                        [first.filter(|_| is_of_grip), first.filter(|_| is_need && !is_held || is_remedy)]
+                        let is_palm = segment.limb == Limb::Palm;
+                        let first = if is_palm { Tier::Joints } else { Tier::Limbs };
+                        // A hand that is on its way has no contact to lose, so it gives way for a warning too.
+                        [is_of_grip && (is_palm || is_need), !is_held || is_remedy]
+                            .map(|may| may.then_some(first))
                     }
                     Group::Wrist(_) => {
                         let may_turn =
                             is_need && !is_held && !segment.is_hand() && TURN.contains(&dof.slot());
                         [None, may_turn.then_some(Tier::Picture)]
                     }
-                    Group::Arm(_) => [None, Some(if dof.is_shift() { Tier::Limbs } else { Tier::Joints })],
+                    Group::Arm(_) => {
+                        let first = Some(if dof.is_shift() { Tier::Limbs } else { Tier::Joints });
+                        if is_of_grip { [first, is_need.then_some(Tier::Picture)] } else { [None, first] }
+                    }
                     Group::Props => [None, aim.map(|_| Tier::Picture)],
                 };
                 let uses = [(shared, true), (own, false)]
@@ -150,6 +153,15 @@ impl Loosening {
                 wanted.extend(uses.map(|(_, is_shared)| (sample.clip, index, dof.index(), is_shared)));
             }
         }
+    }
+
+    /// A grip's correction fades out as its hand leaves. A graze on that way is no reason to change the grip.
+    pub fn drags_grip(&self, problem: &Problem, strain: &Strain) -> bool {
+        let (sample, segment) = (&problem.samples[strain.sample], strain.constraint.key.segment);
+        let mut holds = self.holds[sample.clip][segment.side].iter();
+        segment.is_hand()
+            && !holds.any(|&[from, to]| (from..=to).contains(&sample.seconds))
+            && problem.unknowns.free_grip(&sample.mix, segment.side).is_some()
     }
 
     /// Whether a fault is there for much of the hold that a moment is in, or where another clip takes that up.
@@ -198,4 +210,25 @@ impl Loosening {
         }
         is_news
     }
+}
+
+/// Whether an arm that rests at a knot is to change for all of that rest: it has already, or an aim lasts that long.
+fn is_for_whole_rest(
+    unknowns: &Unknowns,
+    curve: &Curve,
+    index: usize,
+    arm: Group,
+    aim: Option<&Aim>,
+) -> bool {
+    let shared = |index: usize| unknowns.knots[curve.knots[index]].shared[arm.index()];
+    let is_alike = |other: &usize| shared(*other) == shared(index);
+    let ends = [
+        (0..index).rev().take_while(is_alike).last(),
+        (index..curve.knots.len()).take_while(is_alike).last(),
+    ];
+    let [from, to] = ends.map(|end| curve.time_of(end.unwrap_or(index)));
+    shared(index).is_some_and(|block| unknowns.blocks[block].has_free())
+        || aim.is_some_and(|aim| {
+            aim.during[0] <= from + Curve::SPACING_S && to - Curve::SPACING_S <= aim.during[1]
+        })
 }

@@ -3,10 +3,13 @@
 
 use super::lifting::{lift_palms, restart};
 use super::reasons::{self, Reason};
-use super::solving::{Moment, Origin, Solving};
+use super::solving::{Moment, Origin, ROUNDS, Solving};
+use crate::math::least_by;
 use crate::model::Limb;
 use crate::rules::{Constraint, Unit};
 use crate::solve::{Aim, Strain, Urgency, cm_per};
+use rustc_hash::FxHashSet;
+use std::collections::BTreeSet;
 
 /// As the weights measure it: about half a cm of the wrist, or 20° of a finger.
 const LARGE: f32 = 0.8;
@@ -17,6 +20,7 @@ const TRIES: usize = 2;
 
 pub fn rehearse(solving: &mut Solving) {
     solving.problem.measure();
+    narrow_aims(solving);
     let is_rehearsed = |strain: &Strain| {
         let is_of_hand = strain.constraint.key.segment.is_hand();
         strain.aim.is_some_and(|(aim, _)| is_of_hand || may_drop(&solving.problem.aims[aim]))
@@ -40,18 +44,56 @@ pub fn rehearse(solving: &mut Solving) {
         if solving.problem.focus.is_empty() {
             return;
         }
-        solving.climb();
+        let before_minor = solving.climb();
         if attempt == 0 {
             let misses = solving.misses();
             lifts = lift_palms(solving, &moments, |aim| are_worth_much[aim] && misses[aim] > slight[aim]);
             // These have been met, and are missed again only as far as the wrist gives way.
             lifts.iter().flat_map(|lift| &lift.aims).for_each(|&aim| bearable[aim] = slight[aim]);
         }
-        if !drop_failed(solving, &moments, &bearable) {
+        if !drop_failed(solving, &moments, &bearable, &before_minor) {
             return;
         }
         lifts.retain(|lift| lift.aims.iter().any(|&aim| !solving.problem.aims[aim].is_dropped));
         restart(solving, &lifts);
+    }
+}
+
+/// A long finding can be several events, such as a finger that passes through the weapon unseen and then presses on it
+/// in view. Those that would take a large change are left out of its aim, so that the one that shows is still mended.
+/// Not so for a palm, as the whole grip would move for a finding that stays.
+fn narrow_aims(solving: &mut Solving) {
+    let problem = &solving.problem;
+    let missed =
+        problem.strains(|strain| strain.miss() > 0.0 && strain.constraint.key.segment.limb > Limb::Palm);
+    let narrowed = |(index, aim): (usize, &Aim)| {
+        let Origin::Finding(finding) = &solving.origins[index].0 else { return None };
+        let own = missed.iter().filter(|strain| strain.aim.is_some_and(|(aim, _)| aim == index));
+        let mut large = own.clone().filter(|strain| may_drop(aim) && is_large(solving, strain)).peekable();
+        large.peek()?;
+        let are_missed = FxHashSet::from_iter(own.map(|strain| strain.sample));
+        let met = problem
+            .samples
+            .iter()
+            .enumerate()
+            .filter(|(at, own)| aim.covers(own) && !are_missed.contains(at));
+        let (met, seen) = (Vec::from_iter(met.map(|(_, sample)| sample.seconds)), finding.worst.seconds);
+        large.try_fold(aim.during, |[from, to], strain| {
+            let at = problem.samples[strain.sample].seconds;
+            let between = met.iter().copied().filter(|&own| at.min(seen) < own && own < at.max(seen));
+            let lull = least_by(between, |own| (own - at).abs() as f32)?;
+            Some(if at < seen { [from.max(lull), to] } else { [from, to.min(lull)] })
+        })
+    };
+    let spans = Vec::from_iter(problem.aims.iter().enumerate().map(narrowed));
+    if spans.iter().any(Option::is_some) {
+        solving
+            .problem
+            .aims
+            .iter_mut()
+            .zip(spans)
+            .for_each(|(aim, span)| aim.during = span.unwrap_or(aim.during));
+        solving.problem.measure();
     }
 }
 
@@ -92,15 +134,22 @@ fn slight_miss(at_first: &Strain) -> f32 {
     SLIGHT_CM.max(share * at_first.miss())
 }
 
-/// Drops those that are missed, or met only by breaking a bound. Says whether there were any.
-fn drop_failed(solving: &mut Solving, moments: &[Moment], bearable: &[f32]) -> bool {
+/// Drops those that are missed, or met only by breaking a bound, or if they are minor, by undoing another. Says whether there
+/// were any.
+fn drop_failed(solving: &mut Solving, moments: &[Moment], bearable: &[f32], before_minor: &[f32]) -> bool {
     let (problem, misses) = (&solving.problem, solving.misses());
     let mut harms: Vec<Option<Reason>> = vec![None; moments.len()];
-    for strain in problem.strains(|strain| strain.overshoot() > SLIGHT_CM) {
+    let is_undone = |strain: &Strain| {
+        let was_met =
+            |(aim, _): (usize, f32)| problem.aims[aim].urgency > Urgency::Minor && before_minor[aim] <= 0.0;
+        strain.miss().min(strain.overshoot()) > 0.0 && strain.aim.is_some_and(was_met)
+    };
+    for strain in problem.strains(|strain| strain.overshoot() > SLIGHT_CM || is_undone(strain)) {
         let segment = strain.constraint.key.segment;
         let is_to_blame = |&aim: &usize| {
             moments[aim].is_some_and(|(sample, _)| sample == strain.sample)
                 && problem.aims[aim].goal.segments.contains(segment)
+                && (strain.overshoot() > SLIGHT_CM || problem.aims[aim].urgency == Urgency::Minor)
         };
         for aim in (0..moments.len()).filter(is_to_blame) {
             harms[aim].get_or_insert_with(|| reasons::of_broken_bound(problem, &strain));
@@ -113,4 +162,29 @@ fn drop_failed(solving: &mut Solving, moments: &[Moment], bearable: &[f32]) -> b
         solving.origins[aim].1 = solving.origins[aim].1.take().or(harm);
     }
     has_dropped
+}
+
+/// What frees a digit at its worst moment can trap it deeper at another. That is not worth it for a warning, so the digit
+/// starts again from the animator's pose without that aim.
+pub fn give_up_trapped(solving: &mut Solving) {
+    let (problem, [_, near_miss_cm]) = (&solving.problem, solving.problem.weights.near_miss_cm);
+    let is_trapped = |strain: &Strain| {
+        let Constraint { key, unit, .. } = strain.constraint;
+        *unit == Unit::Cm && key.segment.limb > Limb::Palm && strain.overshoot() > near_miss_cm
+    };
+    let aims = problem.strains(is_trapped).into_iter().filter_map(|strain| Some(strain.aim?.0));
+    let trapped = BTreeSet::from_iter(aims.filter(|&aim| may_drop(&problem.aims[aim])));
+    if !solving.drop_aims(|aim, _| trapped.contains(&aim)) {
+        return;
+    }
+    for aim in trapped {
+        let Aim { clip, during, ref goal, .. } = solving.problem.aims[aim];
+        let digit = goal.segments;
+        for block in solving.problem.blocks_round(clip, during, digit) {
+            if !(solving.problem.unknowns.blocks[block].group.segments() & digit).is_empty() {
+                solving.problem.unknowns.reset(block);
+            }
+        }
+    }
+    solving.settle(ROUNDS);
 }

@@ -10,11 +10,11 @@ use crate::math::runs;
 use crate::model::{Clip, Limb, NodeId, Pair, Segment, Segments};
 use crate::posing::{Correction, Draft, Linkage};
 use crate::rules::{Blame, Finding, Goal};
-use crate::solve::{Aim, Problem, Strain, Urgency, Weights, terms};
+use crate::solve::{Aim, Problem, Strain, Unknowns, Urgency, Weights, terms};
 use std::ops::RangeInclusive;
 
 /// For each tier.
-const ROUNDS: usize = 10;
+pub const ROUNDS: usize = 10;
 
 /// The sample and segment at which an aim is missed most.
 pub type Moment = Option<(usize, Segment)>;
@@ -43,6 +43,8 @@ pub struct Solving<'a> {
     /// For each aim: what it is for, and why it was missed when it was last pursued.
     pub origins: Vec<(Origin, Option<Reason>)>,
     pub drafts: &'a [Draft<'a>],
+    /// As they were before any cut was aimed at.
+    pub uncut: Unknowns,
     sources: Vec<&'a Clip>,
     options: &'a Options,
     loosening: Loosening,
@@ -80,7 +82,15 @@ impl<'a> Solving<'a> {
             cases.iter().map(spread).collect(),
         );
         let sources = cases.iter().map(|case| case.asked.clip).collect();
-        let mut solving = Self { problem, origins: Vec::new(), drafts, sources, options, loosening };
+        let mut solving = Self {
+            problem,
+            origins: Vec::new(),
+            drafts,
+            uncut: Unknowns::default(),
+            sources,
+            options,
+            loosening,
+        };
         for (index, case) in cases.iter().enumerate() {
             for finding in case.guessed.iter().filter(|finding| case.wants(finding)) {
                 if let Some(urgency) = case.urgency_of(finding) {
@@ -158,14 +168,19 @@ impl<'a> Solving<'a> {
         self.problem.focus.clear();
         self.disturb_aims(|_| true);
         self.climb();
+        rehearsal::give_up_trapped(self);
+        self.uncut = self.problem.unknowns.clone();
     }
 
-    /// Minor aims wait for the others, or they could lead an elbow round to the side that those cannot use.
-    pub fn climb(&mut self) {
+    /// Minor aims wait for the others, or they could lead an elbow round to the side that those cannot use. Answers with
+    /// the misses before their turn.
+    pub fn climb(&mut self) -> Vec<f32> {
         self.climb_for(Urgency::Optional..=Urgency::Remedy);
+        let misses = self.misses();
         if self.problem.aims.iter().any(|aim| aim.urgency == Urgency::Minor && !aim.is_dropped) {
             self.climb_for(Urgency::Minor..=Urgency::Minor);
         }
+        misses
     }
 
     /// Frees one tier after another, for as long as such an aim is missed.
@@ -199,7 +214,8 @@ impl<'a> Solving<'a> {
             let is_remedy = self.problem.aims[aim].urgency == Urgency::Remedy;
             let is_near =
                 |own: &Strain| own.miss() < near_miss_cm[usize::from(own.constraint.key.segment.is_hand())];
-            own.filter(|own| is_seen && !is_remedy && is_near(own)).map(|own| own.sample)
+            let own = own.filter(|own| is_seen && !is_remedy && is_near(own));
+            own.filter(|own| !self.loosening.drags_grip(&self.problem, own)).map(|own| own.sample)
         };
         let samples = Vec::from_iter(self.worst_misses().into_iter().enumerate().map(near));
         samples.iter().flatten().for_each(|&sample| self.problem.samples[sample].stress_s += stress_s);
@@ -226,7 +242,7 @@ impl<'a> Solving<'a> {
         true
     }
 
-    fn disturb_aims(&mut self, is_chosen: impl Fn(usize) -> bool) {
+    pub fn disturb_aims(&mut self, is_chosen: impl Fn(usize) -> bool) {
         for index in (0..self.origins.len()).filter(|&index| is_chosen(index)) {
             let aim = &self.problem.aims[index];
             self.problem.disturb(aim.clip, aim.during, aim.goal.segments);

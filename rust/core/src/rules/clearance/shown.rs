@@ -3,6 +3,7 @@
 use super::watched_cm;
 use crate::measure::view::{GIVE_CM, Spot};
 use crate::model::Segments;
+use crate::posing::Group;
 use crate::rules::{Constraint, Goal};
 
 pub const CUT: &str = "cut";
@@ -14,6 +15,9 @@ pub fn uncovering(spots: Vec<Spot>, segments: Segments) -> Goal<'static> {
     Goal::new(segments, |each| (each.key.rule == CUT).then_some(GIVE_CM)).measuring(move |at, scope| {
         let own = spots.iter().filter(|spot| scope.segments.contains(spot.segment));
         let gaps = own.filter_map(|spot| spot.gap(at.posed, watched_cm(scope))).collect();
-        Constraint::of_gaps(at, CUT, gaps, |_| UNBOUNDED_CM)
+        let mut all = Constraint::of_gaps(at, CUT, gaps, |_| UNBOUNDED_CM);
+        // A wrist that is free for another fault's sake is not to be dragged along.
+        all.iter_mut().for_each(|each| each.keep_slopes(|dof| matches!(dof.group(), Group::Digit(..))));
+        all
     })
 }
