@@ -117,7 +117,9 @@ def test_a_hold_may_take_its_place_from_the_middle_of_the_clip(shared):
     assert shared.fix_clip("faulty", [{"type": "hold", "side": "l", "ref_s": 1.3}])["all_passed_after"]
 
 
-def test_a_rolled_rifle_keeps_both_holds_and_clears_the_forearms(shared):
+@pytest.fixture(scope="module")
+def missed(shared):
+    """Records `rolled`, and gives how far the left hand falls short of its hold on each key."""
     shared.record_clip("start", "rolled")
     missed = []
     for seconds, roll in ((0, 0), (0.7, 75), (1.4, 0)):
@@ -125,6 +127,21 @@ def test_a_rolled_rifle_keeps_both_holds_and_clears_the_forearms(shared):
         missed.append(shared.move_gun(roll=roll)["hands_off_their_hold_cm"]["l"])
         shared.record_clip("key", seconds=seconds)
     shared.record_clip("stop")
+    return missed
+
+
+@pytest.mark.parametrize("checks", [None, [{"type": "hold", "side": "l"}, {"type": "anatomy"}]])
+def test_all_the_steps_of_a_mend_together_slide_a_shoulder_no_further_than_allowed(shared, missed, checks):
+    allowed = max(missed) / 4
+    if checks:
+        clip = shared.fix_clip("rolled", checks, shoulder_cm=allowed)["clip"]
+    else:
+        clip = shared.mend("rolled", shoulder_cm=allowed)["clips"]["rolled"]["clip"]
+    slid = cm_apart(*(played(shared, name, ["upperarm_l"]) for name in ("rolled", clip)))
+    assert slid.max() == pytest.approx(allowed, abs=0.01)
+
+
+def test_a_rolled_rifle_keeps_both_holds_and_clears_the_forearms(shared, missed):
     forearms = {"type": "clearance", "ignore": ["palm", "thumb", "index", "middle", "ring", "pinky"]}
     checks = [{"type": "hold", "side": "l"}, {"type": "hold", "side": "r"}, {"type": "pop"}, forearms]
     reply = shared.fix_clip("rolled", checks)

@@ -48,7 +48,7 @@ pub fn align_clip(rig: &Rig, clip: &Clip, args: AimArgs) -> Result<Reworked<Aime
     require_within("at_s", args.at_s as f32, 0.0..=clip.seconds() as f32 + 1e-3)?;
     let pose = clip.pose_at(args.at_s, &rig.skeleton);
     let Stance { motion, mut reply, .. } = best_stance(&rig.posed(&pose), args.distance_cm)?;
-    let mut draft = Draft { rig, clip: clip.clone(), rekeyed: Vec::new(), spread_frames: 0, slide_cm: 0.0 };
+    let mut draft = Draft::new(rig, clip.clone(), 0, 0.0);
     draft.change(0..clip.frames.len(), |_, poser| _ = raise(poser, motion));
     for frame in &clip.frames {
         for (side, cm) in raise(&mut Poser::new(rig, &frame.pose), motion) {

@@ -121,7 +121,8 @@ pub fn use_grip(posed: &Posed, poser: &mut Poser, args: UseArgs) -> Result<Repor
         * space_of(hand).inverse();
     let elbow = motion.transform_point3(hand.wrist)
         - weapon.transform_vector3(grip.forearm) * hand.elbow.distance(hand.wrist);
-    poser.move_hand(side, if posed.rig.skin.floats { f32::INFINITY } else { 0.0 }, |_| motion);
+    poser.slack_cm[side] = if posed.rig.skin.floats { f32::INFINITY } else { 0.0 };
+    poser.move_hand(side, |_| motion);
     let short_cm = poser.place_arm_alone(side, motion * posed.pose.nodes[arm.hand], Some(elbow));
     shape_digits(poser, side, digits.into_iter());
     let short_cm = if args.refit { settle(poser, side)? } else { short_cm };

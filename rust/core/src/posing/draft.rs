@@ -3,7 +3,7 @@
 use super::{HandOffset, Offset, Poser, with_locals};
 use crate::math::smoothstep;
 use crate::measure::timeline::differs;
-use crate::model::{Clip, ClipSample, NodeId, Pose, Posed, Rig, Side};
+use crate::model::{Clip, ClipSample, NodeId, Pair, Pose, Posed, Rig, Side};
 use glam::Affine3A;
 use rayon::prelude::*;
 use std::ops::Range;
@@ -17,11 +17,16 @@ pub struct Draft<'a> {
     pub rekeyed: Vec<NodeId>,
     /// How many frames a change takes to come and to go.
     pub spread_frames: usize,
-    /// How far a shoulder may slide for a hand to reach its place.
-    pub slide_cm: f32,
+    /// On each frame, how much further each shoulder may slide.
+    pub slack_cm: Vec<Pair<f32>>,
 }
 
-impl Draft<'_> {
+impl<'a> Draft<'a> {
+    pub fn new(rig: &'a Rig, clip: Clip, spread_frames: usize, shoulder_cm: f32) -> Self {
+        let slack_cm = vec![Pair([shoulder_cm; 2]); clip.frames.len()];
+        Self { rig, clip, rekeyed: Vec::new(), spread_frames, slack_cm }
+    }
+
     pub fn pose(&self, frame: usize) -> &Pose {
         &self.clip.frames[frame].pose
     }
@@ -45,11 +50,21 @@ impl Draft<'_> {
                 (own, frame as f32 + share as f32)
             })
         });
-        Vec::from_iter(on_frames.chain(between)).into_par_iter().for_each(|(sample, at)| {
-            let mut poser = Poser::new(rig, &sample.pose);
+        let changed = |(sample, at): (&mut ClipSample, f32)| {
+            let round = [at.floor(), at.ceil()].map(|frame| frame as usize);
+            let [before, after] = round.map(|frame| self.slack_cm[frame]);
+            let slack_cm = Pair::from_fn(|side| before[side].min(after[side]));
+            let mut poser = Poser { slack_cm, ..Poser::new(rig, &sample.pose) };
             change(at, &mut poser);
             sample.pose = poser.pose;
-        });
+            (round, poser.slack_cm)
+        };
+        let slacks: Vec<_> = Vec::from_iter(on_frames.chain(between)).into_par_iter().map(changed).collect();
+        for (round, slack_cm) in slacks {
+            for frame in round {
+                self.slack_cm[frame] = Pair::from_fn(|side| self.slack_cm[frame][side].min(slack_cm[side]));
+            }
+        }
     }
 
     /// Bones that go straight from frame to frame would let a hand stray in a fast move.
@@ -142,7 +157,7 @@ impl Draft<'_> {
         while dwindles(run.end, run.end - 1) {
             run.end += 1;
         }
-        let (first, last, slide_cm) = (run.start, run.end - 1, self.slide_cm);
+        let (first, last) = (run.start, run.end - 1);
         let edges = [first, last].map(offset);
         // A long move takes longer, and the ends of the clip stay as they are.
         let fade = |edge: &HandOffset, room: usize| {
@@ -151,7 +166,7 @@ impl Draft<'_> {
         let fades = [fade(&edges[0], first), fade(&edges[1], self.last() - last)];
         self.change(first + 1 - fades[0].max(1)..last + fades[1].max(1), |at, poser| {
             let beyond = [first as f32 - at, at - last as f32];
-            poser.move_hand(side, slide_cm, |posed| match (0..2).find(|&edge| beyond[edge] > 0.0) {
+            poser.move_hand(side, |posed| match (0..2).find(|&edge| beyond[edge] > 0.0) {
                 Some(edge) => {
                     let gone = smoothstep(beyond[edge] / fades[edge] as f32);
                     edges[edge].toward(&HandOffset::default(), gone).motion(posed, side)

@@ -47,8 +47,8 @@ fn axes_of(posed: &Posed, side: Side) -> Quat {
 }
 
 impl Poser<'_> {
-    /// Moves a hand rigidly. An arm that is too short slides its shoulder up to `slide_cm`.
-    pub fn move_hand(&mut self, side: Side, slide_cm: f32, motion: impl FnOnce(&Posed) -> Affine3A) {
+    /// Moves a hand rigidly. An arm that is too short slides its shoulder, and uses up that much slack.
+    pub fn move_hand(&mut self, side: Side, motion: impl FnOnce(&Posed) -> Affine3A) {
         const BENT: f32 = 0.998;
         let (rig, arm) = (self.rig, &self.rig.arms[side]);
         let posed = rig.posed(&self.pose);
@@ -60,10 +60,10 @@ impl Poser<'_> {
         let (target, line) =
             (motion * self.pose.nodes[arm.hand], motion.transform_point3(hand.wrist) - hand.shoulder);
         let short = line.length() - (BENT * arm.reach(&self.pose)).max(hand.wrist.distance(hand.shoulder));
-        if let Some(bone) =
-            rig.sliding_bone(side).filter(|_| arm.upper.is_some() && short.min(slide_cm) > 0.0)
-        {
-            self.carry_alone(bone, Affine3A::from_translation(unit(line) * short.min(slide_cm)));
+        let slide_cm = short.min(self.slack_cm[side]);
+        if let Some(bone) = rig.sliding_bone(side).filter(|_| arm.upper.is_some() && slide_cm > 0.0) {
+            self.carry_alone(bone, Affine3A::from_translation(unit(line) * slide_cm));
+            self.slack_cm[side] -= slide_cm;
         }
         self.place_arm_alone(side, target, None);
     }
@@ -80,7 +80,7 @@ impl Poser<'_> {
         self.pose = Pose { nodes: from.toward(other, share, &rig.skeleton).nodes, ..from.clone() };
         rig.weapon_nodes().into_iter().for_each(|node| self.place(node, straight(node)));
         for arm in rig.arms.iter() {
-            self.move_hand(arm.side, 0.0, |posed| straight(arm.hand) * posed.pose.nodes[arm.hand].inverse());
+            self.move_hand(arm.side, |posed| straight(arm.hand) * posed.pose.nodes[arm.hand].inverse());
         }
     }
 }

@@ -18,7 +18,7 @@ pub use jacobian::{Gradient, Linearised};
 pub use linkage::Linkage;
 pub use offset::{Offset, moved_nodes, with_locals};
 
-use crate::model::{NodeId, Pose, Rig};
+use crate::model::{NodeId, Pair, Pose, Rig};
 use glam::{Affine3A, Quat, Vec3};
 
 /// A pose being changed. What hangs from a node moves with it.
@@ -28,11 +28,13 @@ pub struct Poser<'a> {
     pub pose: Pose,
     /// The nodes that were moved in their own right, which are the ones to write back.
     pub placed: Vec<NodeId>,
+    /// How much further each shoulder may slide for its hand to reach a place.
+    pub slack_cm: Pair<f32>,
 }
 
 impl<'a> Poser<'a> {
     pub fn new(rig: &'a Rig, pose: &Pose) -> Self {
-        Self { rig, pose: pose.clone(), placed: Vec::new() }
+        Self { rig, pose: pose.clone(), placed: Vec::new(), slack_cm: Pair::default() }
     }
 
     pub fn carry(&mut self, node: NodeId, motion: Affine3A) {

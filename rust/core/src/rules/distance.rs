@@ -56,7 +56,7 @@ impl Check for Distance {
         // Toward the shoulder, an arm always has room.
         let (nudge, mut nudged) =
             ((hand.shoulder - hand.wrist).normalize_or(Vec3::Z), Poser::new(posed.rig, posed.pose));
-        nudged.move_hand(self.side, 0.0, |_| Affine3A::from_translation(nudge));
+        nudged.move_hand(self.side, |_| Affine3A::from_translation(nudge));
         let closes = (gap(posed) - gap(&posed.rig.posed(&nudged.pose))).dot(nudge);
         let missed = gap(posed) - gap(posed).clamp_length_max((0.8 * self.max_cm).max(0.0));
         (closes.abs() > 0.9).then(|| (self.side, Affine3A::from_translation(missed * closes.signum())))

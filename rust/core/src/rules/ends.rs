@@ -67,13 +67,13 @@ fn faults(survey: &Survey) -> Vec<Fault> {
 }
 
 fn meet(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed {
-    let (rig, last, slide_cm) = (survey.rig, draft.last(), draft.slide_cm);
+    let (rig, last) = (survey.rig, draft.last());
     for frame in [0, last].into_iter().filter(|&frame| finding.meets(survey.clip, &(frame..frame + 1))) {
         let is_as_surveyed = draft.pose(frame).nodes == survey.clip.frames[frame].pose.nodes;
         let Some((idle, mover, _)) = missed(survey, frame).filter(|_| is_as_surveyed) else { continue };
         match mover.side.and_then(|side| Some((side, lasting_offset(survey, side, frame, idle)?))) {
             Some((side, offset)) => draft.change(0..last + 1, |_, poser| {
-                poser.move_hand(side, slide_cm, |posed| offset.motion(posed, side));
+                poser.move_hand(side, |posed| offset.motion(posed, side));
             }),
             None => {
                 draft.ease_end(frame, 2 * draft.spread_frames, &mover.nodes(rig), idle, mover.side.is_some())
@@ -90,7 +90,8 @@ fn lasting_offset(survey: &Survey, side: Side, frame: usize, idle: &Pose) -> Opt
     let (near, far) = (&frames[frame].pose, &frames[frames.len() - 1 - frame].pose);
     let offset = HandOffset::of(&rig.posed(near), side, idle.nodes[hand] * near.nodes[hand].inverse());
     let mut moved = Poser::new(rig, far);
-    moved.move_hand(side, f32::INFINITY, |posed| offset.motion(posed, side));
+    moved.slack_cm[side] = f32::INFINITY;
+    moved.move_hand(side, |posed| offset.motion(posed, side));
     (!is_joined(survey, far) && is_joined(survey, &moved.pose) && seating::suits_holds(survey, side, &offset))
         .then_some(offset)
 }

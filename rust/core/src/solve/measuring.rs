@@ -239,9 +239,9 @@ impl Problem<'_> {
                 all.extend(terms::crowding(at, scope));
             } else {
                 all.extend(terms::apart(at, side));
-                all.extend(
-                    self.allowances.reach(at, side).into_iter().chain(self.allowances.constraints(at, side)),
-                );
+                all.extend(self.allowances.reach(at, side));
+                let slid_cm = self.unknowns.spent_cm(&sample.mix, Group::Arm(side));
+                all.extend(self.allowances.constraints(at, side, slid_cm));
                 // A forearm that rolled to and fro to clear the folds of its sleeve would be seen to spin.
                 let rolls = [ROLL, TWIST].map(|slot| Group::Arm(side).dof(slot));
                 let of_skin = all.iter_mut().filter(|each| each.unit == Unit::Cm);

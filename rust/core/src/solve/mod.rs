@@ -275,7 +275,7 @@ impl<'a> Problem<'a> {
             self.stir();
             let (stations, paces) = (self.stations(&style), self.pace_bounds());
             let mut next = least_squares::step(&self.unknowns, &stations, &paces, &self.weights);
-            next.clamp(|group, values| self.allowances.clamp(group, values));
+            next.clamp(|group, spent_cm, values| self.allowances.clamp(group, spent_cm, values));
             moved = self.try_step(next);
             self.linkage.rig.progress.creep();
         }

@@ -180,8 +180,8 @@ impl Allowances {
         Some(Constraint { key, value, limit, unit: Unit::Cm, gradient })
     }
 
-    /// Each is named by the option that widens it.
-    pub fn constraints(&self, at: &Linearised, side: Side) -> Vec<Constraint> {
+    /// Each is named by the option that widens it. First guesses have slid the shoulder by `slid_cm`.
+    pub fn constraints(&self, at: &Linearised, side: Side, slid_cm: f32) -> Vec<Constraint> {
         let constraint = |option, value, limit, unit, gradient: Gradient| Constraint {
             key: Key::new(option, side, Limb::UpperArm, 0),
             value,
@@ -189,28 +189,28 @@ impl Allowances {
             unit,
             gradient,
         };
-        let length = |option, group: Group, limit| {
+        let length = |option, group: Group, spent_cm: f32, limit| {
             let shift: Vec3 = at.correction.shift(group);
             let gradient = SHIFT.map(|axis| (group.dof(axis), unit(shift)[axis])).collect();
-            constraint(option, shift.length(), limit, Unit::Cm, gradient)
+            constraint(option, spent_cm + shift.length(), limit, Unit::Cm, gradient)
         };
         let swing = at.correction.of(Group::Arm(side))[SWING];
         let of_swing = [(Group::Arm(side).dof(SWING), swing.signum())].into();
         vec![
-            length("shoulder_cm", Group::Arm(side), self.shoulder_cm),
-            length("gun_cm", Group::Props, self.gun_cm),
+            length("shoulder_cm", Group::Arm(side), slid_cm, self.shoulder_cm),
+            length("gun_cm", Group::Props, 0.0, self.gun_cm),
             constraint("max_swing_deg", swing.abs(), self.swing_deg, Unit::Degrees, of_swing),
         ]
     }
 
     /// Brings a block's numbers within them. A curve stays between its knots, so it is then within them too.
-    pub fn clamp(&self, group: Group, values: &mut [f32]) {
+    pub fn clamp(&self, group: Group, spent_cm: f32, values: &mut [f32]) {
         let most = match group {
             Group::Arm(_) => self.shoulder_cm,
             Group::Props => self.gun_cm,
             _ => return,
         };
-        Vec3::from_slice(values).clamp_length_max(most).write_to_slice(values);
+        Vec3::from_slice(values).clamp_length_max((most - spent_cm).max(0.0)).write_to_slice(values);
         values[SWING] = values[SWING].clamp(-self.swing_deg, self.swing_deg);
     }
 }

@@ -22,6 +22,8 @@ pub struct Block {
     pub is_locked: bool,
     /// An extra cost on its size, in seconds.
     pub prior_s: f32,
+    /// How much of its shift's allowance first guesses have used up.
+    pub spent_cm: f32,
     /// How far it may go in one round, as a share of the longest step.
     pub(super) trust: f32,
     /// It has settled, and is left out until something else disturbs it.
@@ -67,6 +69,7 @@ impl Unknowns {
             is_free,
             is_locked: false,
             prior_s: 0.0,
+            spent_cm: 0.0,
             trust: super::trust::FIRST,
             is_asleep: true,
         });
@@ -87,6 +90,12 @@ impl Unknowns {
             }
         }
         correction
+    }
+
+    pub fn spent_cm(&self, mix: &Mix, group: Group) -> f32 {
+        mix.iter()
+            .map(|&(knot, weight)| weight * self.blocks[self.knots[knot].own[group.index()]].spent_cm)
+            .sum()
     }
 
     /// How far each degree of freedom can go in one round.
@@ -177,14 +186,14 @@ impl Unknowns {
     }
 
     /// Applies a bound to each block, and to the sum of each knot's two.
-    pub(super) fn clamp(&mut self, bound: impl Fn(Group, &mut [f32])) {
-        self.blocks.iter_mut().for_each(|block| bound(block.group, &mut block.values));
+    pub(super) fn clamp(&mut self, bound: impl Fn(Group, f32, &mut [f32])) {
+        self.blocks.iter_mut().for_each(|block| bound(block.group, block.spent_cm, &mut block.values));
         let pairs = self.knots.iter().flat_map(|knot| knot.own.into_iter().zip(knot.shared));
         for (own, shared) in pairs.filter_map(|(own, shared)| Some((own, shared?))) {
             let (shared, own) = (self.blocks[shared].values, &mut self.blocks[own]);
             if own.has_free() && !own.group.is_of_hand() {
                 let mut sum: [f32; WIDTH] = std::array::from_fn(|slot| own.values[slot] + shared[slot]);
-                bound(own.group, &mut sum);
+                bound(own.group, own.spent_cm, &mut sum);
                 own.values = std::array::from_fn(|slot| sum[slot] - shared[slot]);
             }
         }

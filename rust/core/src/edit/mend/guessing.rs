@@ -90,8 +90,7 @@ fn moves_any(before: &Draft, after: &Clip, nodes: &[NodeId]) -> bool {
 /// Speeds go first, as they change timing.
 pub fn of_checks<'a>(case: &Case<'a>, options: &Options) -> Result<Draft<'a>> {
     let (rig, clip) = (case.rig, case.asked.clip.clone());
-    let (spread_frames, slide_cm) = (options.spread_frames, options.allowances(rig).shoulder_cm);
-    let mut draft = Draft { rig, clip, rekeyed: Vec::new(), spread_frames, slide_cm };
+    let mut draft = Draft::new(rig, clip, options.spread_frames, options.allowances(rig).shoulder_cm);
     if case.asked.checks.is_empty() {
         return Ok(draft);
     }

@@ -8,7 +8,7 @@ use crate::math::{least_by, runs};
 use crate::measure::grip::Against;
 use crate::measure::timeline::differs;
 use crate::model::{Clip, Digit, Limb, Pair, Pose, Posed, Rig, Segment, Side};
-use crate::posing::{GROUPS, Group};
+use crate::posing::{Draft, GROUPS, Group};
 use crate::solve::{BlockId, Curve, KnotId, Problem, Sample, Unknowns};
 use glam::Vec3;
 use rayon::prelude::*;
@@ -108,6 +108,23 @@ fn share_still_arm(unknowns: &mut Unknowns, curve: &Curve, side: Side) {
             knots
                 .iter()
                 .for_each(|&knot| _ = unknowns.knots[knot].shared[group.index()].get_or_insert(block));
+        }
+    }
+}
+
+/// A shoulder that first guesses have slid has that much less for the solver, at each knot that has a say there.
+pub fn charge_slides(problem: &mut Problem, drafts: &[Draft]) {
+    let Problem { unknowns: Unknowns { blocks, knots }, curves, allowances, .. } = problem;
+    for (curve, draft) in curves.iter().zip(drafts) {
+        for (index, &knot) in curve.knots.iter().enumerate() {
+            let [from, to] = curve.reach_of(index).map(|seconds| draft.clip.frame_before(seconds));
+            for side in draft.rig.sides() {
+                let slacks = draft.slack_cm[from..=(to + 1).min(draft.last())].iter();
+                let slid_cm = slacks.map(|own| allowances.shoulder_cm - own[side]).fold(0.0, f32::max);
+                for block in knots[knot].blocks(Group::Arm(side).index()) {
+                    blocks[block].spent_cm = blocks[block].spent_cm.max(slid_cm);
+                }
+            }
         }
     }
 }

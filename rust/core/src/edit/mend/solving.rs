@@ -1,7 +1,7 @@
 //! A set's mend as a problem for the solver.
 
 use super::case::{Case, is_same, is_same_kind};
-use super::layout::{add_curves, add_sample, add_samples, find_contacts, find_likenesses};
+use super::layout::{add_curves, add_sample, add_samples, charge_slides, find_contacts, find_likenesses};
 use super::loosening::{Loosening, Tier};
 use super::reasons::{self, Reason};
 use super::{Options, guessing, rehearsal};
@@ -60,6 +60,7 @@ impl<'a> Solving<'a> {
     ) -> Result<Self> {
         let mut problem = Problem::new(linkage, options.weights, options.allowances(linkage.rig));
         let held = add_curves(&mut problem, cases, options);
+        charge_slides(&mut problem, drafts);
         for (index, case) in cases.iter().enumerate().filter(|(_, case)| case.has_work()) {
             add_samples(&mut problem, index, case, &drafts[index].clip);
         }

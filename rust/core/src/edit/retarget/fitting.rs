@@ -123,9 +123,7 @@ pub fn fit(
     });
     let mut regrips = Regrips::new(if hold.is_some() { Weights::GRIP } else { Weights::VARIANT });
     let regripped = |(guess, original): (&Guess, &Original)| {
-        let slide_cm = options.allowances(rig).shoulder_cm;
-        let mut draft =
-            Draft { rig, clip: guess.made.clip.clone(), rekeyed: Vec::new(), spread_frames: 0, slide_cm };
+        let mut draft = Draft::new(rig, guess.made.clip.clone(), 0, options.allowances(rig).shoulder_cm);
         for side in rig.sides() {
             let model = Model {
                 rig: source,

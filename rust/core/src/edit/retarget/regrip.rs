@@ -51,14 +51,14 @@ impl Regrip {
         self.digits.iter_mut().zip(&other.digits).for_each(|(own, other)| *own += other * share);
     }
 
-    fn apply(&self, poser: &mut Poser, side: Side, slide_cm: f32) {
+    fn apply(&self, poser: &mut Poser, side: Side) {
         if self.digits.is_empty() {
             return;
         }
         let arm = &poser.rig.arms[side];
         let turns = digit_turns(arm, &poser.pose).into_iter().zip(&self.digits);
         let turns = Vec::from_iter(turns.map(|(own, by)| Quat::from_scaled_axis(*by) * own));
-        poser.move_hand(side, slide_cm, |posed| self.hand.motion(posed, side));
+        poser.move_hand(side, |posed| self.hand.motion(posed, side));
         poser.leaving_weapon(|poser| set_digit_turns(poser, arm, &turns));
     }
 }
@@ -143,13 +143,12 @@ impl Regrips {
         };
         let by_frame: Vec<Regrip> =
             fades(&draft.clip, &is_anchored, FADE_S).into_par_iter().map(mixed).collect();
-        let slide_cm = draft.slide_cm;
         for frames in runs(by_frame.iter().map(|regrip| !regrip.digits.is_empty())) {
             draft.change(frames, |at, poser| {
                 let mut regrip = Regrip::default();
                 regrip.add(&by_frame[at as usize], 1.0 - at.fract());
                 regrip.add(&by_frame[(at as usize + 1).min(last)], at.fract());
-                regrip.apply(poser, side, slide_cm);
+                regrip.apply(poser, side);
             });
         }
     }

@@ -100,10 +100,9 @@ pub fn steady(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
             continue;
         }
         (1..PARTS).for_each(|part| draft.pin_moment(start + (end - start) * f64::from(part) / f64::from(PARTS)));
-        let slide_cm = draft.slide_cm;
         draft.change(frame + 1..frame + 1, |at, poser| {
             let wanted = from.toward(&to, at - frame as f32);
-            poser.move_hand(side, slide_cm, |posed| wanted.motion_from(posed, side, node));
+            poser.move_hand(side, |posed| wanted.motion_from(posed, side, node));
         });
         let steadied = halfway(draft);
         draft.rekeyed.extend(moved_nodes(rig, &strayed, &steadied));

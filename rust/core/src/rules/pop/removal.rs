@@ -134,7 +134,6 @@ impl PopRemoval<'_> {
         // Joints that turn steadily would take a fast hand on a curve, so it is bridged along its own path.
         let arm = rig.arms.iter().find(|arm| self.leaves_props && arm.hand == stray);
         let of_hand = arm.map(|arm| (arm.side, [onto_bridge(&path, &gap), turns_back(draft, stray, &gap)]));
-        let slide_cm = draft.slide_cm;
         self.change(draft, gap.clone(), gap.clone(), |at, poser| {
             let shares = || gap.clone().map(|frame| (1.0 - (at - frame as f32).abs()).max(0.0));
             let hand = poser.pose.nodes[stray];
@@ -144,7 +143,7 @@ impl PopRemoval<'_> {
                     moves.each_ref().map(|own| own.iter().zip(shares()).map(|(by, share)| by * share).sum());
                 let turned = about(hand.translation.into(), Quat::from_scaled_axis(turn));
                 let wanted = Affine3A::from_translation(shift) * turned * hand;
-                poser.move_hand(*side, slide_cm, |posed| wanted * posed.pose.nodes[stray].inverse());
+                poser.move_hand(*side, |posed| wanted * posed.pose.nodes[stray].inverse());
             }
         });
     }
@@ -170,7 +169,7 @@ impl PopRemoval<'_> {
         broken: Range<usize>,
         change: impl Fn(f32, &mut Poser) + Sync,
     ) {
-        let (rig, slide_cm, steps) = (draft.rig, draft.slide_cm, broken.start - 1..broken.end);
+        let (rig, steps) = (draft.rig, broken.start - 1..broken.end);
         let ends = [steps.start, steps.end].map(|frame| draft.pose(frame));
         let kept = |side: Side| {
             let node = kept_on(rig, side, ends)?;
@@ -193,7 +192,7 @@ impl PopRemoval<'_> {
                 } else {
                     own
                 };
-                poser.move_hand(side, slide_cm, |posed| wanted.motion_from(posed, side, node));
+                poser.move_hand(side, |posed| wanted.motion_from(posed, side, node));
             }
         });
     }

@@ -51,10 +51,9 @@ pub fn first_guess(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Gue
     }
     shift_alike(&poses, side, &unwitnessed, &mut offsets);
     let keys = keys_of(clip, holds, &offsets);
-    let slide_cm = draft.slide_cm;
     draft.change(0..clip.frames.len(), |at, poser| {
         let (from, to, share) = keys_around(&keys, at.into());
-        poser.move_hand(side, slide_cm, |posed| from.toward(to, smoothstep(share)).motion(posed, side));
+        poser.move_hand(side, |posed| from.toward(to, smoothstep(share)).motion(posed, side));
     });
     Ok(())
 }

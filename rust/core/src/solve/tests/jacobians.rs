@@ -28,7 +28,7 @@ fn every_term(at: &Linearised, cuts: &Goal) -> Vec<Constraint> {
         all.extend(cuts.measure.iter().flat_map(|measure| measure(at, hand)));
         all.extend(hand.segments.iter().filter_map(|segment| terms::unburied(at, segment)));
         all.extend(terms::apart(at, side).into_iter().chain(anatomy::rotation_however_bent(at, arm)));
-        all.extend(allowances.reach(at, side).into_iter().chain(allowances.constraints(at, side)));
+        all.extend(allowances.reach(at, side).into_iter().chain(allowances.constraints(at, side, 1.0)));
     }
     all
 }

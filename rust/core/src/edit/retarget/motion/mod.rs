@@ -77,9 +77,10 @@ pub fn load(rig: &Rig, mut rest: Pose, motion: &Motion, args: LoadArgs) -> Resul
     let of_frame = |frame: &Pose| {
         let mut poser = match &likeness {
             Some(likeness) => likeness.apply(frame),
-            None => {
-                Poser { rig, pose: transfer.apply(frame, &target, &rig.idle_as_drawn), placed: used.clone() }
-            }
+            None => Poser {
+                placed: used.clone(),
+                ..Poser::new(rig, &transfer.apply(frame, &target, &rig.idle_as_drawn))
+            },
         };
         if !has_weapon && (likeness.is_some() || !pairs.by_name) {
             poser.keep_weapon_in_hand(&rig.idle);
