@@ -5,6 +5,9 @@ import re
 import bpy
 import numpy as np
 import pytest
+from benchmarks.scoreboard import scores
+from benchmarks.scoreboard.playback import Playback
+from benchmarks.scoreboard.rekeying import rekeyed
 
 import poselab
 from played import cm_apart, played
@@ -65,6 +68,17 @@ def test_nothing_changes_outside_during(mended):
     assert max(moved[: int(2.9 * FPS) + 1].max(), moved[int(4.2 * FPS) + 1 :].max()) < 0.01
     assert ids(entry["after"]) == ids(f for f in entry["before"] if f["rule"] != "wrist_bend")
     assert all("'during'" in finding["reason"] for finding in entry["stayed"])
+
+
+@pytest.mark.parametrize("kind", ["sunk", "floats"])
+def test_a_hand_is_not_put_right_for_only_a_part_of_its_hold(shared, kind):
+    idle = Playback(shared, "idle")
+    (planted,) = scores.planted_faults([idle], [0], [kind])
+    with rekeyed(idle, planted.frames):
+        part, whole = (shared.mend("idle", during=span)["clips"]["idle"] for span in ([0.4, 1.6], [0, 2]))
+    assert ids(part["after"]) == ids(part["before"]) != []
+    assert all("'during'" in finding["reason"] for finding in part["stayed"])
+    assert whole["after"] == []
 
 
 def test_strength_makes_a_share_of_the_change(mended, whole):

@@ -2,9 +2,10 @@
 
 use super::Options;
 use super::case::{Case, is_same, is_same_time};
-use super::reasons::KEPT;
+use super::reasons::{CUT_SHORT, KEPT};
 use crate::Result;
 use crate::math::smoothstep;
+use crate::measure::timeline::differs;
 use crate::model::{Clip, NodeId};
 use crate::posing::Draft;
 use crate::rules::{self, Blame, Finding};
@@ -14,20 +15,11 @@ const MOST_TRIES: usize = 3;
 const MOST_STEPS: usize = 15;
 
 pub fn guessed<'a>(case: &mut Case<'a>, options: &Options, kept: &[NodeId]) -> Result<Draft<'a>> {
-    let (source, others, spread_frames) = (case.asked.clip, &case.asked.others, options.spread_frames);
     let mut draft = of_checks(case, options)?;
     if case.asked.checks.is_empty() {
         of_findings(case, &mut draft, options, kept);
     }
-    if let Some([from, to]) = options.during {
-        let fade_s = (spread_frames.max(1) as f64 / source.fps).min((to - from) / 2.0);
-        let room = |seconds: f64| {
-            let inside = [(from > 0.0, seconds - from), (to < source.seconds(), to - seconds)];
-            inside.into_iter().filter(|(is_edge, _)| *is_edge).fold(fade_s, |least, (_, own)| least.min(own))
-        };
-        weaken(&mut draft, source, |seconds| smoothstep((room(seconds) / fade_s) as f32));
-    }
-    case.check(&draft.clip, others);
+    case.check(&draft.clip, &case.asked.others);
     case.guessed = case.findings.clone();
     Ok(draft)
 }
@@ -57,8 +49,12 @@ fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[No
             case.declined.extend(guessed.err().map(|reason| (finding.clone(), reason)));
             tried.push(finding);
         }
+        let fades = fade_into_during(draft, &earlier.clip, options);
         case.check(&draft.clip, &case.asked.others);
-        let is_harmful = |own: &&Finding| has_made_an_error(own, &known, &case.findings);
+        let is_cut_short = |own: &&Finding| has_made_a_fault_in(&fades, own, &known, &case.findings);
+        let cut_short = tried[tried_earlier..].iter().filter(is_cut_short);
+        case.declined.extend(cut_short.map(|own| (own.clone(), CUT_SHORT)));
+        let is_harmful = |own: &&Finding| is_cut_short(own) || has_made_an_error(own, &known, &case.findings);
         let harmful = Vec::from_iter(tried[tried_earlier..].iter().filter(is_harmful).cloned());
         if !harmful.is_empty() {
             // The others of this step are made again.
@@ -67,6 +63,35 @@ fn of_findings(case: &mut Case, draft: &mut Draft, options: &Options, kept: &[No
             case.check(&draft.clip, &case.asked.others);
         }
     }
+}
+
+/// Takes back what has changed outside `during`. Answers with the spans over which a change now comes or goes.
+fn fade_into_during(draft: &mut Draft, earlier: &Clip, options: &Options) -> Vec<[f64; 2]> {
+    let Some([from, to]) = options.during else { return Vec::new() };
+    let fade_s = (options.spread_frames.max(1) as f64 / earlier.fps).min((to - from) / 2.0);
+    let edges = [
+        (from > 0.0).then_some([from, from + fade_s]),
+        (to < earlier.seconds()).then_some([to, to - fade_s]),
+    ];
+    let is_crossed = |[edge, _]: &[f64; 2]| {
+        let [old, new] = [earlier, &draft.clip].map(|clip| clip.pose_at(*edge, &draft.rig.skeleton));
+        differs(draft.rig, &old, &new, 0.1, 1.0)
+    };
+    let fades = edges.into_iter().flatten().filter(is_crossed).map(|[a, b]| [a.min(b), a.max(b)]).collect();
+    weaken(draft, earlier, |seconds| {
+        let inside = edges.iter().flatten().map(|[edge, full]| (seconds - edge) / (full - edge));
+        smoothstep(inside.fold(1.0, f64::min) as f32)
+    });
+    fades
+}
+
+/// A hand that is put right for only a part of its hold slides there and back.
+fn has_made_a_fault_in(fades: &[[f64; 2]], guessed: &Finding, before: &[Finding], after: &[Finding]) -> bool {
+    let is_there = |own: &&Finding| {
+        own.worst.side == guessed.worst.side && fades.iter().any(|&fade| is_same_time(own.span(), fade))
+    };
+    let is_new = |own: &Finding| !before.iter().any(|old| is_same(old, own) && old.is_error >= own.is_error);
+    after.iter().filter(is_there).any(|own| (own.is_error || own.worst.first_guess.is_some()) && is_new(own))
 }
 
 /// Whether the guess at a warning has given that body part an error. The solver would go to any length to remove it.

@@ -9,6 +9,8 @@ use crate::solve::{Problem, Strain, cm_per};
 use rustc_hash::FxHashMap;
 
 pub const KEPT: &str = "Mending it would move something that 'keep' or 'sides' leaves as it is.";
+pub const CUT_SHORT: &str =
+    "Its mend reaches outside 'during', and a part of it would slide or jump. Widen that.";
 
 #[derive(Clone)]
 pub struct Reason {

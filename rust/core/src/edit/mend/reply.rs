@@ -16,6 +16,7 @@ use serde::Serialize;
 
 const BORROWED: &str = "Other clips have this grip too, and the hand would jump between them and this one. \
                         Mend them together, or pick it by its id.";
+const OUTSIDE: &str = "Some of it lies outside 'during'. Widen that.";
 
 pub struct Reply {
     pub changed_frames: usize,
@@ -69,6 +70,7 @@ pub fn finish(
         (
             finding.clone(),
             declined
+                .or((options.within(finding.span()) != Some(finding.span())).then_some(OUTSIDE))
                 .or((is_of_palm && case.guessed.iter().any(is_borrowed)).then_some(BORROWED))
                 .or(of_aim.map(|(_, reason)| &*reason.text))
                 .unwrap_or(usual_reason(case, finding, options))
@@ -97,9 +99,6 @@ pub fn finish(
 fn usual_reason(case: &Case, finding: &Finding, options: &Options) -> &'static str {
     match finding.worst.rule {
         _ if options.strength < 1.0 => "Only a share of the mend was made. Raise strength.",
-        _ if options.within(finding.span()) != Some(finding.span()) => {
-            "Some of it lies outside 'during'. Widen that."
-        }
         _ if case.guessed.iter().any(|own| is_same(own, finding) && case.is_hidden_press(own)) => {
             "It is a press that hardly shows, and the grip would look looser without it. To mend it anyway, pick it by its id."
         }
