@@ -302,7 +302,13 @@ fn angles_in(at: &Linearised, scope: Scope, plane: ThumbPlane) -> Vec<Constraint
         let key = Key::new(rule.name(), side, limb, 2 * which + end);
         // A range that is as wide as the bend's own limit adds nothing to that, and would only bar the way round.
         let is_implied = rule.name() == "wrist_range" && limit >= at.posed.rig.limits.arm.wrist_max_deg;
-        (value > limit - NEAR && !is_implied).then(|| Constraint { key, value, limit, unit, gradient: row.gradient() })
+        (value > limit - NEAR && !is_implied).then(|| Constraint {
+            key,
+            value,
+            limit,
+            unit,
+            gradient: row.gradient(),
+        })
     };
     now.iter().zip(&gradients).filter_map(constraint).collect()
 }
@@ -355,8 +361,11 @@ mod tests {
         let ranges = |bend: f32| {
             let (across, along) = bend.to_radians().sin_cos();
             let part = |share: f32| (share * across).atan2(along).to_degrees();
-            let angles =
-                [(Joint::WristBend, bend), (Joint::WristFlexion, part(0.8)), (Joint::WristDeviation, part(-0.6))];
+            let angles = [
+                (Joint::WristBend, bend),
+                (Joint::WristFlexion, part(0.8)),
+                (Joint::WristDeviation, part(-0.6)),
+            ];
             let mut all = angles.map(|(rule, value)| Bounded { rule, value, least: -30.0, most: 30.0 });
             ranges_at_allowed_bend(&mut all);
             [all[1].value, all[2].value]

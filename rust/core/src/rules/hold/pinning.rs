@@ -90,7 +90,8 @@ pub fn steady(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
     for frame in clip.frame_before(finding.from_s)..=clip.frame_before(finding.to_s) {
         let hold = survey.track.0[side].hold_at(frame).filter(|hold| hold.frames.contains(&(frame + 1)));
         let Some(hold) = hold else { continue };
-        let (ends, [start, end]) = ([frame, frame + 1].map(|at| survey.posed(at)), clip.seconds_of(&(frame..frame + 2)));
+        let (ends, [start, end]) =
+            ([frame, frame + 1].map(|at| survey.posed(at)), clip.seconds_of(&(frame..frame + 2)));
         let node = kept_to_best(&hold.nodes, side, &ends).unwrap_or(hold.grip.node);
         let place = |posed: &Posed| Placement::of(posed, side, node);
         let halfway = |draft: &Draft| draft.clip.pose_at(start.midpoint(end), &rig.skeleton).into_owned();
@@ -99,7 +100,8 @@ pub fn steady(survey: &Survey, finding: &Finding, draft: &mut Draft) -> Guessed 
         if cm.max(knuckle_cm) <= STILL_CM {
             continue;
         }
-        (1..PARTS).for_each(|part| draft.pin_moment(start + (end - start) * f64::from(part) / f64::from(PARTS)));
+        (1..PARTS)
+            .for_each(|part| draft.pin_moment(start + (end - start) * f64::from(part) / f64::from(PARTS)));
         draft.change(frame + 1..frame + 1, |at, poser| {
             let wanted = from.toward(&to, at - frame as f32);
             poser.move_hand(side, |posed| wanted.motion_from(posed, side, node));
