@@ -5,7 +5,7 @@ mod looks;
 mod shown;
 
 pub use looks::is_plain;
-pub use shown::{CUT, uncovering};
+pub use shown::{CUT, spot_depths, uncovering};
 
 use self::deepest::{deepest, is_past_any_limit};
 use self::looks::{Look, NEARLY_PLAIN, is_swallowed, looks};

@@ -6,14 +6,14 @@ use crate::measure::Body;
 use crate::measure::view::Spot;
 use crate::model::{Pose, Segments, Side};
 use crate::posing::{Correction, Dof, Gradient, Group, Groups, Linearised, Linkage, SHIFT, SWING};
-use crate::rules::{self, Constraint, Goal, Key, Scope, anatomy, clearance};
+use crate::rules::{self, Constraint, Key, Scope, anatomy, clearance};
 use crate::solve::terms::{self, Allowances};
 use crate::solve::{Curve, Pace, Problem, Sample, Weights, cm_per, longest_step};
 use glam::Vec3;
 use indexmap::IndexMap;
 use std::borrow::Cow;
 
-fn every_term(at: &Linearised, cuts: &Goal) -> Vec<Constraint> {
+fn every_term(at: &Linearised, cuts: &[Spot]) -> Vec<Constraint> {
     let (mut all, allowances) = (Vec::new(), Allowances { swing_deg: 90.0, shoulder_cm: 15.0, gun_cm: 5.0 });
     let capsules = clearance::goal_of(Body::Capsules, 0.0, Segments::ALL).measure.unwrap();
     for side in Side::BOTH {
@@ -25,7 +25,7 @@ fn every_term(at: &Linearised, cuts: &Goal) -> Vec<Constraint> {
                 .flat_map(|scope| [rules::constraints(at, scope), capsules(at, scope)].concat()),
         );
         all.extend(terms::contacts(at, hand.segments, true).into_iter().chain(terms::crowding(at, hand)));
-        all.extend(cuts.measure.iter().flat_map(|measure| measure(at, hand)));
+        all.extend(clearance::spot_depths(cuts, at, hand));
         all.extend(hand.segments.iter().filter_map(|segment| terms::unburied(at, segment)));
         all.extend(terms::apart(at, side).into_iter().chain(anatomy::rotation_however_bent(at, arm)));
         all.extend(allowances.reach(at, side).into_iter().chain(allowances.constraints(at, side, 1.0)));
@@ -36,10 +36,13 @@ fn every_term(at: &Linearised, cuts: &Goal) -> Vec<Constraint> {
 #[test]
 fn every_term_changes_as_its_gradient_says() {
     let (mut rig, pose) = pressing();
-    let cuts = clearance::uncovering(Spot::all(&rig.posed(&pose), Segments::ALL), Segments::ALL);
+    let cuts = Spot::all(&rig.posed(&pose), Segments::ALL);
     // From behind and with a far near plane, the sleeves' ends are in view and the arms are cut.
     rig.eye.at_idle.position.y -= 45.0;
     rig.eye.at_idle.near_cm = 45.0;
+    // A wrist's range is a term only where it is narrower than the limit of its bend.
+    let arm = &mut rig.limits.arm;
+    [arm.wrist_flexion_deg, arm.wrist_extension_deg, arm.wrist_ulnar_deg] = [arm.wrist_radial_deg; 3];
     let (linkage, mut random) = (Linkage::new(&rig), fastrand::Rng::with_seed(1));
     let mut any = |share: f32| {
         let mut correction = Correction::NONE;
