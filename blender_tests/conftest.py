@@ -12,7 +12,9 @@ import pytest
 import poselab
 from poselab import cli
 
-DATA = Path(os.environ.get("POSELAB_TEST_DATA") or Path(__file__).resolve().parents[2] / "shared" / "data")
+BESIDE_THE_REPOSITORY = Path(__file__).resolve().parents[2] / "shared" / "data"
+# Resolved, as the paths in replies are: the folder may be a link.
+DATA = Path(os.environ.get("POSELAB_TEST_DATA") or BESIDE_THE_REPOSITORY).resolve()
 STORED = Path(__file__).resolve().with_name("stored")
 
 PUBLISHED = {
